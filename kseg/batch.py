@@ -1,0 +1,128 @@
+"""Many pictures, two at a time, in memory that does not grow with their number."""
+
+import zlib
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from concurrent.futures import Future, ThreadPoolExecutor
+from dataclasses import dataclass, field
+from typing import NamedTuple, TypeVar
+
+import numpy as np
+
+from kseg import export
+from kseg.decoding import Source, load, pixel_count
+from kseg.errors import PictureError
+from kseg.fitting import fit_table
+from kseg.memory import ByteCache, room_for
+from kseg.model import Model
+from kseg.picture import Picture
+from kseg.segmentation import Result, label
+from kseg.selection import Crop, cropped_table, included_table, without_background
+from kseg.settings import Settings
+from kseg.table import ColorTable, pool
+from kseg.tables import Row, picture_row
+
+T = TypeVar("T")
+R = TypeVar("R")
+
+_WORKERS = 2
+
+
+class Item(NamedTuple):
+    """A picture file that has not been decoded."""
+
+    name: str
+    source: Source
+    key: str  # differs whenever the content does
+
+
+@dataclass(frozen=True)
+class Outcome:
+    name: str
+    row: Row
+    result: Result | None = None  # reduced to a thumbnail; None if the picture failed
+    files: dict[str, bytes] = field(default_factory=dict)
+
+
+def _in_order(work: Callable[[T], R], inputs: Iterable[T]) -> Iterator[R]:
+    """Like `Executor.map`, but it never runs far ahead of whoever takes the results."""
+    waiting: deque[Future[R]] = deque()
+    with ThreadPoolExecutor(_WORKERS) as workers:
+        for one in inputs:
+            waiting.append(workers.submit(work, one))
+            if len(waiting) > _WORKERS:
+                yield waiting.popleft().result()
+        while waiting:
+            yield waiting.popleft().result()
+
+
+class Batch:
+    """Keeps each picture's packed colour table while `cache` has room, to decode it only once."""
+
+    def __init__(self, items: Sequence[Item], cache: ByteCache | None = None, thumbnail: int = 1) -> None:
+        self.items = items
+        self._cache = cache or ByteCache(32_000_000)
+        self._thumbnail = thumbnail
+
+    def _sketch(self, item: Item, settings: Settings) -> tuple[Picture, ColorTable]:
+        def pack(crop: Crop) -> tuple[Picture, bytes]:
+            with room_for(pixel_count(item.source)):
+                picture = load(item.source)
+                table = cropped_table(picture, crop)
+                steps = np.array([np.diff(table.codes, prepend=np.uint32(0)), table.counts], np.uint32)
+                # Byte planes of small numbers are mostly zeros, which pack fast.
+                return picture.reduced(self._thumbnail), zlib.compress(steps.view(np.uint8).reshape(-1, 4).T.tobytes(), 1)
+
+        thumbnail, packed = self._cache.get((item.key, "sketch", settings.crop), lambda: pack(settings.crop))
+        planes = np.frombuffer(zlib.decompress(packed), np.uint8).reshape(4, -1)
+        steps, counts = np.stack(list(planes), axis=1).view(np.uint32).reshape(2, -1)
+        return thumbnail, without_background(ColorTable(steps.cumsum(dtype=np.uint32), counts), settings)
+
+    def fit(self, settings: Settings, advance: Callable[[], object] = lambda: None) -> Model:
+        """One model for all the pictures that can be read."""
+
+        def table_of(item: Item) -> ColorTable | None:
+            try:
+                return self._sketch(item, settings)[1]
+            except PictureError:
+                return None  # `measure` gives it a row with the reason.
+
+        def tables() -> Iterator[ColorTable]:
+            for table in _in_order(table_of, self.items):
+                advance()
+                if table is not None:
+                    yield table
+
+        if not len(pooled := pool(tables())):
+            raise PictureError("None of the files has a pixel to measure.")
+        return fit_table(pooled, settings)
+
+    def measure(self, how: Model | Settings, exports: Sequence[str] = (), with_pieces: bool = False) -> Iterator[Outcome]:
+        """An outcome for each picture, in order: from one model, or from each one's own fit."""
+        is_shared = isinstance(how, Model)
+        settings = how.settings if isinstance(how, Model) else how
+        needs_pixels = settings.cleans or with_pieces or any(export.EXPORTS[kind].needs_pixels for kind in exports)
+
+        def finish(name: str, prefix: str, picture: Picture, table: ColorTable) -> Outcome:
+            result = label(how if isinstance(how, Model) else fit_table(table, how), picture, table)
+            row = {"file": name, **picture_row(result, is_shared, with_pieces), "problem": ""}
+            files = {f"{prefix}-{ending}": data for ending, data in export.files(result, exports).items()}
+            return Outcome(name, row, result.reduced(self._thumbnail), files)
+
+        def one(job: tuple[Item, str, str]) -> Outcome:
+            item, name, prefix = job
+            try:
+                if not needs_pixels:
+                    return finish(name, prefix, *self._sketch(item, settings))
+                with room_for(pixel_count(item.source)):
+                    picture = load(item.source)
+                    return finish(name, prefix, picture, included_table(picture, settings))
+            except PictureError as problem:
+                return Outcome(name, {"file": name, "problem": str(problem)})
+
+        names = export.unique(item.name for item in self.items)
+        return _in_order(one, zip(self.items, names, self.prefixes(), strict=True))
+
+    def prefixes(self) -> list[str]:
+        """How each picture's output files begin."""
+        return export.unique(export.stem(item.name) for item in self.items)

@@ -1,0 +1,92 @@
+"""The command line's options."""
+
+import argparse
+from pathlib import Path
+from typing import Any
+
+import kseg
+from kseg.export import EXPORTS
+from kseg.settings import CHOICES, CLEANING, DEFAULTS, NAMES, parse
+
+_HELP = {
+    "k": "number of clusters, 1 to 64, or auto",
+    "init": "the start, or hex colours with commas between",
+    "refine": "the refinement",
+    "ra": "neighbourhood radius",
+    "rb": "flattening radius",
+    "kernel": "kernel of the kernel-subtractive start",
+    "sigma": "the kernel's width",
+    "space": "colour space",
+    "lightness": "weight of lightness in lab and oklab",
+    "tolerance": "stop when no centre moves this many levels",
+    "seed": "seed of the random starts",
+    "fuzziness": "the exponent m of fcm and ifcm",
+    "hesitation": "the form of ifcm",
+    "yager": "the exponent of Yager's hesitation",
+    "sugeno": "the factor of Sugeno's hesitation",
+    "background": "hex colour to leave out",
+    "reach": "how far from the background colour to leave out",
+    "crop": "left,top,right,bottom as fractions",
+    "smooth": "smoothing radius, in %% of the picture's side",
+    "min_piece": "absorb pieces under this %% of the picture",
+    "merge": "merge neighbouring pieces closer than this in Lab",
+}
+
+
+def parser() -> argparse.ArgumentParser:
+    top = argparse.ArgumentParser(
+        prog="kseg", description="Split pictures into colour regions. With no command, open the dashboard."
+    )
+    top.add_argument("--version", action="version", version=f"kseg {kseg.__version__}")
+    top.add_argument("--host", default="127.0.0.1", help="address to listen on (default: 127.0.0.1)")
+    top.add_argument("--port", type=int, help="port to listen on (default: 8501, or the next free one)")
+    top.add_argument("--no-browser", action="store_true", help="do not open a browser")
+    commands = top.add_subparsers(dest="command")
+
+    segment = commands.add_parser("segment", help="segment and measure pictures")
+    add = segment.add_argument
+    add("files", nargs="+", type=Path, metavar="FILE", help="pictures, or folders of them")
+    add("--json", action="store_true", help="print one line of JSON for each picture")
+    add("--out", type=Path, metavar="DIR", help="write measurements.csv and each picture's files here")
+    kinds = f"files for each picture: {', '.join(EXPORTS)} or none (default: image)"
+    add("--export", type=_export_kinds, metavar="KINDS", help=kinds)
+    add("--overwrite", action="store_true", help="replace earlier outputs; inputs are never replaced")
+    add("--shared", action="store_true", help="fit one set of classes on all the pictures")
+    add("--model", type=Path, metavar="JSON", help="take the classes and settings of a saved model")
+    add("--save-model", type=Path, metavar="JSON", help="fit on all the pictures, and save the model")
+    add("--names", metavar="A,B,...", help="a name per cluster, dark to light; equal names make a class")
+    add("--ignore", metavar="A,...", help="clusters that are background, by name or by label from 0")
+    add("--scale", type=float, help="pixels per unit of length, to report areas")
+    add("--unit", help="that unit (default: mm)")
+    add("--pieces", action="store_true", help="count and size each class's pieces in the CSV")
+    add("--clean", choices=CLEANING, help="set --smooth, --min-piece and --merge together")
+    _add_settings(segment, skip=())
+
+    compare = commands.add_parser("compare", help="run the six named methods on a picture")
+    compare.add_argument("file", type=Path, metavar="FILE")
+    compare.add_argument("--truth", type=Path, help="ground truth: a Berkeley .mat file or a PNG")
+    compare.add_argument("--json", action="store_true", help="print one line of JSON for each method")
+    _add_settings(compare, skip=("init", "refine"))
+    return top
+
+
+def _export_kinds(text: str) -> list[str]:
+    kinds = [] if text == "none" else [kind.strip().lower() for kind in text.split(",")]
+    if not set(kinds) <= set(EXPORTS):
+        raise argparse.ArgumentTypeError(f"choose among {', '.join(EXPORTS)}, or none")
+    return kinds
+
+
+def _add_settings(command: argparse.ArgumentParser, skip: tuple[str, ...]) -> None:
+    group = command.add_argument_group("settings")
+    for name in NAMES:
+        if name not in skip:
+            choices = f": {', '.join(CHOICES[name])}" if name in CHOICES else ""
+            text = f"{_HELP[name]}{choices} (default: {getattr(DEFAULTS, name)})"
+            group.add_argument(f"--{name.replace('_', '-')}", metavar="VALUE", help=text)
+
+
+def given_settings(options: argparse.Namespace) -> dict[str, Any]:
+    typed = {name: getattr(options, name, None) for name in NAMES}
+    cleaning = CLEANING.get(getattr(options, "clean", ""), {})
+    return cleaning | {name: parse(name, text) for name, text in typed.items() if text is not None}

@@ -1,0 +1,126 @@
+"""Coarse cells: an octree over the colours, cut finely where they crowd and coarsely elsewhere."""
+
+from functools import cached_property
+
+import numpy as np
+
+from kseg.arrays import Array, map_spans
+from kseg.cluster.points import Points
+
+EXACT_STARTS = 1024  # up to this many colours, starts are picked among the colours themselves
+EXACT_ROUNDS = 4096  # up to this many, every round of a refinement runs on the colours
+ROUGH_CELLS = 2048
+_FEW_ENOUGH_TO_SORT = 16384
+_GRID_BINS = 1 << 18  # six bits a channel
+
+_LEVELS = np.arange(256)
+_SPREAD_BITS = sum(((_LEVELS >> bit) & 1) << (3 * bit) for bit in range(8))
+
+
+def _octree_keys(grid: Array) -> Array:
+    """The channels' bits interleaved, so that sorting puts each octree node in one run."""
+    spread = np.asarray(_SPREAD_BITS, np.int32)
+    return spread.take(grid[0]) << 2 | spread.take(grid[1]) << 1 | spread.take(grid[2])
+
+
+def _run_starts(is_break: Array) -> Array:
+    return np.flatnonzero(np.concatenate([[True], is_break]))
+
+
+class Cloud:
+    """Weighted colours at three levels of detail. `grid` places each in a 3 x n uint8 cube."""
+
+    def __init__(self, colors: Points, grid: Array) -> None:
+        self.colors = colors
+        self._grid = grid
+        self._cuts: dict[int, Points] = {}
+
+    @property
+    def rough(self) -> Points:
+        """Where a refinement does most of its rounds."""
+        return self.colors if len(self.colors) <= EXACT_ROUNDS else self._cut(ROUGH_CELLS)
+
+    def candidates(self, k: int) -> Points:
+        """The points among which subtractive clustering picks k starts."""
+        if len(self.colors) <= EXACT_STARTS:
+            return self._by_color_code
+        return self._cut(256 if k <= 16 else 512)
+
+    @cached_property
+    def running_weight(self) -> Array:
+        return np.cumsum(self.colors.weights, dtype=np.int64)
+
+    @cached_property
+    def _by_color_code(self) -> Points:
+        order = np.lexsort(self._grid[::-1])
+        values = self.colors.values[:, order].astype(float)
+        return Points(values, self.colors.weights[order].astype(float), values)
+
+    @cached_property
+    def _leaves(self) -> tuple[Array, Points]:
+        """The octree's finest nodes and their keys, in key order."""
+        colors = self.colors
+        if len(colors) <= _FEW_ENOUGH_TO_SORT:
+            keys = _octree_keys(self._grid)
+            order = np.argsort(keys)
+            values = colors.values[:, order].astype(float)
+            return keys[order], Points(values, colors.weights[order].astype(float), values)
+
+        bins = np.empty(len(colors), np.int32)
+        member = np.full(_GRID_BINS, -1, np.int32)
+
+        def place(part: slice) -> None:
+            red, green, blue = self._grid[:, part] >> 2
+            bins[part] = blue.astype(np.int32) << 12 | green.astype(np.int32) << 6 | red
+
+        map_spans(place, len(colors), 1 << 17)
+        member[bins] = np.arange(len(colors), dtype=np.int32)
+        occupied = np.flatnonzero(member >= 0)
+        members = member[occupied]
+        keys = _octree_keys(self._grid.take(members, axis=1) >> 2)
+        order = np.argsort(keys)
+        leaf_of_bin = member
+        leaf_of_bin[occupied[order]] = np.arange(len(order))
+
+        def add_up(part: slice) -> Array:
+            leaf = leaf_of_bin.take(bins[part]).astype(np.intp)
+            weights = colors.weights[part].astype(float)
+            columns = [*(colors.values[:, part] * weights), weights]
+            return np.array([np.bincount(leaf, column, len(order)) for column in columns])
+
+        sums = np.sum(map_spans(add_up, len(colors), max(1 << 16, len(colors) // 12)), axis=0)
+        real = colors.values.take(members[order], axis=1).astype(float)
+        return keys[order], Points(sums[:3] / sums[3], sums[3], real)
+
+    @cached_property
+    def _worth(self) -> Array:
+        """For each gap between leaves, weight x size^2 of the node that a cut there splits."""
+        keys, leaves = self._leaves
+        differing = keys[1:] ^ keys[:-1]
+        running = np.concatenate([[0], np.cumsum(leaves.weights)])
+        worth = np.zeros(len(differing))
+        gaps = np.arange(len(differing))
+        for height in range(1, 9):
+            inside = differing[gaps] < 8**height
+            if not inside.any():
+                continue
+            split, gaps = gaps[inside], gaps[~inside]
+            edges = np.concatenate([[0], gaps + 1, [len(keys)]])
+            node = np.searchsorted(gaps, split)
+            # The tiny slope breaks ties between nodes, so that a cut never overshoots its count.
+            worth[split] = np.diff(running[edges])[node] * 4.0**height * (1 + 1e-12 * node)
+        return worth
+
+    def _cut(self, count: int) -> Points:
+        if count not in self._cuts:
+            leaves, worth = self._leaves[1], self._worth
+            threshold = np.partition(worth, -count)[-count] if len(worth) > count else 0
+            first = _run_starts(worth >= threshold)
+            sizes = np.diff(first, append=len(leaves))
+            weights = np.add.reduceat(leaves.weights, first)
+            means = np.add.reduceat(leaves.values * leaves.weights, first, axis=1) / weights
+            offset = np.square(leaves.members - means.repeat(sizes, axis=1)).sum(axis=0)
+            central = np.flatnonzero(offset == np.minimum.reduceat(offset, first).repeat(sizes))
+            members = leaves.members.take(central[np.searchsorted(central, first)], axis=1)
+            self._cuts[count] = Points(means, weights, members)
+        return self._cuts[count]

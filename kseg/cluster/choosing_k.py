@@ -1,0 +1,103 @@
+"""Three opinions on the number of clusters, all formed on coarse cells."""
+
+from dataclasses import dataclass
+from weakref import WeakKeyDictionary
+
+import numpy as np
+
+from kseg.arrays import Array
+from kseg.cluster import search
+from kseg.cluster.cells import Cloud
+from kseg.cluster.lloyd import ownership
+from kseg.cluster.points import Points, squared_distances
+from kseg.cluster.subtractive import Landscape
+
+LARGEST_K = 12
+CHIU_RADII = (0.5, 0.75)
+# Spread that is only noise, in levels: error below it gives no reason for another cluster.
+_NOISE = 3.0
+# A bend is sharp when one step cuts the log error this many times more than any later step.
+_SHARP_BEND = 2.5
+# A cluster stands apart at this mean silhouette width. Smaller shares are JPEG fringes.
+_CLEAR_WIDTH = 0.58
+_SMALLEST_SHARE = 0.013
+
+
+@dataclass(frozen=True)
+class Suggestion:
+    knee: int
+    silhouette: int | None  # the largest k at which every cluster stands apart, if any
+    chiu: int
+
+    @property
+    def k(self) -> int:
+        """Where colours fall into clear groups, their number; most photos have only a knee."""
+        return self.silhouette or self.knee
+
+
+_known: WeakKeyDictionary[Cloud, Suggestion] = WeakKeyDictionary()
+
+
+def suggest(cloud: Cloud) -> Suggestion:
+    if cloud not in _known:
+        _known[cloud] = _suggest(cloud)
+    return _known[cloud]
+
+
+def _suggest(cloud: Cloud) -> Suggestion:
+    points = cloud.candidates(LARGEST_K)
+    landscape = Landscape(points, "linear", 1)
+    solutions, errors = [], []
+    for k in range(1, min(LARGEST_K + 1, len(points)) + 1):
+        picks = landscape.pick(k, *search.radius_pairs(landscape.spread, k, "auto", "auto"))
+        best = search.best_run(landscape, cloud.rough, picks.indices, refined=True)
+        centers, error = search.advance(cloud.rough, landscape.starts(picks)[best, None], 10)
+        solutions.append(centers[0].astype(float))
+        errors.append(max(error[0], 0) / (3 * points.weights.sum()))
+    distances, clear = np.sqrt(landscape.distances), None
+    for k, centers in enumerate(solutions[1:LARGEST_K], start=2):
+        shares, widths = silhouettes(points, distances, centers)
+        if shares.min() > _SMALLEST_SHARE and widths.min() > _CLEAR_WIDTH:
+            clear = k
+    if len(cloud.colors) <= LARGEST_K:
+        clear = len(cloud.colors)  # flat artwork, where even a rare colour is meant
+    return Suggestion(knee(np.array(errors)), clear, chiu(landscape))
+
+
+def knee(errors: Array) -> int:
+    """From mean squared errors for k = 1, 2, ...: the last sharp bend, or else the curve's elbow."""
+    errors = np.minimum.accumulate(np.pad(errors, (0, LARGEST_K + 1 - len(errors)), "edge"))
+    gains = -np.diff(np.log(errors + _NOISE**2))
+    later = np.maximum.accumulate(gains[::-1])[::-1]
+    sharp = np.flatnonzero((gains[:-1] > _SHARP_BEND * later[1:]) & (gains[:-1] > 0.45))
+    if len(sharp):
+        return int(sharp[-1]) + 2
+    if errors[0] < (2 * _NOISE) ** 2:
+        return 1
+    rmse = np.sqrt(errors[:LARGEST_K])
+    return int(np.argmax(np.linspace(rmse[0], rmse[-1], len(rmse)) - rmse)) + 1
+
+
+def silhouettes(points: Points, distances: Array, centers: Array) -> tuple[Array, Array]:
+    """Each cluster's share and mean silhouette width (Rousseeuw, 1987), with weighted points."""
+    x, weights = points.whole
+    owns = ownership(centers, x)
+    mass, totals = np.maximum(owns @ weights, 1e-9), (owns * weights) @ distances
+    within = (totals * owns).sum(axis=0) / (np.maximum(mass - 1, 1) @ owns)
+    between = np.where(owns > 0, 1e9, totals / mass[:, None]).min(axis=0)
+    widths = (between - within) / np.maximum(np.maximum(within, between), 1e-12)
+    return mass / weights.sum(), owns @ (widths * weights) / mass
+
+
+def chiu(landscape: Landscape, ra: float = CHIU_RADII[0], rb: float = CHIU_RADII[1]) -> int:
+    """Take peaks until they are too low, or too near a centre for their height (Chiu, 1994)."""
+    potential, x = landscape.potential(ra), landscape.points.whole.x
+    first = potential.max()
+    taken: list[int] = []
+    while (height := potential.max() / first) > 0.15:
+        pick = int(potential.argmax())
+        if height > 0.5 or height + np.sqrt(squared_distances(x[:3, taken].T, x[:, [pick]]).min()) / 255 / ra >= 1:
+            taken.append(pick)
+            potential = landscape.flattened(potential[None], np.array([pick]), np.array([rb]))[0]
+        potential[pick] = 0
+    return len(taken)

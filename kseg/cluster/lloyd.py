@@ -1,0 +1,71 @@
+"""K-means (Lloyd, 1982). Centres may have a leading axis of runs, which then move together."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from kseg.arrays import Array
+from kseg.cluster.points import (
+    Block,
+    Clusters,
+    Points,
+    center_costs,
+    cheapest,
+    squared_distances,
+    weighted_means,
+)
+
+if TYPE_CHECKING:
+    from kseg.settings import Settings
+
+
+def ownership(centers: Array, x: Array) -> Array:
+    """1 where a centre is a point's nearest (ties to the lower index), else 0: ... x k x m."""
+    costs = center_costs(centers, x)
+    least = costs.min(axis=-2, keepdims=True)
+    owns = costs == least
+    if np.count_nonzero(owns) != least.size:
+        owns = cheapest(costs)[..., None, :] == np.arange(costs.shape[-2], dtype=np.int8)[:, None]
+    costs[...] = owns
+    return costs
+
+
+def move(points: Points, centers: Array) -> Array:
+    """One round: each centre goes to the mean of the points nearest to it."""
+    sums = points.total(
+        lambda block: ownership(centers, block.x) @ (block.x * block.w).T, centers.shape[-2]
+    )
+    moved = weighted_means(sums, centers)
+    if not sums[..., 3].all():
+        for run in np.ndindex(centers.shape[:-2]):
+            _restart_empty(points, centers[run], moved[run], np.flatnonzero(sums[run][:, 3] == 0))
+    return moved
+
+
+def step(points: Points, clusters: Clusters, settings: Settings) -> Clusters:
+    return Clusters(move(points, clusters.centers))
+
+
+def _contributions(centers: Array, block: Block) -> Array:
+    least = center_costs(centers, block.x).min(axis=-2)
+    return (least + np.square(block.x[:3]).sum(axis=0)) * block.w
+
+
+def squared_error(points: Points, centers: Array) -> Array:
+    """The weighted sum of squared distances to the nearest centre, for each run."""
+    return points.total(
+        lambda block: _contributions(centers, block).sum(axis=-1, dtype=float), centers.shape[-2]
+    )
+
+
+def _restart_empty(points: Points, centers: Array, moved: Array, empty: Array) -> None:
+    if len(empty):
+        errors = np.concatenate(
+            points.map(lambda b: squared_distances(centers, b.x).min(axis=0) * b.w, len(centers))
+        )
+        for index in empty:
+            worst = errors.argmax()
+            moved[index] = points.values[:, worst]
+            errors[worst] = -1

@@ -1,0 +1,83 @@
+"""A mixture of Gaussians with full covariances, fitted by EM (Dempster, Laird and Rubin, 1977)."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from functools import lru_cache
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from kseg.arrays import Array
+from kseg.cluster.lloyd import ownership
+from kseg.cluster.points import Block, Clusters, Points, center_costs, weighted_means
+
+if TYPE_CHECKING:
+    from kseg.settings import Settings
+
+# The variance of rounding to whole levels: no 8-bit colour is known more finely than this.
+VARIANCE_FLOOR = 1 / 12
+_ROWS, _COLUMNS = np.triu_indices(3)
+
+
+def _quadratic_terms(x: Array) -> Array:
+    """x, 1 and the six products: a log density is linear in these, and so are the moments."""
+    terms = np.empty((10, x.shape[1]))
+    terms[:4] = x
+    for term, row, column in zip(terms[4:], _ROWS, _COLUMNS, strict=True):
+        np.multiply(x[row], x[column], out=term)
+    return terms
+
+
+@lru_cache(maxsize=16)
+def _coefficients(clusters: Clusters) -> Array:
+    """k x 10: minus the log of prior x density, less a constant, over the quadratic terms."""
+    assert clusters.covariances is not None and clusters.priors is not None
+    precisions = np.linalg.inv(clusters.covariances)
+    pulled = np.einsum("kab,kb->ka", precisions, clusters.centers)
+    constant = (pulled * clusters.centers).sum(axis=1) + np.linalg.slogdet(clusters.covariances)[1]
+    products = precisions[:, _ROWS, _COLUMNS] * np.where(_ROWS == _COLUMNS, 0.5, 1)
+    return np.column_stack([-pulled, constant / 2 - np.log(clusters.priors), products])
+
+
+def costs(clusters: Clusters, x: Array) -> Array:
+    """k x m, least for the cluster that takes the point: the most probable, or else the nearest."""
+    if clusters.covariances is None:
+        return center_costs(clusters.centers, x)
+    return _coefficients(clusters) @ _quadratic_terms(x)
+
+
+def memberships(clusters: Clusters, x: Array, settings: Settings) -> Array:
+    """k x m: each component's probability given the point."""
+    if clusters.covariances is None:
+        return ownership(clusters.centers, x)
+    odds = costs(clusters, x)
+    np.subtract(odds.min(axis=0), odds, out=odds)
+    # Below this, exp turns to slow subnormal numbers.
+    np.exp(np.maximum(odds, -200, out=odds), out=odds)
+    odds /= odds.sum(axis=0)
+    return odds
+
+
+def _maximise(points: Points, centers: Array, belong: Callable[[Array], Array]) -> Clusters:
+    def moments(block: Block) -> Array:
+        return (belong(block.x) * block.w) @ _quadratic_terms(block.x).T
+
+    sums = points.total(moments, max(len(centers), 10))
+    # A component that owns nothing stays where it is, as one tight and very unlikely point.
+    unused = sums[:, 3] < 1e-9
+    sums[unused] = 1e-9 * _quadratic_terms(np.vstack([centers.T, np.ones(len(centers))])).T[unused]
+    mass = sums[:, 3]
+    means = weighted_means(sums[:, :4], centers)
+    covariances = np.empty((len(centers), 3, 3))
+    covariances[:, _ROWS, _COLUMNS] = covariances[:, _COLUMNS, _ROWS] = sums[:, 4:] / mass[:, None]
+    covariances += VARIANCE_FLOOR * np.eye(3) - means[:, :, None] * means[:, None, :]
+    return Clusters(means, covariances, mass / mass.sum())
+
+
+def step(points: Points, clusters: Clusters, settings: Settings) -> Clusters:
+    """One round. Bare centres first take their shapes from the points nearest to them."""
+    def improved(current: Clusters) -> Clusters:
+        return _maximise(points, current.centers, lambda x: memberships(current, x, settings))
+
+    return improved(improved(clusters) if clusters.covariances is None else clusters)

@@ -1,0 +1,105 @@
+"""Weighted points, and the parameters that a refinement fits to them."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import NamedTuple, TypeVar
+
+import numpy as np
+
+from kseg.arrays import Array, map_spans
+
+T = TypeVar("T")
+
+# Entries in a clusters x points matrix: it stays in cache, and below the size where BLAS forks.
+_BLOCK_ENTRIES = 60_000
+_KEPT_READY = 8192
+
+
+class Block(NamedTuple):
+    """Some points, ready for matrix products."""
+
+    x: Array  # 4 x m: the coordinates, then a row of ones
+    w: Array  # m
+
+
+@dataclass(frozen=True, eq=False)
+class Points:
+    """Distinct colours, or cells that each stand for a group of similar colours."""
+
+    values: Array  # 3 x n
+    weights: Array  # n
+    members: Array  # 3 x n: a real colour from each cell; `values` itself for colours
+    precision: type = np.float64
+
+    def __len__(self) -> int:
+        return len(self.weights)
+
+    def block(self, part: slice) -> Block:
+        weights = self.weights[part].astype(self.precision)
+        x: Array = np.empty((4, len(weights)), self.precision)
+        x[:3] = self.values[:, part]
+        x[3] = 1
+        return Block(x, weights)
+
+    @cached_property
+    def whole(self) -> Block:
+        return self.block(slice(None))
+
+    @cached_property
+    def single(self) -> "Points":
+        """The same points in single precision, which is enough for ranking candidates."""
+        return replace(self, precision=np.float32)
+
+    def map(self, work: Callable[[Block], T], clusters: int) -> list[T]:
+        """`work` on the points a block at a time, sized for that many clusters."""
+        if len(self) <= _KEPT_READY:
+            return [work(self.whole)]
+        size = _BLOCK_ENTRIES // max(clusters, 4)
+        return map_spans(lambda part: work(self.block(part)), len(self), size)
+
+    def total(self, work: Callable[[Block], Array], clusters: int) -> Array:
+        first, *rest = self.map(work, clusters)
+        return sum(rest, first)
+
+
+@dataclass(frozen=True, eq=False)
+class Clusters:
+    """k x 3 centres. A Gaussian mixture adds k x 3 x 3 covariances and k priors."""
+
+    centers: Array
+    covariances: Array | None = None
+    priors: Array | None = None
+
+    def reordered(self, order: Array) -> "Clusters":
+        if self.covariances is None or self.priors is None:
+            return Clusters(self.centers[order])
+        return Clusters(self.centers[order], self.covariances[order], self.priors[order])
+
+
+def center_costs(centers: Array, x: Array) -> Array:
+    """Squared distances less |x|^2, which no comparison of centres needs: ... x k x m."""
+    rows = np.empty((*centers.shape[:-1], 4), x.dtype)
+    rows[..., :3] = -2 * centers
+    rows[..., 3] = np.einsum("...c,...c->...", centers, centers)
+    return rows @ x
+
+
+def squared_distances(centers: Array, x: Array) -> Array:
+    distances = center_costs(centers, x)
+    distances += np.einsum("cm,cm->m", x[:3], x[:3])
+    return np.maximum(distances, 0, out=distances)
+
+
+def cheapest(costs: Array) -> Array:
+    """The row of least cost in each column, ties to the lower: `argmin`, several times faster."""
+    k = costs.shape[-2]
+    countdown = np.arange(k, 0, -1, dtype=np.int8)[:, None]
+    is_least = costs == costs.min(axis=-2, keepdims=True)
+    return k - (is_least.view(np.int8) * countdown).max(axis=-2)
+
+
+def weighted_means(sums: Array, fallback: Array) -> Array:
+    """Rows of (sum w x, sum w) as means; a row without weight keeps its `fallback`."""
+    mass = sums[..., 3:]
+    return np.divide(sums[..., :3], mass, out=fallback.astype(sums.dtype), where=mass > 0)

@@ -1,0 +1,59 @@
+"""Choosing the radii: many pairs race on coarse cells, and the slower ones drop out in heats."""
+
+import numpy as np
+
+from kseg.arrays import Array, spans
+from kseg.cluster import lloyd
+from kseg.cluster.points import Points
+from kseg.cluster.subtractive import Landscape
+
+# ra in units of spread / sqrt(k), and rb in units of ra.
+RA_SCALES = np.geomspace(0.3, 3, 6)
+RB_RATIOS = np.geomspace(0.7, 6, 12)
+# Rounds of k-means on the candidates' own cells, and how many runs go on afterwards.
+HEATS = ((3, 12), (6, 3))
+FINAL_ROUNDS = 3
+
+
+def typeable(radii: Array) -> Array:
+    """Three significant figures and at most four decimals, so the radii shown are those used."""
+    return np.array([round(float(f"{radius:.3g}"), 4) for radius in np.clip(radii, 0.001, 100)])
+
+
+def radius_pairs(spread: float, k: int, ra: float | str, rb: float | str) -> tuple[Array, Array]:
+    """The pairs to try. A radius given as a number stays that number."""
+    unit = spread / np.sqrt(k)
+    if not isinstance(ra, str):
+        widths = typeable(ra * np.geomspace(0.3, 6, 24)) if isinstance(rb, str) else np.array([rb])
+        return np.full(len(widths), ra), widths
+    if not isinstance(rb, str):
+        return typeable(unit * np.geomspace(0.2, 5, 16)), np.full(16, rb)
+    reaches = typeable(unit * RA_SCALES).repeat(len(RB_RATIOS))
+    return reaches, typeable(reaches * np.tile(RB_RATIOS, len(RA_SCALES)))
+
+
+def advance(points: Points, centers: Array, rounds: int) -> tuple[Array, Array]:
+    """Runs x k x 3 centres after some rounds of k-means, and each run's squared error."""
+    centers = centers.astype(np.float32)
+    errors = np.empty(len(centers))
+    for part in spans(len(centers), max(1, 150_000 // (centers.shape[1] * len(points)))):
+        for _ in range(rounds):
+            centers[part] = lloyd.move(points.single, centers[part])
+        errors[part] = lloyd.squared_error(points.single, centers[part])
+    return centers, errors
+
+
+def best_run(landscape: Landscape, rough: Points, indices: Array, refined: bool) -> int:
+    """Which row of picked `indices` leads to the least error, after k-means if `refined`."""
+    first_of_each = {row.tobytes(): run for run, row in reversed(list(enumerate(np.sort(indices))))}
+    runs = np.array(sorted(first_of_each.values()))
+    centers = landscape.points.members.T[indices[runs]]
+    for rounds, kept in HEATS if refined else ():
+        if len(runs) > 1:
+            centers, errors = advance(landscape.points, centers, rounds)
+            # Runs that have met in one place would only crowd out different ones.
+            ahead = np.unique(errors.astype(np.float32), return_index=True)[1][:kept]
+            runs, centers = runs[ahead], centers[ahead]
+    if len(runs) == 1:
+        return int(runs[0])
+    return int(runs[advance(rough, centers, FINAL_ROUNDS if refined else 0)[1].argmin()])

@@ -1,0 +1,76 @@
+"""The starts: each takes a cloud, k and the settings, and returns k distinct colours of the cloud."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from kseg.arrays import Array
+from kseg.cluster import search
+from kseg.cluster.cells import Cloud
+from kseg.cluster.points import squared_distances
+from kseg.cluster.subtractive import Landscape
+
+if TYPE_CHECKING:
+    from kseg.settings import Settings
+
+
+@dataclass(frozen=True, eq=False)
+class Seeds:
+    """k x 3 starts in the order picked. Subtractive starts add their radii and potentials."""
+
+    centers: Array
+    ra: float | None = None
+    rb: float | None = None
+    peaks: Array | None = None
+
+    @property
+    def ran_out(self) -> int:
+        """How many came from the farthest-colour rule, after the potential was used up."""
+        return 0 if self.peaks is None else int(np.count_nonzero(self.peaks <= 0))
+
+
+def random(cloud: Cloud, k: int, settings: Settings) -> Seeds:
+    """k pixels, never the same colour twice."""
+    generator = np.random.default_rng(settings.seed)
+    running, weights = cloud.running_weight, cloud.colors.weights
+    picked: list[int] = []
+    for _ in range(k):
+        pixel = int(generator.integers(int(running[-1]) - int(weights[picked].sum())))
+        # Step over the pixels of colours already taken; redrawing could take for ever.
+        for color in sorted(picked):
+            if pixel >= int(running[color]) - int(weights[color]):
+                pixel += int(weights[color])
+        picked.append(int(np.searchsorted(running, pixel, side="right")))
+    return Seeds(cloud.colors.values[:, picked].T.astype(float))
+
+
+def kmeans_plus_plus(cloud: Cloud, k: int, settings: Settings) -> Seeds:
+    """Greedy k-means++ (Arthur and Vassilvitskii, 2007): the best of a few draws each turn."""
+    generator = np.random.default_rng(settings.seed)
+    x, weights = cloud.rough.whole
+    nearest = np.full(len(weights), np.inf)
+    picked: list[int] = []
+    for turn in range(k):
+        odds = weights * (nearest + 1e-12 if turn else 1)
+        odds[picked] = 0
+        draws = generator.choice(len(odds), 2 + int(np.log(k)) if turn else 1, p=odds / odds.sum())
+        outcomes = np.minimum(nearest, squared_distances(x[:3, draws].T, x))
+        best = (outcomes @ weights).argmin()
+        picked.append(draws[best])
+        nearest = outcomes[best]
+    return Seeds(cloud.rough.members[:, picked].T.astype(float))
+
+
+def landscape_for(cloud: Cloud, k: int, settings: Settings) -> Landscape:
+    return Landscape(cloud.candidates(k), settings.kernel_in_use, settings.sigma)
+
+
+def subtractive(cloud: Cloud, k: int, settings: Settings) -> Seeds:
+    landscape = landscape_for(cloud, k, settings)
+    ra, rb = search.radius_pairs(landscape.spread, k, settings.ra, settings.rb)
+    picks = landscape.pick(k, ra, rb)
+    best = search.best_run(landscape, cloud.rough, picks.indices, settings.refine != "none")
+    return Seeds(landscape.starts(picks)[best], float(ra[best]), float(rb[best]), picks.peaks[best])

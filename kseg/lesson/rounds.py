@@ -1,0 +1,118 @@
+"""The frames in which the centres are refined, replayed from the engine's trace."""
+
+from collections.abc import Iterator
+from itertools import pairwise
+from typing import Any
+
+import numpy as np
+
+from kseg import render
+from kseg.arrays import Array
+from kseg.cluster import mixture
+from kseg.cluster.loop import largest_move
+from kseg.cluster.methods import REFINEMENTS
+from kseg.cluster.points import cheapest
+from kseg.lesson.stage import Frame, Stage, share_text
+from kseg.metrics import tally_colors
+from kseg.model import Model
+
+_TOLD_IN_FULL = 4
+_STRENGTHS = 12
+
+
+def schedule(rounds: int) -> list[int]:
+    """The rounds after which the lesson pauses: each of the first few, then in longer strides."""
+    if rounds <= _TOLD_IN_FULL:
+        return list(range(rounds + 1))
+    return [*range(_TOLD_IN_FULL), *sorted({round(r) for r in np.geomspace(_TOLD_IN_FULL, rounds, 4)})]
+
+
+class Replay:
+    """One run's rounds. Shares and errors are the whole picture's."""
+
+    def __init__(self, stage: Stage, model: Model, last_round: int, highest_error: float) -> None:
+        assert model.trace is not None
+        self.stage, self.model, self.trace = stage, model, model.trace
+        self._x = np.vstack([stage.colors, np.ones(stage.colors.shape[1])])
+        self._belong = REFINEMENTS[model.settings.refine].memberships
+        self._axes = {"right": max(last_round, 1), "top": max(highest_error, 1)}
+        self._errors: list[list[float]] = []
+
+    def _labels(self, index: int) -> tuple[Array, Array]:
+        """The clusters of the whole table and of the colours on show, after that many rounds."""
+        shown = cheapest(mixture.costs(self.trace.states[index], self._x))
+        return self.model.at_round(index).assign(self.stage.table), shown
+
+    def _error(self, labels: Array, index: int, when: float) -> float:
+        error = tally_colors(self.stage.table, labels, self.trace.states[index].centers).rmse
+        self._errors.append([when, round(error, 3)])
+        return error
+
+    def _frame(self, title: str, sentence: str, index: int, shown: Array, palette: Array | None = None, key: str = "Each pixel in its centre's colour") -> Frame:
+        centers = self.trace.states[index].centers
+        paths = np.stack([state.centers for state in self.trace.states[: index + 1]], axis=1)
+        chart: dict[str, Any] = {"title": f"Error (RMSE): {self._errors[-1][1]:.1f}", "x": "Round", "lines": [{"points": self._errors.copy()}]}
+        image, cloud = self.stage.draw(shown, centers if palette is None else palette)
+        return Frame(title, sentence, image, cloud, key, centers, paths, chart=chart | self._axes, round=index)
+
+    def _assign(self, index: int, shown: Array, before: Array | None, changed: float) -> Frame:
+        title, state = f"Round {index + 1}: assign", self.trace.states[index]
+        if self._belong and (state.covariances is not None or self.model.settings.refine != "em"):
+            strength = self._belong(state, self._x, self.model.settings).max(axis=0)
+            cells = self.stage.cells.weights
+            sure = strength[-len(cells) :] @ cells / cells.sum()
+            fade = np.linspace(0, 1, _STRENGTHS)[:, None, None]
+            palette = (fade * state.centers + (1 - fade) * np.array(render.HIGHLIGHT)).reshape(-1, 3)
+            step = np.rint(np.clip(2 * strength - 1, 0, 1) * (_STRENGTHS - 1)).astype(np.int16)
+            sentence = f"Every pixel belongs partly to each centre: on average {sure:.0%} to its strongest. Those torn between centres turn pink."
+            return self._frame(title, sentence, index, step * self.model.k + shown, palette, "Pink: belongs half or less to any centre")
+        if before is None:
+            sentence = f"Each pixel joins its nearest centre and takes its colour. The picture is now off by {self._errors[-1][1]:.1f} levels: that is the error."
+            return self._frame(title, sentence, index, shown)
+        sentence = f"The centres have moved, so each pixel looks again for its nearest: {share_text(changed)} of them change cluster."
+        palette = np.vstack([state.centers, render.HIGHLIGHT])
+        return self._frame(title, sentence, index, np.where(shown == before, shown, self.model.k), palette, "Pink: pixels that changed cluster")
+
+    def _trend(self) -> str:
+        before, after = (f"{error:.1f}" for _, error in self._errors[-2:])
+        if before == after:
+            return f"The error stays near {after}."
+        return f"The error {'falls' if float(after) < float(before) else 'rises'} from {before} to {after}."
+
+    def _ending(self) -> Frame:
+        trace, tolerance = self.trace, self.model.settings.tolerance
+        labels, shown = self._labels(trace.rounds)
+        error = self._error(labels, trace.rounds, trace.rounds)
+        if trace.stop == "not refined":
+            why = "With no refinement, each pixel simply takes its nearest start."
+        elif trace.stop == "round limit":
+            why = f"It stops at the limit of {trace.rounds} rounds, with the centres still moving."
+        else:
+            why = f"In round {trace.rounds} the largest move was {largest_move(*trace.states[-2:]):.2f} levels, under the tolerance of {tolerance:g}, so it stops."
+        return self._frame("Finished", f"{why} The final error is {error:.2f}.", trace.rounds, shown)
+
+    def frames(self, pauses: list[int]) -> Iterator[Frame]:
+        counts, states = self.stage.table.counts, self.trace.states
+        earlier: tuple[Array, Array] | None = None
+        for first, planned in pairwise(pauses):
+            if first >= self.trace.rounds:
+                break
+            last = min(planned, self.trace.rounds)
+            moved = largest_move(states[first], states[last])
+            if planned > _TOLD_IN_FULL:
+                labels, shown = self._labels(last)
+                self._error(labels, last, last)
+                title = f"Round {last}" if last == first + 1 else f"Rounds {first + 1} to {last}"
+                is_polishing = moved < self.model.settings.tolerance and last < self.trace.rounds
+                more = " It goes on a little, in case this is a slow drift." if is_polishing else ""
+                yield self._frame(title, f"Assign and move again: the centres shift by up to {moved:.1f} levels. {self._trend()}{more}", last, shown)
+                continue
+            labels, shown = self._labels(first)
+            self._error(labels, first, first + (0.5 if first else 0))
+            changed = counts[labels != earlier[0]].sum() / counts.sum() if earlier else 0
+            yield self._assign(first, shown, earlier[1] if earlier else None, changed)
+            self._error(labels, last, last)
+            target = "the average of all pixels, weighted by how much they belong" if self._belong else "the average of its pixels"
+            yield self._frame(f"Round {last}: move", f"Each centre moves to {target}, by up to {moved:.1f} levels. {self._trend()}", last, shown)
+            earlier = labels, shown
+        yield self._ending()

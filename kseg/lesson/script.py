@@ -1,0 +1,82 @@
+"""Whole lessons: one run, a race, placing starts by hand, and one pixel's sums."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from kseg.arrays import Array
+from kseg.cluster import mixture
+from kseg.cluster.methods import REFINEMENTS
+from kseg.color import to_hex
+from kseg.experiments import TIE, rmse_of
+from kseg.lesson import starts
+from kseg.lesson.rounds import Replay, schedule
+from kseg.lesson.stage import LARGEST_K, Frame, Stage, rgb_text
+from kseg.model import Model
+from kseg.settings import CLEANING, Settings
+from kseg.tables import Row
+
+
+def teachable(settings: Settings, k: int) -> Settings:
+    """The nearest settings that the RGB cube can show truthfully, and legibly."""
+    init = settings.init if isinstance(settings.init, str) else settings.init[:LARGEST_K]
+    k = min(k, LARGEST_K) if isinstance(init, str) else len(init)
+    return replace(settings, k=k, init=init, space="rgb", **CLEANING["off"])  # type: ignore[arg-type]
+
+
+def _refinements(stage: Stage, models: Sequence[Model]) -> list[list[Frame]]:
+    last = max(model.trace.rounds for model in models if model.trace)
+    highest = max(rmse_of(one, stage.table) for model in models for one in (model, model.at_round(0)))
+    return [list(Replay(stage, model, last, highest).frames(schedule(last))) for model in models]
+
+
+def one_run(stage: Stage, model: Model) -> list[Frame]:
+    chosen = [starts.all_at_once(stage, model)] if model.seeds.peaks is None else starts.subtractive(stage, model)
+    return [starts.opening(stage, model.k), *chosen, *_refinements(stage, [model])[0]]
+
+
+def race(stage: Stage, models: Sequence[Model]) -> list[list[Frame]]:
+    """Two runs in step. The first to finish waits, and the last frame gives the outcome."""
+    lanes = _refinements(stage, models)
+    errors, length = [rmse_of(model, stage.table) for model in models], max(map(len, lanes))
+    for lane, model, own, other in zip(lanes, models, errors, errors[::-1], strict=True):
+        lane += lane[-1:] * (length - len(lane))
+        if max(errors) <= min(errors) * (1 + TIE):
+            outcome = "a tie"
+        else:
+            outcome = "lower error" if own < other else f"{own - other:.1f} levels more error"
+        lane[-1] = replace(lane[-1], title=f"Finished: {outcome}")
+        lane.insert(0, starts.all_at_once(stage, model))
+    return lanes
+
+
+def placing(stage: Stage, placed: Sequence[Array], k: int) -> Frame:
+    sentence = "Click a colour in the picture. Or move the cross with the arrow keys and press Enter."
+    return stage.plain(f"Place start {len(placed) + 1} of {k}", sentence, np.reshape(placed, (-1, 3)))
+
+
+def worked_out(color: Array, frame: Frame, model: Model) -> list[Row]:
+    """A pixel's distance to each of the frame's centres, with the numbers that go into it."""
+    x = np.append(color, 1.0)[:, None]
+    offsets = np.abs(frame.centers - color)
+    remarks = [""] * len(offsets)
+    if len(offsets):
+        remarks[np.square(offsets).sum(axis=1).argmin()] = "nearest"
+    belong = REFINEMENTS[model.settings.refine].memberships
+    if belong and frame.round is not None:
+        state = model.at_round(frame.round).clusters
+        remarks = [f"belongs {share:.0%}" for share in belong(state, x, model.settings)[:, 0]]
+        taker = mixture.costs(state, x).argmin()
+    else:
+        taker = remarks.index("nearest") if remarks else -1
+    return [
+        {
+            "hex": to_hex(center),
+            "center": rgb_text(center),
+            "sum": f"√({' + '.join(f'{round(part, 1):g}²' for part in offset)}) = {np.linalg.norm(offset):.1f}",
+            "remark": remark,
+            "wins": bool(index == taker),
+        }
+        for index, (center, offset, remark) in enumerate(zip(frame.centers, offsets, remarks, strict=True))
+    ]

@@ -1,0 +1,70 @@
+"""The published six-method comparison: its settings, its printed figures, and how ours bear on it."""
+
+import math
+from collections.abc import Mapping
+
+from kseg.experiments import SIX, TIE
+from kseg.settings import Settings
+
+SETTINGS = Settings(k=3, ra=0.5, rb=1.2)
+PSNR_OFFSET = 20 * math.log10(255)
+# For each of its three pictures, in the order of SIX.
+PRINTED_RMSE = (
+    (0.0064, 0.0073, 0.0048, 0.0051, 0.0310, 0.0030),
+    (0.0079, 0.0419, 0.0056, 0.0049, 0.0346, 0.0044),
+    (0.0079, 0.0070, 0.0031, 0.0094, 0.0401, 0.0032),
+)
+PRINTED_PSNR = (
+    (70.01, 69.48, 71.32, 70.99, 63.22, 73.30),
+    (69.03, 70.09, 70.99, 71.22, 62.60, 71.69),
+    (68.75, 69.03, 71.34, 67.74, 61.46, 72.38),
+)
+SCALE_NOTE = (
+    f"Why its PSNR is 48 dB higher: three colours give a photograph about 20 dB, not 70. Sixteen "
+    f"of its 18 pairs fit PSNR = 10 log10(255² / “RMSE”), so its “RMSE” looks like a mean squared "
+    f"error on colours from 0 to 1, set against a peak of 255. That adds {PSNR_OFFSET:.2f} dB. "
+    f"This is our reading of its table."
+)
+LIMITS_NOTE = (
+    "The study names neither its three Berkeley pictures nor sigma, so only the pattern can be "
+    "compared. Its printed RMSE formula is a signal-to-error ratio and its centre update divides "
+    "by k; kseg uses the standard ones."
+)
+
+
+def side_by_side(rmse: Mapping[str, float]) -> list[dict[str, str]]:
+    """A row per method: our mean RMSE on the study's scale, beside its three pairs of figures."""
+    rows = []
+    for index, method in enumerate(SIX):
+        error = (rmse[method] / 255) ** 2
+        ours = f"{error:.4f} / {PSNR_OFFSET - 10 * math.log10(error) if error else math.inf:.2f}"
+        printed = {
+            f"Printed, picture {number}": f"{errors[index]:.4f} / {ratios[index]:.2f}"
+            for number, (errors, ratios) in enumerate(zip(PRINTED_RMSE, PRINTED_PSNR, strict=True), 1)
+        }
+        rows.append({"Method": method, "Ours, on its scale": ours, **printed})
+    return rows
+
+
+def findings(rmse: Mapping[str, float]) -> list[str]:
+    """Which of the study's claims hold for these mean errors."""
+    proposed, plain = rmse["Kernel-subtractive k-means"], rmse["K-means"]
+    rival = min(SIX[:5], key=rmse.__getitem__)
+    if proposed * (1 + TIE) < rmse[rival]:
+        first = f"Reproduces: kernel-subtractive k-means has the lowest error, ahead of {rival}"
+    elif proposed <= rmse[rival] * (1 + TIE):
+        first = f"Does not reproduce: kernel-subtractive k-means does not win outright. It ties with {rival}"
+    else:
+        first = f"Does not reproduce: kernel-subtractive k-means does not have the lowest error. It loses to {rival}"
+    ratio = (proposed / plain) ** 2 if plain else 1
+    worst = max(SIX, key=rmse.__getitem__)
+    is_last = all(rmse["Subtractive"] > rmse[other] * (1 + TIE) for other in SIX if other != "Subtractive")
+    return [
+        f"{first} (RMSE {proposed:.2f} against {rmse[rival]:.2f}).",
+        f"{'Reproduces' if ratio < 0.6 else 'Does not reproduce'}: the study reports about half the error "
+        f"of k-means. Here it is {ratio:.0%} of it, on the study's scale.",
+        f"Reproduces: subtractive clustering with no refinement has the highest error (RMSE {rmse[worst]:.2f})."
+        if is_last
+        else f"Does not reproduce: subtractive clustering with no refinement is not alone in last place "
+        f"(RMSE {rmse['Subtractive']:.2f}; the highest is {rmse[worst]:.2f}).",
+    ]

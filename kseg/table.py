@@ -1,0 +1,124 @@
+"""The colour table: count each distinct colour once, and paint pixels through a lookup."""
+
+from collections.abc import Iterable
+from functools import cached_property
+
+import numpy as np
+
+from kseg.arrays import Array, map_spans, spans
+from kseg.cluster.cells import Cloud
+from kseg.cluster.points import Points
+from kseg.color import to_working
+
+LEFT_OUT = -1
+_ALL_COLORS = 1 << 24
+_SPAN = 1 << 16
+# Below this many pixels, sorting them beats clearing and scanning a count for every colour.
+_SORTED_BELOW = 3_000_000
+
+
+class ColorTable:
+    """Distinct colours as rising uint32 codes (red in the low byte), with their pixel counts."""
+
+    def __init__(self, codes: Array, counts: Array) -> None:
+        self.codes = codes
+        self.counts = counts
+        self._latest_cloud: tuple[tuple[str, float], Cloud] | None = None
+
+    def __len__(self) -> int:
+        return len(self.codes)
+
+    @property
+    def nbytes(self) -> int:
+        """An upper estimate that includes the cloud, for caches."""
+        return 36 * len(self) + min(200 * len(self), 2_000_000)
+
+    @cached_property
+    def rgb(self) -> Array:
+        """3 x n uint8."""
+        return np.ascontiguousarray(self.codes.astype("<u4", copy=False).view(np.uint8).reshape(-1, 4).T[:3])
+
+    def subset(self, keep: Array) -> "ColorTable":
+        return ColorTable(self.codes[keep], self.counts[keep])
+
+    def cloud(self, space: str = "rgb", lightness: float = 1) -> Cloud:
+        """The colours as weighted points in a working space."""
+        key, latest = (space, 1 if space == "rgb" else lightness), self._latest_cloud
+        if latest is None or latest[0] != key:
+            values = self.rgb if space == "rgb" else np.empty(self.rgb.shape, np.float32)
+
+            def convert(part: slice) -> None:
+                values[:, part] = to_working(self.rgb[:, part], space, lightness)
+
+            if space != "rgb":
+                map_spans(convert, len(self), 1 << 13)
+            latest = self._latest_cloud = key, Cloud(Points(values, self.counts, values), self.rgb)
+        return latest[1]
+
+    def paint(self, pixels: Array, values: Array) -> Array:
+        """Each pixel's entry in `values` (0 to 126, or LEFT_OUT) as H x W int16.
+
+        A colour that is not in the table is LEFT_OUT.
+        """
+        # Shifted by one, so that untouched pages of zeros cost nothing and mean "left out".
+        lookup = np.zeros(_ALL_COLORS, np.int8)
+        map_spans(lambda part: lookup.put(self.codes[part], values[part] + 1), len(self), 2 * _SPAN)
+        painted = np.empty(pixels.shape[:2], np.int16)
+
+        def paint_rows(rows: slice) -> None:
+            found = lookup.take(_codes(pixels[rows], np.intp), mode="wrap")
+            np.subtract(found, 1, out=painted[rows].reshape(-1))
+
+        map_spans(paint_rows, len(pixels), rows_per_span(pixels, 2 * _SPAN))
+        return painted
+
+
+def rows_per_span(pixels: Array, size: int = _SPAN) -> int:
+    return max(1, size // int(pixels.shape[1]))
+
+
+def _codes(pixels: Array, dtype: type) -> Array:
+    """Pixels as 24-bit codes: overlapping 4-byte reads, three bytes apart, less the extra byte."""
+    packed = np.ascontiguousarray(pixels).reshape(-1)
+    codes: Array = np.empty(len(packed) // 3, dtype)
+    codes[:-1] = np.ndarray(len(codes) - 1, "<u4", packed, strides=(3,))
+    codes[-1] = int.from_bytes(packed[-3:].tobytes(), "little")
+    codes &= _ALL_COLORS - 1
+    return codes
+
+
+def count_colors(pixels: Array, visible: Array | None = None) -> ColorTable:
+    """The table of H x W x 3 uint8 pixels, or of those where `visible` is true."""
+
+    def codes_in(rows: slice, dtype: type) -> Array:
+        codes = _codes(pixels[rows], dtype)
+        return codes if visible is None else codes[visible[rows].reshape(-1)]
+
+    if pixels.size < 3 * _SORTED_BELOW:
+        codes = codes_in(slice(None), np.uint32)
+        codes.sort()
+        is_first = np.ones(len(codes), bool)
+        np.not_equal(codes[1:], codes[:-1], out=is_first[1:])
+        first = np.flatnonzero(is_first)
+        return ColorTable(codes[first], np.diff(first, append=len(codes)).astype(np.uint32))
+    counts = np.zeros(_ALL_COLORS, np.uint32)
+    for rows in spans(len(pixels), rows_per_span(pixels)):
+        np.add.at(counts, codes_in(rows, np.intp), np.uint32(1))
+    return _occupied(counts)
+
+
+def pool(tables: Iterable[ColorTable]) -> ColorTable:
+    """One table for all the pixels of many, holding only one of them at a time."""
+    counts = np.zeros(_ALL_COLORS, np.int64)
+    for table in tables:
+        counts[table.codes] += table.counts
+    return _occupied(counts)
+
+
+def _occupied(counts: Array) -> ColorTable:
+    def scan(part: slice) -> tuple[Array, Array]:
+        found = np.flatnonzero(counts[part] != 0)
+        return found.astype(np.uint32) + np.uint32(part.start), counts[part].take(found)
+
+    codes, totals = zip(*map_spans(scan, len(counts), 1 << 19), strict=True)
+    return ColorTable(np.concatenate(codes), np.concatenate(totals))
