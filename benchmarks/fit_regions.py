@@ -1,10 +1,10 @@
 """Fit the weights and threshold in kseg/merging.py on the Berkeley training pictures."""
 
 import numpy as np
-from berkeley import arguments, pictures
 from sklearn.linear_model import LogisticRegression
 
 import kseg
+from berkeley import arguments, pictures
 from kseg.arrays import Array
 from kseg.merging import Graph, first_pieces, merge_rounds
 

@@ -5,6 +5,7 @@ from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import dataclass, field
+from pathlib import Path
 from typing import NamedTuple, TypeVar
 
 import numpy as np
@@ -26,6 +27,13 @@ T = TypeVar("T")
 R = TypeVar("R")
 
 _WORKERS = 2
+_COMPANIONS = {".csv", ".json", ".txt", ".md", ".xlsx", ".xmp", ".aae", ".db", ".ini", ".css", ".gpl"}
+
+
+def is_clutter(name: str) -> bool:
+    """Whether a file found in a folder is plainly not meant as a picture."""
+    path = Path(name)
+    return any(part.startswith(".") for part in path.parts) or path.suffix.lower() in _COMPANIONS
 
 
 class Item(NamedTuple):

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import time
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 
@@ -113,12 +113,6 @@ def error_by_round(model: Model, table: ColorTable) -> dict[int, float]:
     return {int(index): rmse_of(model.at_round(int(index)), table) for index in rounds}
 
 
-def random_runs(table: ColorTable, settings: Settings, seeds: Iterable[int]) -> Iterator[tuple[int, float]]:
-    """Each seed with the RMSE that its random start ends at."""
-    for seed in seeds:
-        yield seed, rmse_of(fit_table(table, replace(settings, init="random", seed=seed)), table)
-
-
 def match(reference: Array, centers: Array) -> Array:
     """For each centre, the index of its partner in `reference`; those left over get new indices."""
     from scipy.optimize import linear_sum_assignment
@@ -152,3 +146,13 @@ def verdict(errors: Mapping[str, float]) -> str:
     if not others:
         return f"{leaders[0]} has an RMSE of {best:.2f}."
     return f"{leaders[0]} has the lowest error: RMSE {best:.2f}, against {others[0][0]:.2f} for {others[0][1]}."
+
+
+def luck_verdict(errors: Sequence[float], repeatable: float) -> str:
+    """How the repeatable start fares against these random ones."""
+    worse = sum(error > repeatable * (1 + TIE) for error in errors)
+    better = sum(error * (1 + TIE) < repeatable for error in errors)
+    return (
+        f"Of {len(errors)} random starts, {worse} end worse than kernel-subtractive k-means, {better} end better, "
+        f"and {len(errors) - worse - better} tie with it (within {TIE:.1%}). Their RMSE runs from {min(errors):.2f} to {max(errors):.2f}."
+    )

@@ -47,9 +47,14 @@ def _cell(value: Any) -> Any:
     return f"'{value}" if is_formula else value
 
 
+def columns_of(rows: Sequence[Row]) -> list[str]:
+    """In the order of the fullest row."""
+    return list(dict.fromkeys(name for row in sorted(rows, key=len, reverse=True) for name in row))
+
+
 def csv_bytes(rows: Sequence[Row]) -> bytes:
     """With the byte-order mark by which Excel knows UTF-8."""
-    columns = list(dict.fromkeys(name for row in sorted(rows, key=len, reverse=True) for name in row))
+    columns = columns_of(rows)
     text = io.StringIO()
     lines = [columns, *([row.get(name, "") for name in columns] for row in rows)]
     csv.writer(text).writerows(map(_cell, line) for line in lines)

@@ -35,6 +35,11 @@ class Picture:
     def table(self) -> ColorTable:
         return count_colors(self.pixels, self.visible)
 
+    def color_at(self, x: float, y: float) -> tuple[int, ...]:
+        """At fractions, below 1, of the width and height."""
+        height, width = self.pixels.shape[:2]
+        return tuple(self.pixels[int(y * height), int(x * width)].tolist())
+
     def reduced(self, side: int) -> "Picture":
         """A subset of the pixels, never a blend, so that its labels are the whole picture's."""
         visible = None if self.visible is None else subsample(self.visible, side)

@@ -46,6 +46,11 @@ def included_table(picture: Picture, settings: Settings) -> ColorTable:
     return without_background(cropped_table(picture, settings.crop), settings)
 
 
+def border_color(picture: Picture) -> tuple[float, ...]:
+    pixels = picture.pixels
+    return tuple(np.median(np.vstack([pixels[0], pixels[-1], pixels[:, 0], pixels[:, -1]]), axis=0).round())
+
+
 def nothing_left() -> PictureError:
     return PictureError("No pixel is left to measure: the crop and the background take them all.")
 

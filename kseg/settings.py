@@ -1,7 +1,7 @@
 """Every setting, its default and its range, validated in one place."""
 
 from collections.abc import Collection
-from dataclasses import dataclass, fields
+from dataclasses import dataclass, fields, replace
 from numbers import Integral, Real
 from typing import Any
 
@@ -95,6 +95,10 @@ class Settings:
     @property
     def cleans(self) -> bool:
         return bool(self.smooth or self.min_piece or self.merge)
+
+    @property
+    def uncleaned(self) -> "Settings":
+        return replace(self, smooth=0, min_piece=0, merge=0) if self.cleans else self
 
     def uses(self, name: str) -> bool:
         """Whether the chosen start or refinement reads that setting."""

@@ -7,11 +7,12 @@ import numpy as np
 
 from kseg import published
 from kseg.arrays import Array
+from kseg.cluster.choosing_k import Suggestion
 from kseg.cluster.loop import refine
 from kseg.cluster.search import typeable
 from kseg.cluster.seeding import landscape_for
 from kseg.color import to_bytes
-from kseg.experiments import rmse_of
+from kseg.experiments import rmse_of, verdict
 from kseg.fitting import fit_table
 from kseg.model import Model
 from kseg.settings import Settings
@@ -79,3 +80,16 @@ def radius_map(table: ColorTable, settings: Settings, report: Callable[[float], 
     marks["Best"] = min([marks["Current"], marks["Published"], *finalists], key=lambda mark: round(mark[2], 3))
     shape = len(rb), len(ra)
     return RadiusMap(ra, rb, np.reshape(estimates, shape), (picks.peaks <= 0).sum(axis=1).reshape(shape), marks)
+
+
+def radii_verdict(found: RadiusMap) -> str:
+    return verdict({f"“{name}”": mark[2] for name, mark in found.marks.items()})
+
+
+def reasons(advice: Suggestion) -> str:
+    """Why that k, and what the other rules say."""
+    if advice.silhouette:
+        why = "It is the most clusters that all stand clearly apart (by their silhouettes)."
+        return f"{why} Second opinions: the knee of this curve is at {advice.knee}, and Chiu's rule says {advice.chiu}."
+    why = "It is the knee of this curve, after which each further cluster gains less."
+    return f"{why} Second opinions: the silhouettes find no clearly separate groups, and Chiu's rule says {advice.chiu}."

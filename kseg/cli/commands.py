@@ -22,8 +22,10 @@ def dashboard(options: Namespace) -> int:
     flags = [f"--server.address={options.host}", "--server.fileWatcherType=none"]
     flags += [f"--server.port={options.port}"] if options.port else []
     flags += ["--server.headless=true"] if options.no_browser else []
-    # Streamlit would otherwise ask a public service for this machine's address, to print it.
-    flags += ["--logger.hideWelcomeMessage=true"] if options.host in ("0.0.0.0", "::") else []
+    if options.host in ("0.0.0.0", "::"):
+        # Streamlit's own greeting would ask a public service for this machine's address.
+        flags.append("--logger.hideWelcomeMessage=true")
+        print(f"kseg is starting on every network of this machine, port {options.port or 8501}.")
     streamlit(["run", str(APP_FOLDER / "app.py"), *flags], prog_name="kseg")
     return 0
 

@@ -4,17 +4,10 @@ import os
 from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 
-from kseg.batch import Item
+from kseg.batch import Item, is_clutter
 from kseg.export import EXPORTS
 
 TABLE_NAME = "measurements.csv"
-_COMPANIONS = {".csv", ".json", ".txt", ".md", ".xlsx", ".xmp", ".aae", ".db", ".ini", ".css", ".gpl"}
-
-
-def is_clutter(name: str) -> bool:
-    """Whether a file found in a folder is plainly not meant as a picture."""
-    path = Path(name)
-    return any(part.startswith(".") for part in path.parts) or path.suffix.lower() in _COMPANIONS
 
 
 def find_items(paths: Sequence[Path], out: Path | None) -> list[Item]:

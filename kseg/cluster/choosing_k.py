@@ -21,6 +21,8 @@ _SHARP_BEND = 2.5
 # A cluster stands apart at this mean silhouette width. Smaller shares are JPEG fringes.
 _CLEAR_WIDTH = 0.58
 _SMALLEST_SHARE = 0.013
+# Above this RMSE, clusters that stand apart are a photo's light and dark, not its colours.
+_LOOSE = 18.0
 
 
 @dataclass(frozen=True)
@@ -50,18 +52,19 @@ def _suggest(cloud: Cloud) -> Suggestion:
     solutions, errors = [], []
     for k in range(1, min(LARGEST_K + 1, len(points)) + 1):
         picks = landscape.pick(k, *search.radius_pairs(landscape.spread, k, "auto", "auto"))
-        best = search.best_run(landscape, cloud.rough, picks.indices, refined=True)
+        best = search.best_run(landscape, cloud.rough, picks, refined=True)
         centers, error = search.advance(cloud.rough, landscape.starts(picks)[best, None], 10)
         solutions.append(centers[0].astype(float))
         errors.append(max(error[0], 0) / (3 * points.weights.sum()))
-    distances, clear = np.sqrt(landscape.distances), None
+    distances, bend, clear = np.sqrt(landscape.distances), knee(np.array(errors)), None
     for k, centers in enumerate(solutions[1:LARGEST_K], start=2):
         shares, widths = silhouettes(points, distances, centers)
-        if shares.min() > _SMALLEST_SHARE and widths.min() > _CLEAR_WIDTH:
+        stand_apart = shares.min() > _SMALLEST_SHARE and widths.min() > _CLEAR_WIDTH
+        if stand_apart and (errors[k - 1] < _LOOSE**2 or k >= bend):
             clear = k
     if len(cloud.colors) <= LARGEST_K:
         clear = len(cloud.colors)  # flat artwork, where even a rare colour is meant
-    return Suggestion(knee(np.array(errors)), clear, chiu(landscape))
+    return Suggestion(bend, clear, chiu(landscape))
 
 
 def knee(errors: Array) -> int:

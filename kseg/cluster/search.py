@@ -5,7 +5,7 @@ import numpy as np
 from kseg.arrays import Array, spans
 from kseg.cluster import lloyd
 from kseg.cluster.points import Points
-from kseg.cluster.subtractive import Landscape
+from kseg.cluster.subtractive import Landscape, Picks
 
 # ra in units of spread / sqrt(k), and rb in units of ra.
 RA_SCALES = np.geomspace(0.3, 3, 6)
@@ -13,6 +13,7 @@ RB_RATIOS = np.geomspace(0.7, 6, 12)
 # Rounds of k-means on the candidates' own cells, and how many runs go on afterwards.
 HEATS = ((3, 12), (6, 3))
 FINAL_ROUNDS = 3
+_RUN_OUT_HANDICAP = 0.0005
 
 
 def typeable(radii: Array) -> Array:
@@ -43,17 +44,22 @@ def advance(points: Points, centers: Array, rounds: int) -> tuple[Array, Array]:
     return centers, errors
 
 
-def best_run(landscape: Landscape, rough: Points, indices: Array, refined: bool) -> int:
-    """Which row of picked `indices` leads to the least error, after k-means if `refined`."""
-    first_of_each = {row.tobytes(): run for run, row in reversed(list(enumerate(np.sort(indices))))}
-    runs = np.array(sorted(first_of_each.values()))
-    centers = landscape.points.members.T[indices[runs]]
+def best_run(landscape: Landscape, rough: Points, picks: Picks, refined: bool) -> int:
+    """Which row of picks leads to the least error, after k-means if `refined`."""
+    # Many pairs all but tie. Then the one to report is one whose potential did not run out.
+    handicap = 1 + _RUN_OUT_HANDICAP * (picks.peaks[:, -1] <= 0)
+    sets = np.sort(picks.indices)
+    first_of_each = {sets[run].tobytes(): run for run in np.argsort(handicap, kind="stable")[::-1]}
+    runs = np.array(sorted(first_of_each.values(), key=lambda run: (handicap[run], run)))
+    centers = landscape.starts(picks)[runs]
     for rounds, kept in HEATS if refined else ():
         if len(runs) > 1:
             centers, errors = advance(landscape.points, centers, rounds)
             # Runs that have met in one place would only crowd out different ones.
-            ahead = np.unique(errors.astype(np.float32), return_index=True)[1][:kept]
+            ahead = np.unique(errors.astype(np.float32), return_index=True)[1]
+            ahead = np.sort(ahead[np.argsort((errors * handicap[runs])[ahead])[:kept]])
             runs, centers = runs[ahead], centers[ahead]
     if len(runs) == 1:
         return int(runs[0])
-    return int(runs[advance(rough, centers, FINAL_ROUNDS if refined else 0)[1].argmin()])
+    errors = advance(rough, centers, FINAL_ROUNDS if refined else 0)[1]
+    return int(runs[(errors * handicap[runs]).argmin()])

@@ -72,5 +72,5 @@ def subtractive(cloud: Cloud, k: int, settings: Settings) -> Seeds:
     landscape = landscape_for(cloud, k, settings)
     ra, rb = search.radius_pairs(landscape.spread, k, settings.ra, settings.rb)
     picks = landscape.pick(k, ra, rb)
-    best = search.best_run(landscape, cloud.rough, picks.indices, settings.refine != "none")
+    best = search.best_run(landscape, cloud.rough, picks, settings.refine != "none")
     return Seeds(landscape.starts(picks)[best], float(ra[best]), float(rb[best]), picks.peaks[best])

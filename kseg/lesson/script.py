@@ -14,7 +14,7 @@ from kseg.lesson import starts
 from kseg.lesson.rounds import Replay, schedule
 from kseg.lesson.stage import LARGEST_K, Frame, Stage, rgb_text
 from kseg.model import Model
-from kseg.settings import CLEANING, Settings
+from kseg.settings import Settings
 from kseg.tables import Row
 
 
@@ -22,7 +22,7 @@ def teachable(settings: Settings, k: int) -> Settings:
     """The nearest settings that the RGB cube can show truthfully, and legibly."""
     init = settings.init if isinstance(settings.init, str) else settings.init[:LARGEST_K]
     k = min(k, LARGEST_K) if isinstance(init, str) else len(init)
-    return replace(settings, k=k, init=init, space="rgb", **CLEANING["off"])  # type: ignore[arg-type]
+    return replace(settings.uncleaned, k=k, init=init, space="rgb")
 
 
 def _refinements(stage: Stage, models: Sequence[Model]) -> list[list[Frame]]:

@@ -1,0 +1,3 @@
+from kseg.ui import shell
+
+shell.run()

@@ -1,0 +1,50 @@
+"""The controls that name clusters, group them into classes and set a scale."""
+
+from functools import partial
+
+import streamlit as st
+
+from kseg.color import to_hex
+from kseg.model import MAX_NAME, Model
+from kseg.ui import widgets, workspace
+from kseg.ui.widgets import bound
+
+
+def editor(subject: str, model: Model, across: int = 3) -> None:
+    space = workspace.current()
+    widgets.note("Name each cluster. Clusters with the same name count as one class, and background is not counted.")
+
+    def latest() -> Model:
+        """Two edits can arrive in one rerun, and the second must not undo the first."""
+        return space.describe(subject, model)
+
+    def rename(index: int, name: str) -> None:
+        names = list(latest().given_names)
+        names[index] = name
+        space.remember(subject, latest().described(names=names))
+
+    def mark(index: int, is_background: bool) -> None:
+        ignored = set(latest().ignored) - {index} | ({index} if is_background else set())
+        space.remember(subject, latest().described(ignored=ignored))
+
+    for index, slot in enumerate(widgets.slots(model.k, across)):
+        key, is_ignored = f"{index}{to_hex(model.centers[index])}", index in model.ignored
+        with slot.container(border=True, gap="xsmall"):
+            st.html(widgets.swatch(model.centers[index], f"Cluster {index + 1}"))
+            label, hint = f"Name of cluster {index + 1}", model.names[index]
+            bound(st.text_input, label, f"name{key}", model.given_names[index], partial(rename, index), placeholder=hint, max_chars=MAX_NAME, label_visibility="collapsed")
+            is_last = not is_ignored and len(model.ignored) == model.k - 1
+            bound(st.checkbox, "Background", f"ignore{key}", is_ignored, partial(mark, index), disabled=is_last)
+
+
+def scale() -> None:
+    space = workspace.current()
+
+    def optional_number(label: str, **options: object) -> None:
+        st.number_input(label, 1e-9, 1e9, None, 1.0, "%g", placeholder="No scale", **options)  # type: ignore[call-overload]
+
+    with st.container(horizontal=True):
+        help = "Photograph a ruler and count the pixels along one unit. Areas then appear beside the shares."
+        bound(optional_number, "Scale: pixels per unit", "scale", space.scale, partial(setattr, space, "scale"), help=help, width=220)
+        if space.scale:
+            bound(st.text_input, "Unit", "unit", space.unit, partial(setattr, space, "unit"), max_chars=20, width=120)

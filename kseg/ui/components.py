@@ -1,0 +1,71 @@
+"""The two things Streamlit lacks: a picture that reports clicks, and the lesson's player."""
+
+import hashlib
+from collections.abc import Callable, Mapping, Sequence
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import streamlit as st
+
+from kseg import render
+from kseg.color import to_bytes, to_hex
+from kseg.lesson.stage import Frame, Stage
+
+Point = tuple[float, float]
+
+
+@cache
+def web_file(name: str) -> str:
+    return (Path(__file__).parent / "web" / name).read_text(encoding="utf-8")
+
+
+def _mount(name: str, scripts: Sequence[str], data: Mapping[str, Any], on_pick: Callable[[Point], object]) -> None:
+    js = "\n".join(web_file(f"{script}.js") for script in ("pointer", *scripts, name))
+    component = st.components.v2.component(f"kseg_{name}", css=web_file("components.css"), js=js)
+
+    def picked() -> None:
+        if point := st.session_state[name].get("pick"):
+            x, y = np.clip(np.nan_to_num(np.array(point[:2], float)), 0, 0.999999)
+            on_pick((float(x), float(y)))
+
+    component(key=name, data=data, on_pick_change=picked)
+
+
+def picker(image: bytes, label: str, on_pick: Callable[[Point], object]) -> None:
+    """`on_pick` gets the place as fractions of the width and height."""
+    _mount("picker", (), {"image": render.data_url(image), "label": label}, on_pick)
+
+
+def _frame_data(frame: Frame, images: dict[bytes, int]) -> dict[str, Any]:
+    return {
+        "title": frame.title,
+        "sentence": frame.sentence,
+        "key": frame.key,
+        "image": images.setdefault(frame.image, len(images)),
+        "cloud": frame.cloud.tobytes().hex(),
+        "centers": frame.centers.round(1).tolist(),
+        "colors": list(map(to_hex, frame.centers)),
+        "paths": frame.paths.round(1).tolist(),
+        "spots": frame.spots,
+        "ring": frame.ring,
+        "chart": frame.chart,
+    }
+
+
+def player(stage: Stage, lanes: Mapping[str, Sequence[Frame]], probe: Mapping[str, Any] | None, presenting: bool, on_pick: Callable[[Point], object]) -> None:
+    images: dict[bytes, int] = {}
+    frames = [[_frame_data(frame, images) for frame in lane] for lane in lanes.values()]
+    story = repr([(frame.title, frame.sentence) for lane in lanes.values() for frame in lane])
+    data = {
+        "story": hashlib.sha256(story.encode()).hexdigest(),  # the same story keeps its place
+        "names": list(lanes),
+        "lanes": frames,
+        "images": list(map(render.data_url, images)),
+        "points": to_bytes(stage.cells.values.T).tolist(),
+        "sizes": np.sqrt(stage.cells.weights / stage.cells.weights.max()).round(2).tolist(),
+        "probe": probe,
+        "presenting": presenting,
+    }
+    _mount("player", ("cube", "chart"), data, on_pick)

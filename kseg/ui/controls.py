@@ -1,0 +1,178 @@
+"""The sidebar: the picture, and those settings that apply."""
+
+from collections.abc import Callable, Mapping
+from functools import partial
+from typing import Any
+
+import streamlit as st
+
+from kseg.batch import Item
+from kseg.cluster.methods import REFINEMENTS, STARTS
+from kseg.color import SPACES, from_hex, to_hex
+from kseg.decoding import FORMAT_NAMES
+from kseg.errors import PictureError
+from kseg.picture import MAX_PIXELS
+from kseg.selection import border_color
+from kseg.settings import CHOICES, CLEANING, DEFAULTS, NAMES, RANGES
+from kseg.ui import cache, widgets, workspace
+from kseg.ui.widgets import bound
+
+_KS = [*range(1, 17), 20, 24, 32, 48, 64]
+_TITLES: dict[str, Mapping[str, Any]] = {"init": STARTS, "refine": REFINEMENTS, "space": SPACES}
+_TEXT = {
+    "init": ("Start", "How the first centres are chosen."),
+    "refine": ("Refinement", "How the centres are improved from there."),
+    "ra": ("Neighbourhood radius, ra", "How far a colour counts its neighbours; a whole channel is 1. Leave it empty and kseg finds a good one."),
+    "rb": ("Flattening radius, rb", "How far potential is removed around each start. Leave it empty and kseg finds a good one."),
+    "kernel": ("Kernel", "How distance is bent before the potential is measured."),
+    "sigma": ("Kernel width, sigma", "The smaller it is, the sooner colours count as simply far."),
+    "seed": ("Seed", "The same seed draws the same starts."),
+    "tolerance": ("Tolerance (levels)", "Refining stops when no centre moves this far. A channel has 255 levels."),
+    "fuzziness": ("Fuzziness, m", "Near 1, a pixel belongs to one cluster; higher, it is shared more."),
+    "hesitation": ("Hesitation", "The rule for the doubt that is added to each membership."),
+    "space": ("Colour space", "Lab and Oklab measure distance more as the eye does, and can discount shadow."),
+    "lightness": ("Lightness weight", "Lower it so that a colour and its shadow stay together."),
+    "reach": ("Reach", "How different from that colour a pixel may be and still be left out."),
+    "smooth": ("Smoothing (% of the side)", "Each pixel takes the commonest cluster this near it."),
+    "min_piece": ("Smallest piece (% of the picture)", "Smaller pieces join a neighbour."),
+    "merge": ("Merge neighbours closer than", "Touching pieces whose colours are this close in Lab become one."),
+}
+_STEPS = {"sigma": 0.1, "seed": 1, "tolerance": 0.5, "fuzziness": 0.1, "lightness": 0.05, "reach": 1.0, "smooth": 0.1, "min_piece": 0.01, "merge": 1.0}
+
+
+def _setting(name: str, widget: Callable[..., Any], **options: Any) -> None:
+    space, (label, help) = workspace.current(), _TEXT[name]
+    if name in RANGES:
+        kind = int if name == "seed" else float
+        options |= {"min_value": kind(RANGES[name][0]), "max_value": kind(RANGES[name][1]), "step": _STEPS[name]}
+    bound(widget, label, name, getattr(space.settings, name), lambda value: space.change(**{name: value}), help=help, **options)
+
+
+def _choice(name: str) -> None:
+    def title(value: Any) -> str:
+        if not isinstance(value, str):
+            return "Placed by hand"
+        return str(_TITLES[name][value].title) if name in _TITLES else value.capitalize()
+
+    options = list(dict.fromkeys([*CHOICES[name], getattr(workspace.current().settings, name)]))
+    _setting(name, st.selectbox, options=options, format_func=title, filter_mode=None)
+
+
+def _radius(name: str) -> None:
+    space, (label, help) = workspace.current(), _TEXT[name]
+    value, (low, high) = getattr(space.settings, name), map(float, RANGES[name])
+
+    def widget(label: str, **options: Any) -> None:
+        st.number_input(label, low, high, None, 0.05, "%g", placeholder="Automatic", **options)
+
+    bound(widget, label, name, None if value == "auto" else value, lambda new: space.change(**{name: new or "auto"}), help=help)
+
+
+def picture() -> None:
+    space = workspace.current()
+    pictures = space.pictures
+    names = {item.name: key for key, item in pictures.items()}
+    bound(st.selectbox, "Picture", "picture", space.item.name, lambda name: space.choose(names[name]), options=list(names), filter_mode=None)
+
+    def take(name: str, data: bytes) -> None:
+        if key := space.add(name, data):
+            space.choose(key)
+
+    formats = f"{FORMAT_NAMES}, up to {MAX_PIXELS // 10**6} megapixels. It stays in memory and is never stored."
+    widgets.uploader("Or use your own", "upload", take, help=formats)
+
+
+def problems() -> None:
+    """Why the latest files were refused."""
+    space = workspace.current()
+    with st.container(key="problems"):
+        while space.problems:
+            st.error(widgets.plain(space.problems.pop(0)))
+
+
+def clusters(largest: int = 64) -> None:
+    space = workspace.current()
+    k = space.settings.k
+    shown = k if isinstance(k, str) else min(k, largest)
+    options = ["auto", *sorted({n for n in (*_KS, shown) if isinstance(n, int) and n <= largest})]
+    help = "How many colours to split the picture into. At the far left, kseg chooses."
+    bound(st.select_slider, "Number of clusters, k", "k", shown, lambda value: space.change(k=value), options=options, help=help)
+
+
+def method(choose: bool = True, spaces: bool = True) -> None:
+    """With `choose` off, the page runs several methods and every method's settings apply."""
+    settings = workspace.current().settings
+
+    def applies(name: str) -> bool:
+        return not choose or settings.uses(name)
+
+    if choose:
+        _choice("init")
+    if applies("seed"):
+        _setting("seed", st.number_input)
+    with st.expander("Method details"):
+        for name in filter(applies, ("ra", "rb")):
+            _radius(name)
+        if applies("kernel"):
+            _choice("kernel")
+            _setting("sigma", st.number_input, format="%g")
+        if choose:
+            _choice("refine")
+        for name in filter(applies, ("tolerance", "fuzziness")):
+            _setting(name, st.number_input, format="%g")
+        if applies("hesitation"):
+            _choice("hesitation")
+        if spaces:
+            _choice("space")
+            if settings.space != "rgb":
+                _setting("lightness", st.slider)
+
+
+def leave_out(example: Item | None = None) -> None:
+    """The first guess at the background is the usual colour along the edge of `example`."""
+
+    def guess() -> tuple[float, ...]:
+        try:
+            return border_color(cache.picture(example or space.item))
+        except PictureError:
+            return 255, 255, 255
+
+    space = workspace.current()
+    settings = space.settings
+    with st.expander("Background and crop"):
+        has_background = settings.background is not None
+        help = "Transparent pixels are always left out."
+        bound(st.toggle, "Leave out a colour", "has_background", has_background, lambda on: space.change(background=guess() if on else None), help=help)
+        if settings.background is not None:
+            help = "On the Segment page you can also click it in the picture."
+            bound(st.color_picker, "Background colour", "background", to_hex(settings.background), lambda text: space.change(background=from_hex(text)), help=help)
+            _setting("reach", st.slider, format="%g")
+        box = list(settings.crop or (0.0, 0.0, 1.0, 1.0))
+
+        def crop(axis: int, edges: tuple[int, int]) -> None:
+            low = min(edges[0], 99)
+            box[axis::2] = low / 100, max(edges[1], low + 1) / 100
+            space.change(crop=None if box == [0, 0, 1, 1] else tuple(box))
+
+        for axis, label in enumerate(("Keep, left to right (%)", "Keep, top to bottom (%)")):
+            edges = tuple(round(100 * edge) for edge in box[axis::2])
+            bound(st.slider, label, f"crop{axis}", edges, partial(crop, axis), min_value=0, max_value=100)
+
+
+def cleaning() -> None:
+    space = workspace.current()
+    values = {name: getattr(space.settings, name) for name in CLEANING["off"]}
+    level = next((name for name, preset in CLEANING.items() if preset == values), None)
+    with st.expander("Clean regions"):
+        help = "Smooths edges and absorbs specks. Shares and scores follow the cleaned picture."
+        bound(st.segmented_control, "Cleaning", "cleaning", level, lambda name: space.change(**CLEANING[name or "off"]), options=list(CLEANING), format_func=str.capitalize, help=help)
+        with st.expander("Details", type="compact"):
+            for name in values:
+                _setting(name, st.number_input, format="%g")
+
+
+def reset() -> None:
+    space = workspace.current()
+    if space.settings != DEFAULTS:
+        defaults = {name: getattr(DEFAULTS, name) for name in NAMES}
+        st.button("Reset the settings", on_click=lambda: space.change(**defaults), type="tertiary", icon=":material/restart_alt:")

@@ -1,0 +1,33 @@
+"""The ways to show a result as a picture."""
+
+from PIL import Image
+
+from kseg import render
+from kseg.batch import Item
+from kseg.experiments import match
+from kseg.segmentation import Result
+from kseg.ui import cache
+
+COLORS, MAP, OUTLINES, EACH, REGIONS = "Colours", "Cluster map", "Outlines", "Each cluster", "Regions"
+
+
+def drawn(result: Result, view: str = COLORS, like: Result | None = None) -> bytes:
+    """In a cluster map, each cluster takes the colour of its partner in `like`."""
+    image: Image.Image
+    if view == OUTLINES:
+        image = render.outlined(result.picture, result.labels)
+    elif view == MAP:
+        partners = match((like or result).centers, result.centers) if like else slice(result.k)
+        image = render.painted(result.labels, render.distinct_colors(64)[partners])
+    else:
+        image = render.painted(result.labels, result.centers)
+    return render.for_screen(image)
+
+
+def one_cluster(result: Result, index: int) -> bytes:
+    return render.for_screen(render.masked(result.picture.pixels, result.labels == index))
+
+
+def regions(item: Item) -> tuple[bytes, int]:
+    labels, colors, _ = cache.regions(item)
+    return render.for_screen(render.outlined(cache.picture(item), labels)), len(colors)

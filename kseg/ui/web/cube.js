@@ -1,0 +1,108 @@
+// Clears a canvas at the screen's resolution, and returns it with the page's type and colours.
+function surface(canvas) {
+  const { clientWidth: width, clientHeight: height } = canvas;
+  Object.assign(canvas, { width: width * devicePixelRatio, height: height * devicePixelRatio });
+  const pen = canvas.getContext("2d");
+  const style = getComputedStyle(canvas);
+  const em = parseFloat(style.fontSize);
+  const paper = style.getPropertyValue("--st-background-color");
+  const accent = style.getPropertyValue("--st-primary-color");
+  pen.scale(devicePixelRatio, devicePixelRatio);
+  Object.assign(pen, { textBaseline: "middle", lineCap: "round", lineJoin: "round" });
+  const line = (points, color, thickness, dash = []) => {
+    pen.beginPath();
+    points.forEach(([x, y]) => pen.lineTo(x, y));
+    pen.setLineDash(dash);
+    Object.assign(pen, { strokeStyle: color, lineWidth: thickness }).stroke();
+  };
+  const disc = ([x, y], radius, fill, edge, thickness, dash = []) => {
+    pen.beginPath();
+    pen.arc(x, y, radius, 0, 2 * Math.PI);
+    pen.setLineDash(dash);
+    if (fill) Object.assign(pen, { fillStyle: fill }).fill();
+    if (edge) Object.assign(pen, { strokeStyle: edge, lineWidth: thickness }).stroke();
+  };
+  const text = (words, [x, y], { size = 0.8, align = "center", color = style.color } = {}) => {
+    pen.setLineDash([]);
+    Object.assign(pen, { font: `600 ${size * em}px ${style.fontFamily}`, textAlign: align });
+    Object.assign(pen, { strokeStyle: paper, lineWidth: 4 }).strokeText(words, x, y);
+    Object.assign(pen, { fillStyle: color }).fillText(words, x, y);
+  };
+  return { width, height, em, ink: style.color, paper, accent, line, disc, text };
+}
+
+// No perspective, so the sphere that a radius reaches is a true circle from every side.
+function drawCube(canvas, camera, data, frame, centers) {
+  const { width, height, em, ink, paper, accent, line, disc, text } = surface(canvas);
+  const scale = (Math.min(width, height) / 410) * camera.zoom;
+  const mark = Math.min(em, height / 16);
+  const project = (color) => {
+    const [r, g, b] = color.map((level) => (level - 127.5) * scale);
+    const across = r * Math.cos(camera.turn) + g * Math.sin(camera.turn);
+    const away = g * Math.cos(camera.turn) - r * Math.sin(camera.turn);
+    const up = b * Math.cos(camera.tilt) + away * Math.sin(camera.tilt);
+    const depth = away * Math.cos(camera.tilt) - b * Math.sin(camera.tilt);
+    return [width / 2 + across, height / 2 - up, depth];
+  };
+  const corner = (bits) => project([1, 2, 4].map((bit) => (bits & bit ? 255 : 0)));
+  for (let from = 0; from < 8; from++) {
+    for (const bit of [1, 2, 4]) {
+      if (!(from & bit)) line([corner(from), corner(from | bit)], "#8888", 1);
+    }
+  }
+  const axes = [["Red", "#e04438"], ["Green", "#2a9d4b"], ["Blue", "#3d7fe8"]];
+  axes.forEach(([, color], axis) => line([corner(0), corner(1 << axis)], color, mark / 7));
+  data.points
+    .map((point, index) => [project(point), index])
+    .sort((a, b) => b[0][2] - a[0][2])
+    .forEach(([at, index]) => {
+      const color = `#${frame.cloud.slice(6 * index, 6 * index + 6)}`;
+      disc(at, mark * (0.13 + 0.42 * data.sizes[index]), color, "#8889", 0.7);
+    });
+  axes.forEach(([name, color], axis) => {
+    text(name, project([0, 1, 2].map((other) => (other === axis ? 262 : -14))), { color });
+  });
+  if (frame.ring) {
+    const [x, y] = project(frame.ring.center);
+    const radius = frame.ring.radius * scale;
+    disc([x, y], radius, "#8882", accent, mark / 5, [mark / 2, mark / 2]);
+    const at = [Math.min(Math.max(x, 3 * em), width - 3 * em), Math.max(y - radius - 0.7 * em, em)];
+    text(frame.ring.label, at, { size: 1, color: accent });
+  }
+  frame.paths.forEach((path, index) => {
+    const points = [...path.slice(0, -1), centers[index]].map(project);
+    line(points, paper, mark / 2.5);
+    line(points, ink, mark / 5);
+    disc(points[0], mark / 4, paper, ink, mark / 8);
+  });
+  const pixel = data.probe && project(data.probe.color);
+  if (pixel) centers.forEach((center) => line([pixel, project(center)], accent, mark / 7, [6, 6]));
+  centers.map(project).forEach(([x, y], index) => {
+    disc([x, y], 0.68 * mark, null, paper, mark / 2.5);
+    disc([x, y], 0.62 * mark, frame.colors[index], ink, mark / 6);
+    text(index + 1, [x + 1.15 * mark, y - 0.7 * mark], { size: 1.15 });
+  });
+  if (pixel) disc(pixel, mark / 2.6, data.probe.hex, accent, mark / 5);
+}
+
+function steerCube(canvas, camera, redraw) {
+  const turn = (across, down) => {
+    camera.turn += across;
+    camera.tilt = Math.min(1.5, Math.max(-1.5, camera.tilt + down));
+    redraw();
+  };
+  Object.assign(canvas, { tabIndex: 0, role: "img" });
+  canvas.ariaLabel = "The colour cube. Drag or use the arrow keys to turn it; plus and minus zoom.";
+  canvas.onpointerdown = (event) => canvas.setPointerCapture(event.pointerId);
+  canvas.onpointermove = (event) => {
+    if (canvas.hasPointerCapture(event.pointerId)) turn(-event.movementX / 120, event.movementY / 120);
+  };
+  canvas.onkeydown = (event) => {
+    const zoom = { "+": 1.15, "=": 1.15, "-": 1 / 1.15 }[event.key];
+    if (zoom) camera.zoom = Math.min(3, Math.max(0.7, camera.zoom * zoom));
+    else if (!ARROWS[event.key]) return;
+    const [across, down] = ARROWS[event.key] ?? [0, 0];
+    turn(-across / 8, down / 8);
+    event.preventDefault();
+  };
+}

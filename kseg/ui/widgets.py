@@ -1,0 +1,152 @@
+"""Small pieces of screen that several pages use. Users' text goes through `plain` or `escape`."""
+
+import re
+import time
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from html import escape
+from typing import Any, TypeVar
+
+import streamlit as st
+from streamlit.runtime.scriptrunner import get_script_run_ctx
+
+from kseg import render
+from kseg.color import to_hex
+from kseg.segmentation import Result
+
+T = TypeVar("T")
+
+
+def plain(text: str) -> str:
+    """Text that Markdown shows as it is. The invisible joiner stops links and emoji forming."""
+    escaped = re.sub(r"([!-/:-@\[-`{-~])", r"\\\1", " ".join(text.split()))
+    return re.sub(r"(\\[:@<]|(?i:www)|\\-(?=\\[->]))(?=\S)", "\\1\u2060", escaped)
+
+
+def heading(title: str, question: str) -> None:
+    st.html(f'<div class="page-heading"><h1>{title}</h1><span>{question}</span></div>')
+
+
+def note(text: str) -> None:
+    st.html(f'<p class="note">{escape(text)}</p>')
+
+
+def tile(image: bytes, title: str, detail: str = "") -> None:
+    """A picture with its title beneath."""
+    with st.container(gap=None):
+        st.image(image, width="stretch", output_format=render.screen_format(image), alt=title)  # type: ignore[arg-type]
+        st.html(f'<p class="tile"><b>{escape(title)}</b> <span>{escape(detail)}</span></p>')
+
+
+def slots(count: int, across: int) -> list[Any]:
+    """That many places, in rows."""
+    return [column for _ in range(0, count, across) for column in st.columns(across)][:count]
+
+
+def chart(figure: Any, key: str, alt: str, on_click: Callable[[Any, Any], None] | None = None) -> None:
+    options: dict[str, Any] = {}
+    if on_click:
+        # A new key after each click clears the selection, so the same point can be clicked again.
+        turn = f"{key}-clicks"
+        key = f"{key}-{st.session_state.get(turn, 0)}"
+
+        def clicked() -> None:
+            st.session_state[turn] = st.session_state.get(turn, 0) + 1
+            for point in st.session_state[key].selection.points[:1]:
+                on_click(point["x"], point["y"])
+
+        options = {"on_select": clicked, "selection_mode": "points"}
+    st.plotly_chart(figure, key=key, alt=alt, config={"displayModeBar": False, "scrollZoom": False}, **options)
+
+
+def swatch(color: Any, label: object = "") -> str:
+    return f'<span class="swatch" style="background:{to_hex(color)}"></span>{label}'
+
+
+def number(value: Any) -> str:
+    """A table cell."""
+    if isinstance(value, str):
+        return escape(value)
+    if value != value:  # NaN, for a score that this row lacks
+        return ""
+    return f"{value:,.0f}" if value % 1 == 0 else f"{value:,.{3 if value < 1 else 2}f}".replace("inf", "∞")
+
+
+def table(header: Sequence[str], rows: Sequence[Sequence[str]]) -> None:
+    """Cells are HTML."""
+    head = "".join(f"<th>{escape(title)}</th>" for title in header)
+    body = "".join(f"<tr>{''.join(f'<td>{cell}</td>' for cell in row)}</tr>" for row in rows)
+    st.html(f'<div class="sheet" tabindex="0"><table><thead><tr>{head}</tr></thead><tbody>{body}</tbody></table></div>')
+
+
+def palette(result: Result, map_colors: Any = None) -> None:
+    rows = []
+    for index, (center, share) in enumerate(zip(result.centers, result.shares, strict=True)):
+        bar = f'<span class="bar" style="width:{3.5 * share / result.shares.max():.2f}rem"></span>'
+        rows.append(
+            [
+                (swatch(map_colors[index]) if map_colors is not None else "") + swatch(center, index + 1),
+                escape(result.model.names[index]),
+                f"<code>{to_hex(center)}</code>",
+                "background" if index in result.model.ignored else f'<span class="share">{share:.1%}</span>{bar}',
+            ]
+        )
+    table(["Cluster", "Name", "Hex", "Share"], rows)
+
+
+def denominator(result: Result) -> str:
+    if not result.left_out:
+        return f"Shares and scores count all {result.included:,} pixels."
+    return f"Shares and scores count {result.included:,} pixels; the other {result.left_out:.1%} of the picture is left out."
+
+
+@contextmanager
+def progress(text: str) -> Iterator[Callable[[float], None]]:
+    """Yields a function to call with the fraction done. Quick work shows no bar, so nothing jumps."""
+    place, began = st.empty(), time.monotonic()
+
+    def report(fraction: float) -> None:
+        if time.monotonic() - began > 0.25:
+            place.progress(min(fraction, 1.0), text)
+
+    yield report
+    place.empty()
+
+
+def each(things: Sequence[T], text: str) -> Iterator[T]:
+    with progress(text) as report:
+        for done, thing in enumerate(things, start=1):
+            yield thing
+            report(done / len(things))
+
+
+def bound(widget: Callable[..., Any], label: str, key: str, value: Any, adopt: Callable[[Any], object], **options: Any) -> None:
+    """A widget that shows `value` and hands changes to `adopt`; the workspace holds the truth."""
+    if key not in st.session_state or st.session_state[key] != value:
+        st.session_state[key] = value
+    widget(label, key=key, on_change=lambda: adopt(st.session_state[key]), **options)
+
+
+def uploader(label: str, name: str, take: Callable[[str, bytes], object], **options: Any) -> None:
+    """Hands each file to `take` and empties itself. No ending is refused: content tells the kind."""
+    key = f"{name}-{st.session_state.get(name, 0)}"
+
+    def arrived() -> None:
+        given, context = st.session_state[key] or [], get_script_run_ctx()
+        st.session_state[name] = st.session_state.get(name, 0) + 1
+        for file in given if isinstance(given, list) else [given]:
+            take(file.name, file.getvalue())
+            if context:  # Streamlit would hold the bytes until the visitor leaves.
+                context.uploaded_file_mgr.remove_file(context.session_id, file.file_id)  # type: ignore[attr-defined]
+
+    st.file_uploader(label, key=key, on_change=arrived, **options)
+
+
+def download(label: str, file_name: str, make: Callable[[], bytes], **options: Any) -> None:
+    """The file is made only when the button is pressed."""
+    st.download_button(label, make, file_name, on_click="ignore", icon=":material/download:", **options)
+
+
+def fold(label: str, key: str) -> Any:
+    """An expander whose `.open` tells whether its content is worth computing."""
+    return st.expander(label, key=key, on_change="rerun")

@@ -1,0 +1,79 @@
+"""A kseg server on 127.0.0.1, and a real Chromium to visit it."""
+
+import shutil
+import socket
+import subprocess
+import sys
+import time
+import urllib.request
+from contextlib import contextmanager
+from pathlib import Path
+
+from playwright.sync_api import sync_playwright
+
+PROJECTOR = {"width": 1366, "height": 768}
+PHONE = {"width": 390, "height": 844}
+
+
+@contextmanager
+def server(command=(sys.executable, "-m", "kseg"), folder=Path(__file__).parents[1], **options):
+    """Yields its address and its process."""
+    with socket.socket() as probe:
+        probe.bind(("127.0.0.1", 0))
+        port = probe.getsockname()[1]
+    address = f"http://127.0.0.1:{port}"
+    process = subprocess.Popen([*command, "--port", str(port), "--no-browser"], cwd=folder, stdout=subprocess.DEVNULL, **options)
+    direct = urllib.request.build_opener(urllib.request.ProxyHandler({}))
+    try:
+        for _ in range(300):
+            try:
+                direct.open(f"{address}/_stcore/health").close()
+                break
+            except OSError:
+                time.sleep(0.2)
+        yield address, process
+    finally:
+        process.kill()
+        process.wait()
+
+
+@contextmanager
+def chromium():
+    """The one on PATH, or else Playwright's own."""
+    path = shutil.which("chromium") or shutil.which("google-chrome")
+    with sync_playwright() as playwright:
+        browser = playwright.chromium.launch(executable_path=path, args=["--enable-unsafe-swiftshader"])
+        yield browser
+        browser.close()
+
+
+def settle(page):
+    """Wait until the script has finished and nothing on the page is out of date."""
+    for _ in range(2):
+        page.wait_for_timeout(250)
+        page.wait_for_function(
+            """document.querySelector('[data-test-script-state=notRunning] .page-heading')
+            && !document.querySelector('[data-stale=true], [data-testid=stSkeleton]')""",
+            timeout=90_000,
+        )
+
+
+def upload(page, files, where="stSidebar", nth=0):
+    """`files` maps names to bytes."""
+    given = [{"name": name, "mimeType": "application/octet-stream", "buffer": data} for name, data in files.items()]
+    page.get_by_test_id(where).locator("input[type=file]").nth(nth).set_input_files(given)
+    page.wait_for_timeout(300)
+    page.wait_for_function("!document.querySelector('[data-testid^=stFileChip]')", timeout=90_000)
+    settle(page)
+
+
+def choose(page, label, option):
+    page.get_by_role("combobox", name=label).click()
+    page.get_by_role("option", name=option, exact=True).click()
+    settle(page)
+
+
+def downloaded(page, label):
+    with page.expect_download(timeout=90_000) as waiting:
+        page.get_by_role("button", name=label).click()
+    return Path(waiting.value.path()).read_bytes()
