@@ -121,9 +121,9 @@ class Export(NamedTuple):
 
 
 EXPORTS = {
-    "image": Export("Result, full size", "segmented.png", segmented_png, True),
+    "image": Export("Result", "segmented.png", segmented_png, True),
     "labels": Export("Label map", "labels.png", labels_png, True),
-    "csv": Export("Palette as CSV", "palette.csv", lambda result: csv_bytes(palette_rows(result)), False),
+    "csv": Export("Palette", "palette.csv", lambda result: csv_bytes(palette_rows(result)), False),
     "masks": Export("A mask per class", "masks.zip", lambda result: zip_bytes(masks(result).items()), True),
     "cutout": Export("Cut-out", "cutout.png", cutout_png, True),
     "json": Export("Palette as JSON", "palette.json", _palette_json, False),

@@ -66,21 +66,23 @@ def _in_cube(name: str, colors: Array, **trace: Any) -> Row:
 def _cube(table: ColorTable, marks: Sequence[Row], opacity: float) -> go.Figure:
     cells = table.cloud().candidates(64)
     colors = to_bytes(cells.values.T)
-    sizes = to_bytes(4 + 16 * (cells.weights / cells.weights.max()) ** 0.5)
+    sizes = to_bytes(5 + 15 * (cells.weights / cells.weights.max()) ** 0.5)
     marker = {"color": ["#" + color.tobytes().hex() for color in colors], "size": sizes, "opacity": opacity, "line": {"width": 0}}
     cloud = _in_cube("Colours", colors, marker=marker, showlegend=False) | dict(zip("xyz", colors.T, strict=True))
     scene: Row = {
         f"{axis}axis": {
             "title": {"text": title},
-            "range": [-5, 260],
+            "range": [-2, 257],
             "tickvals": [0, 128, 255],
+"ticktext": ["0" if axis == "z" else "", "128", "255"],
             "gridcolor": GREY,
-            "showbackground": True,
-            "backgroundcolor": "rgba(138,143,152,0.12)",
+            "gridwidth": 2,
+            "zeroline": False,
+            "showspikes": False,
         }
         for axis, title in zip("xyz", ("Red", "Green", "Blue"), strict=True)
     }
-    scene |= {"aspectmode": "cube", "camera": {"eye": {"x": 1.35, "y": -1.6, "z": 0.65}, "center": {"z": -0.12}}}
+    scene |= {"aspectmode": "cube", "camera": {"eye": {"x": 0.9, "y": -1.8, "z": 0.6}, "center": {"z": -0.15}}}
     return _figure([cloud, *marks], scene=scene, uirevision="camera", height=440, margin={"l": 0, "r": 0, "t": 0, "b": 0})
 
 
@@ -90,14 +92,14 @@ def run_cube(table: ColorTable, model: Model) -> go.Figure:
     states = np.array([to_srgb(state.centers, model.settings) for state in model.trace.states])
     gaps = np.full((1, model.k, 3), np.nan)
     paths = np.concatenate([states, gaps]).transpose(1, 0, 2).reshape(-1, 3)
-    centers = {"color": list(map(to_hex, model.centers)), "size": 11, "line": {"color": ACCENT, "width": 3}}
+    centers = {"color": list(map(to_hex, model.centers)), "size": 14, "line": {"color": ACCENT, "width": 3}}
     numbers = [str(number) for number in range(1, model.k + 1)]
     marks = [
         _in_cube("Starts", states[0], marker={"symbol": "diamond", "size": 6, "color": ACCENT}),
         _in_cube("Paths", paths, mode="lines", line={"color": ACCENT, "width": 7}),
         _in_cube("Final centres", model.centers, mode="markers+text", text=numbers, textfont={"size": 18}, marker=centers),
     ]
-    return _cube(table, marks, 0.45)
+    return _cube(table, marks, 0.8)
 
 
 def methods_cube(table: ColorTable, models: Mapping[str, Model]) -> go.Figure:
@@ -106,7 +108,7 @@ def methods_cube(table: ColorTable, models: Mapping[str, Model]) -> go.Figure:
         color, symbol = _style(method)
         size = 5 if symbol == "x" else 9
         marks.append(_in_cube(method, model.centers, marker={"color": color, "symbol": symbol, "size": size}))
-    return _cube(table, marks, 0.2).update_layout(height=520)
+    return _cube(table, marks, 0.35).update_layout(height=520)
 
 
 def score_bars(rows: Sequence[Row], score: str) -> go.Figure:
@@ -127,7 +129,7 @@ def score_bars(rows: Sequence[Row], score: str) -> go.Figure:
                 "text": [f"{value:.{digits}f}".replace("inf", "infinite") for value in values],
                 "textposition": "outside",
                 "cliponaxis": False,
-                "marker": {"color": _SERIES[index % len(_SERIES)], "pattern": {"shape": _PATTERNS[index % len(_PATTERNS)]}},
+                "marker": {"color": _SERIES[index % len(_SERIES)], "pattern": {"shape": _PATTERNS[index % len(_PATTERNS)], "fillmode": "overlay", "solidity": 0.15}},
             }
         )
     return _figure(
@@ -180,7 +182,7 @@ def _clickable(x: Sequence[Any], y: Sequence[Any], text: Sequence[str], **marker
 
 
 def _mark(name: str, x: Any, y: Any, symbol: str, color: str, size: int = 24) -> Row:
-    marker = {"symbol": symbol, "size": size, "color": color, "line": {"width": 3}}
+    marker = {"symbol": symbol, "size": size, "color": color, "line": {"width": 3, "color": color}}
     return {"name": name, "x": [x], "y": [y], "mode": "markers", "marker": marker, "hoverinfo": "skip"}
 
 
@@ -197,7 +199,7 @@ def _error_grid(columns: Sequence[Any], rows: Sequence[Any], rmse: Array, x: str
     """A heat map on which a click reports the column's and the row's index."""
     across, down = (grid.ravel().tolist() for grid in np.meshgrid(range(len(columns)), range(len(rows))))
     text = [f"{columns[i]}, {rows[j]}: RMSE {rmse[j, i]:.2f}" for i, j in zip(across, down, strict=True)]
-    scale = [[0, "#fdf4d0"], [0.25, "#a9d8b8"], [1, "#3a7fb8"]]
+    scale = [[0, "#fdf4d0"], [0.25, "#a9d8b8"], [1, "#5b9fd4"]]
     colors = {"colorscale": scale, "zmin": rmse.min(), "zmax": max(rmse.max(), 1.03 * rmse.min(), 0.01)}
     bar = {"title": {"text": RMSE_AXIS, "side": "right"}, "thickness": 14}
     cells = {"type": "heatmap", "z": rmse, "xgap": 2, "ygap": 2, "hoverinfo": "skip", "colorbar": bar} | colors | heat
@@ -211,9 +213,9 @@ def _error_grid(columns: Sequence[Any], rows: Sequence[Any], rmse: Array, x: str
 
 def radius_heat(found: RadiusMap) -> go.Figure:
     down, across = np.nonzero(found.ran_out)
-    out = {"symbol": "x-thin", "size": 8, "line": {"width": 1.5, "color": "#40454d"}}
+    out = {"symbol": "x-thin", "size": 8, "line": {"width": 1.5, "color": "#666c75"}}
     marks = [{"name": "Potential runs out", "x": across, "y": down, "mode": "markers", "marker": out, "hoverinfo": "skip"}]
-    styles = {"Published": ("circle-open", "#7a3fc4"), "Current": ("square-open", "#6b7078"), "Best": ("star", ACCENT)}
+    styles = {"Published": ("circle-open", "#7a3fc4"), "Current": ("square-open", "#d6208f"), "Best": ("star", ACCENT)}
     for name, (ra, rb, _) in found.marks.items():
         marks.append(_mark(name, found.ra.index(ra), found.rb.index(rb), *styles[name], 12 if name == "Best" else 21))
     return _error_grid(found.ra, found.rb, found.rmse, "Neighbourhood radius, ra", "Flattening radius, rb", marks)

@@ -1,7 +1,7 @@
 """The published six-method comparison: its settings, its printed figures, and how ours bear on it."""
 
 import math
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 
 from kseg.experiments import SIX, TIE
 from kseg.settings import Settings
@@ -46,21 +46,22 @@ def side_by_side(rmse: Mapping[str, float]) -> list[dict[str, str]]:
     return rows
 
 
-def findings(rmse: Mapping[str, float]) -> list[str]:
-    """Which of the study's claims hold for these mean errors."""
-    proposed, plain = rmse["Kernel-subtractive k-means"], rmse["K-means"]
-    rival = min(SIX[:5], key=rmse.__getitem__)
-    if proposed * (1 + TIE) < rmse[rival]:
-        first = f"Reproduces: kernel-subtractive k-means has the lowest error, ahead of {rival}"
-    elif proposed <= rmse[rival] * (1 + TIE):
-        first = f"Does not reproduce: kernel-subtractive k-means does not win outright. It ties with {rival}"
-    else:
-        first = f"Does not reproduce: kernel-subtractive k-means does not have the lowest error. It loses to {rival}"
+def findings(rmse: Mapping[str, float], by_picture: Sequence[Mapping[str, float]]) -> list[str]:
+    """Which of the study's claims hold, from the mean errors and each picture's."""
+    proposed, plain = rmse[SIX[-1]], rmse["K-means"]
+    pairs = [(errors[SIX[-1]], min(errors[rival] for rival in SIX[:-1])) for errors in by_picture]
+    wins = sum(own * (1 + TIE) < rival for own, rival in pairs)
+    losses = sum(rival * (1 + TIE) < own for own, rival in pairs)
+    holds = "Reproduces" if wins == len(pairs) else "Reproduces in part" if wins else "Does not reproduce"
+    first = (
+        f"{holds}: in the study, kernel-subtractive k-means has the best PSNR on every picture. Here it wins on {wins}, "
+        f"ties on {len(pairs) - wins - losses} and loses on {losses} (a tie is an RMSE within {TIE:.1%})."
+    )
     ratio = (proposed / plain) ** 2 if plain else 1
     worst = max(SIX, key=rmse.__getitem__)
     is_last = all(rmse["Subtractive"] > rmse[other] * (1 + TIE) for other in SIX if other != "Subtractive")
     return [
-        f"{first} (RMSE {proposed:.2f} against {rmse[rival]:.2f}).",
+        first,
         f"{'Reproduces' if ratio < 0.6 else 'Does not reproduce'}: the study reports about half the error "
         f"of k-means. Here it is {ratio:.0%} of it, on the study's scale.",
         f"Reproduces: subtractive clustering with no refinement has the highest error (RMSE {rmse[worst]:.2f})."

@@ -16,7 +16,6 @@ from kseg.picture import Picture
 _FIRST_DISTINCT = ("0072b2", "e69f00", "009e73", "f0e442", "cc79a7", "56b4e9", "d55e00", "333333")
 _CHECKS = np.array([[205] * 3, [238] * 3], np.uint8)
 _HEAT = np.array([(12, 10, 48), (88, 24, 118), (190, 56, 92), (248, 142, 32), (255, 250, 180)])
-HIGHLIGHT = (255, 0, 200)
 
 
 def distinct_colors(count: int) -> Array:

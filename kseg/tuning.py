@@ -43,6 +43,12 @@ def _cell_table(table: ColorTable) -> ColorTable:
     return ColorTable(codes.astype(np.uint32), np.bincount(which, cells.weights).astype(np.int64))
 
 
+def _axis(steps: Array, marked: list[float]) -> list[float]:
+    """The marked radii, and those steps that are not almost the same."""
+    apart = [step for step in typeable(steps).tolist() if all(abs(step / mark - 1) > 0.12 for mark in marked)]
+    return sorted({*apart, *marked})
+
+
 def radius_map(table: ColorTable, settings: Settings, report: Callable[[float], object]) -> RadiusMap:
     """`settings` must have a start with radii. `report` hears the fraction done."""
     current = fit_table(table, settings)
@@ -55,7 +61,7 @@ def radius_map(table: ColorTable, settings: Settings, report: Callable[[float], 
     landscape = landscape_for(table.cloud(settings.space, settings.lightness), current.k, settings)
     unit = landscape.spread / np.sqrt(current.k)
     ra, rb = (
-        sorted({*typeable(unit * np.geomspace(*span, _STEPS)).tolist(), *(pair[axis] for pair in named.values())})
+        _axis(unit * np.geomspace(*span, _STEPS), [pair[axis] for pair in named.values()])
         for axis, span in enumerate([(0.2, 4), (0.3, 12)])
     )
     ra_grid, rb_grid = (grid.ravel() for grid in np.meshgrid(ra, rb))

@@ -81,7 +81,8 @@ if is_published:
     st.subheader("What holds of the published comparison")
 st.markdown("\n".join(f"{'- ' * is_published}{sentence}" for sentence in sentences))
 if is_published:
-    widgets.table([f"{title}: “RMSE” / PSNR" if title != "Method" else title for title in printed[0]], [list(row.values()) for row in printed])
+    widgets.table(list(printed[0]), [list(row.values()) for row in printed])
+    widgets.note("Each pair is “RMSE” / PSNR on the study's scale; ours is from the mean over the pictures. The standard scores are below.")
 with st.container(horizontal=True):
     widgets.download("Table as CSV", "kseg-comparison.csv", lambda: export.csv_bytes(report.score_table(found.rows).fillna("").to_dict("records")))
     widgets.download("Grid as PNG", "kseg-comparison.png", partial(report.grid_png, found.grid))

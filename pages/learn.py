@@ -160,7 +160,7 @@ if limits.open:
 if teachers.open:
     with teachers, st.container(key="prose"):
         st.subheader("A ten-minute lesson", anchor=False)
-        st.markdown("Upload a student's picture in the sidebar, or keep the sample; these links keep it. The arrow keys or a clicker move through the steps.")
+        st.markdown("Upload a student's picture in the sidebar, or keep the sample; these links keep it. The arrow keys or a clicker move through the steps. Switch off “Present” to get the menu back.")
         st.markdown("**1. The problem (1 minute).** Ask which four paints the class would mix. Then show kseg's answer.")
         link("segment", "Four colours", k=4)
         st.markdown("**2. K-means (3 minutes).** Let a student click four starts. Step through assign and move, and click a pixel to check its sums.")

@@ -67,7 +67,7 @@ else:
 
 left, right = st.columns(2)
 with left:
-    with st.container(horizontal=True):
+    with st.container(horizontal=True, gap="medium"):
         st.metric("RMSE", f"{result.rmse:.2f}", help="How far a pixel typically is from its centre, in levels of 255.", width="content")
         st.metric("PSNR", f"{result.psnr:.1f} dB".replace("inf dB", "∞"), help="The same error in decibels. Higher is better.", width="content")
         st.metric("Iterations", result.iterations, help="Rounds of refinement.", width="content")
@@ -75,11 +75,11 @@ with left:
     widgets.palette(result, render.distinct_colors(model.k) if view == views.MAP else None)
     credit = [f"Photo: {SAMPLES[item.key].credit}."] if item.key in SAMPLES else []
     widgets.note(" ".join([widgets.denominator(result), *result.notes, *credit]))
-    with st.container(horizontal=True):
+    with st.container(horizontal=True, gap="xsmall"):
 
         def offer(kind: str) -> None:
             title, ending = export.EXPORTS[kind][:2]
-            widgets.download(title, f"{export.stem(item.name)}-{ending}", partial(cache.exported, item, model, kind))
+            widgets.download(title, f"{export.stem(item.name)}-{ending}", partial(cache.exported, item, model, kind), help=f"Downloads {ending}, from the full-size picture.")
 
         for kind in list(export.EXPORTS)[:3]:
             offer(kind)

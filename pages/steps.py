@@ -26,7 +26,7 @@ lesson = teaching.prepare(space)
 with st.container(horizontal=True, vertical_alignment="center"):
     titles = {"run": "One run", "race": "Race", "place": "Place the starts"}
     widgets.bound(
-        st.segmented_control, "Lesson", "lesson-view", space.lesson_view, partial(setattr, space, "lesson_view"),
+        st.segmented_control, "Lesson", "lesson-view", space.lesson_view, lesson.switch_to,
         options=list(titles), format_func=titles.get, required=True, label_visibility="collapsed",
     )
     if space.lesson_view == "race":

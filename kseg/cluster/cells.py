@@ -44,7 +44,7 @@ class Cloud:
         """The points among which subtractive clustering picks k starts."""
         if len(self.colors) <= EXACT_STARTS:
             return self._by_color_code
-        return self._cut(256 if k <= 16 else 512)
+        return self._cut(256 if k <= 12 else 512)
 
     @cached_property
     def running_weight(self) -> Array:

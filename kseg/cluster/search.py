@@ -13,7 +13,7 @@ RB_RATIOS = np.geomspace(0.7, 6, 12)
 # Rounds of k-means on the candidates' own cells, and how many runs go on afterwards.
 HEATS = ((3, 12), (6, 3))
 FINAL_ROUNDS = 3
-_RUN_OUT_HANDICAP = 0.0005
+_HANDICAP = 0.0005
 
 
 def typeable(radii: Array) -> Array:
@@ -22,15 +22,17 @@ def typeable(radii: Array) -> Array:
 
 
 def radius_pairs(spread: float, k: int, ra: float | str, rb: float | str) -> tuple[Array, Array]:
-    """The pairs to try. A radius given as a number stays that number."""
+    """The pairs to try, the most usual first. A radius given as a number stays that number."""
     unit = spread / np.sqrt(k)
     if not isinstance(ra, str):
         widths = typeable(ra * np.geomspace(0.3, 6, 24)) if isinstance(rb, str) else np.array([rb])
         return np.full(len(widths), ra), widths
     if not isinstance(rb, str):
         return typeable(unit * np.geomspace(0.2, 5, 16)), np.full(16, rb)
-    reaches = typeable(unit * RA_SCALES).repeat(len(RB_RATIOS))
-    return reaches, typeable(reaches * np.tile(RB_RATIOS, len(RA_SCALES)))
+    scales, ratios = (grid.ravel() for grid in np.meshgrid(RA_SCALES, RB_RATIOS))
+    order = np.argsort(np.hypot(np.log(scales / 1.3), np.log(ratios / 1.5)))
+    reaches = typeable(unit * scales[order])
+    return reaches, typeable(reaches * ratios[order])
 
 
 def advance(points: Points, centers: Array, rounds: int) -> tuple[Array, Array]:
@@ -46,11 +48,11 @@ def advance(points: Points, centers: Array, rounds: int) -> tuple[Array, Array]:
 
 def best_run(landscape: Landscape, rough: Points, picks: Picks, refined: bool) -> int:
     """Which row of picks leads to the least error, after k-means if `refined`."""
-    # Many pairs all but tie. Then the one to report is one whose potential did not run out.
-    handicap = 1 + _RUN_OUT_HANDICAP * (picks.peaks[:, -1] <= 0)
+    # Many pairs all but tie. Then the one to report is a usual one, whose potential lasted.
+    handicap = 1 + _HANDICAP * ((picks.peaks[:, -1] <= 0) + np.linspace(0, 0.5, len(picks.peaks)))
     sets = np.sort(picks.indices)
     first_of_each = {sets[run].tobytes(): run for run in np.argsort(handicap, kind="stable")[::-1]}
-    runs = np.array(sorted(first_of_each.values(), key=lambda run: (handicap[run], run)))
+    runs = np.array(sorted(first_of_each.values(), key=handicap.__getitem__))
     centers = landscape.starts(picks)[runs]
     for rounds, kept in HEATS if refined else ():
         if len(runs) > 1:

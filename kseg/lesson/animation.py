@@ -3,6 +3,7 @@
 import io
 import textwrap
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 
 from PIL import Image, ImageDraw, ImageFont, ImageOps
 
@@ -36,7 +37,7 @@ def animation(lanes: Mapping[str, Sequence[Frame]]) -> bytes:
     for frames in zip(*lanes.values(), strict=True):
         columns = list(zip(frames, lanes, strict=True))
         if len(columns) == 1:
-            columns.insert(0, (next(iter(lanes.values()))[0], ""))
+            columns.insert(0, (replace(next(iter(lanes.values()))[0], title="Original", sentence="", key=""), ""))
         sheet = Image.new("RGB", _SIZE, "white")
         for column, (frame, heading) in enumerate(columns):
             _draw(sheet, column, frame, heading)

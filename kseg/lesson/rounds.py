@@ -6,7 +6,6 @@ from typing import Any
 
 import numpy as np
 
-from kseg import render
 from kseg.arrays import Array
 from kseg.cluster import mixture
 from kseg.cluster.loop import largest_move
@@ -18,6 +17,8 @@ from kseg.model import Model
 
 _TOLD_IN_FULL = 4
 _STRENGTHS = 12
+# Pixels are marked in whichever of these is least like the picture.
+_MARKS = {"pink": (255, 0, 200), "cyan": (0, 230, 255), "yellow": (255, 240, 0)}
 
 
 def schedule(rounds: int) -> list[int]:
@@ -25,6 +26,14 @@ def schedule(rounds: int) -> list[int]:
     if rounds <= _TOLD_IN_FULL:
         return list(range(rounds + 1))
     return [*range(_TOLD_IN_FULL), *sorted({round(r) for r in np.geomspace(_TOLD_IN_FULL, rounds, 4)})]
+
+
+def rounds_to_tell(model: Model) -> int:
+    """Up to the round from which every move is under the tolerance; the rest only confirm it."""
+    assert model.trace is not None
+    moves = [largest_move(*pair) for pair in pairwise(model.trace.states)]
+    large = [number for number, move in enumerate(moves, start=1) if move >= model.settings.tolerance]
+    return min(max(large, default=0) + 1, len(moves))
 
 
 class Replay:
@@ -36,6 +45,8 @@ class Replay:
         self._x = np.vstack([stage.colors, np.ones(stage.colors.shape[1])])
         self._belong = REFINEMENTS[model.settings.refine].memberships
         self._axes = {"right": max(last_round, 1), "top": max(highest_error, 1)}
+        self._told = rounds_to_tell(model)
+        self._mark = max(_MARKS, key=lambda name: np.linalg.norm(model.centers - _MARKS[name], axis=1).min())
         self._errors: list[list[float]] = []
 
     def _labels(self, index: int) -> tuple[Array, Array]:
@@ -62,16 +73,16 @@ class Replay:
             cells = self.stage.cells.weights
             sure = strength[-len(cells) :] @ cells / cells.sum()
             fade = np.linspace(0, 1, _STRENGTHS)[:, None, None]
-            palette = (fade * state.centers + (1 - fade) * np.array(render.HIGHLIGHT)).reshape(-1, 3)
+            palette = (fade * state.centers + (1 - fade) * np.array(_MARKS[self._mark])).reshape(-1, 3)
             step = np.rint(np.clip(2 * strength - 1, 0, 1) * (_STRENGTHS - 1)).astype(np.int16)
-            sentence = f"Every pixel belongs partly to each centre: on average {sure:.0%} to its strongest. Those torn between centres turn pink."
-            return self._frame(title, sentence, index, step * self.model.k + shown, palette, "Pink: belongs half or less to any centre")
+            sentence = f"Every pixel belongs partly to each centre: on average {sure:.0%} to its strongest. Those torn between centres turn {self._mark}."
+            return self._frame(title, sentence, index, step * self.model.k + shown, palette, f"{self._mark.capitalize()}: belongs half or less to any centre")
         if before is None:
             sentence = f"Each pixel joins its nearest centre and takes its colour. The picture is now off by {self._errors[-1][1]:.1f} levels: that is the error."
             return self._frame(title, sentence, index, shown)
         sentence = f"The centres have moved, so each pixel looks again for its nearest: {share_text(changed)} of them change cluster."
-        palette = np.vstack([state.centers, render.HIGHLIGHT])
-        return self._frame(title, sentence, index, np.where(shown == before, shown, self.model.k), palette, "Pink: pixels that changed cluster")
+        palette = np.vstack([state.centers, _MARKS[self._mark]])
+        return self._frame(title, sentence, index, np.where(shown == before, shown, self.model.k), palette, f"{self._mark.capitalize()}: pixels that changed cluster")
 
     def _trend(self) -> str:
         before, after = (f"{error:.1f}" for _, error in self._errors[-2:])
@@ -82,30 +93,30 @@ class Replay:
     def _ending(self) -> Frame:
         trace, tolerance = self.trace, self.model.settings.tolerance
         labels, shown = self._labels(trace.rounds)
-        error = self._error(labels, trace.rounds, trace.rounds)
+        error = self._error(labels, trace.rounds, self._told)
         if trace.stop == "not refined":
             why = "With no refinement, each pixel simply takes its nearest start."
         elif trace.stop == "round limit":
             why = f"It stops at the limit of {trace.rounds} rounds, with the centres still moving."
         else:
-            why = f"In round {trace.rounds} the largest move was {largest_move(*trace.states[-2:]):.2f} levels, under the tolerance of {tolerance:g}, so it stops."
+            more = trace.rounds - self._told
+            checked = f" (after {more} more round{'s' * (more > 1)} to make sure)" if more else ""
+            why = f"In round {self._told} no centre moved as far as the tolerance, {tolerance:g}, so it stops{checked}."
         return self._frame("Finished", f"{why} The final error is {error:.2f}.", trace.rounds, shown)
 
     def frames(self, pauses: list[int]) -> Iterator[Frame]:
         counts, states = self.stage.table.counts, self.trace.states
         earlier: tuple[Array, Array] | None = None
         for first, planned in pairwise(pauses):
-            if first >= self.trace.rounds:
+            if first >= self._told:
                 break
-            last = min(planned, self.trace.rounds)
+            last = min(planned, self._told)
             moved = largest_move(states[first], states[last])
             if planned > _TOLD_IN_FULL:
                 labels, shown = self._labels(last)
                 self._error(labels, last, last)
                 title = f"Round {last}" if last == first + 1 else f"Rounds {first + 1} to {last}"
-                is_polishing = moved < self.model.settings.tolerance and last < self.trace.rounds
-                more = " It goes on a little, in case this is a slow drift." if is_polishing else ""
-                yield self._frame(title, f"Assign and move again: the centres shift by up to {moved:.1f} levels. {self._trend()}{more}", last, shown)
+                yield self._frame(title, f"Assign and move again: the centres shift by up to {moved:.{1 if moved >= 1 else 2}f} levels. {self._trend()}", last, shown)
                 continue
             labels, shown = self._labels(first)
             self._error(labels, first, first + (0.5 if first else 0))
@@ -113,6 +124,6 @@ class Replay:
             yield self._assign(first, shown, earlier[1] if earlier else None, changed)
             self._error(labels, last, last)
             target = "the average of all pixels, weighted by how much they belong" if self._belong else "the average of its pixels"
-            yield self._frame(f"Round {last}: move", f"Each centre moves to {target}, by up to {moved:.1f} levels. {self._trend()}", last, shown)
+            yield self._frame(f"Round {last}: move", f"Each centre moves to {target}, by up to {moved:.{1 if moved >= 1 else 2}f} levels. {self._trend()}", last, shown)
             earlier = labels, shown
         yield self._ending()

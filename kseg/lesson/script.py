@@ -11,8 +11,8 @@ from kseg.cluster.methods import REFINEMENTS
 from kseg.color import to_hex
 from kseg.experiments import TIE, rmse_of
 from kseg.lesson import starts
-from kseg.lesson.rounds import Replay, schedule
-from kseg.lesson.stage import LARGEST_K, Frame, Stage, rgb_text
+from kseg.lesson.rounds import Replay, rounds_to_tell, schedule
+from kseg.lesson.stage import LARGEST_K, Frame, Stage
 from kseg.model import Model
 from kseg.settings import Settings
 from kseg.tables import Row
@@ -26,7 +26,7 @@ def teachable(settings: Settings, k: int) -> Settings:
 
 
 def _refinements(stage: Stage, models: Sequence[Model]) -> list[list[Frame]]:
-    last = max(model.trace.rounds for model in models if model.trace)
+    last = max(map(rounds_to_tell, models))
     highest = max(rmse_of(one, stage.table) for model in models for one in (model, model.at_round(0)))
     return [list(Replay(stage, model, last, highest).frames(schedule(last))) for model in models]
 
@@ -59,10 +59,10 @@ def placing(stage: Stage, placed: Sequence[Array], k: int) -> Frame:
 def worked_out(color: Array, frame: Frame, model: Model) -> list[Row]:
     """A pixel's distance to each of the frame's centres, with the numbers that go into it."""
     x = np.append(color, 1.0)[:, None]
-    offsets = np.abs(frame.centers - color)
+    offsets = np.abs(frame.centers.round(1) - color)
     remarks = [""] * len(offsets)
     if len(offsets):
-        remarks[np.square(offsets).sum(axis=1).argmin()] = "nearest"
+        remarks[np.square(frame.centers - color).sum(axis=1).argmin()] = "nearest"
     belong = REFINEMENTS[model.settings.refine].memberships
     if belong and frame.round is not None:
         state = model.at_round(frame.round).clusters
@@ -73,7 +73,7 @@ def worked_out(color: Array, frame: Frame, model: Model) -> list[Row]:
     return [
         {
             "hex": to_hex(center),
-            "center": rgb_text(center),
+            "center": "({:g}, {:g}, {:g})".format(*center.round(1)),
             "sum": f"√({' + '.join(f'{round(part, 1):g}²' for part in offset)}) = {np.linalg.norm(offset):.1f}",
             "remark": remark,
             "wins": bool(index == taker),

@@ -62,8 +62,8 @@ def _kernel_chart(center: Array, model: Model) -> dict[str, Any]:
 
 
 def _peak_chart(peaks: Array, k: int) -> dict[str, Any]:
-    points = [[number, round(100 * peak, 2)] for number, peak in enumerate(peaks.tolist(), start=1)]
-    return {"title": "Height of each peak (%)", "x": "Start", "lines": [{"points": points, "bars": True}], "right": k + 0.6, "top": 100 * peaks[0]}
+    points = [[number, round(100 * peak / peaks[0], 1)] for number, peak in enumerate(peaks.tolist(), start=1)]
+    return {"title": "Peaks (% of the first)", "x": "Start", "lines": [{"points": points, "bars": True}], "right": k + 0.6, "top": 100}
 
 
 def subtractive(stage: Stage, model: Model) -> Iterator[Frame]:
@@ -106,7 +106,7 @@ def subtractive(stage: Stage, model: Model) -> Iterator[Frame]:
             sentence = f"No potential is left, so start {number} is {rgb_text(start)}: a common colour that is far from every start so far."
             yield stage.plain(f"Start {number}: the potential has run out", sentence, starts[:number], chart=_peak_chart(peaks[:number], model.k))
             continue
-        height = f"as crowded as {share_text(peak)} of all pixels" if number == 1 else f"{share_text(peak / peaks[0])} as high as the first"
+        height = "the most crowded of all" if number == 1 else f"{share_text(peak / peaks[0])} as high as the first"
         sentence = f"The highest peak{' left' if number > 1 else ''} is the colour {rgb_text(start)}, {height}. It becomes start {number}."
         yield frame(f"Take peak {number}", sentence, number, peaks[0], ring=_ring(start, "ra", ra, model)[0])
         if number < model.k:

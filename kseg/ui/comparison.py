@@ -37,7 +37,8 @@ class Comparison:
         # Regions paints with as many colours as it finds, so its error is no fair rival.
         errors = {method: error for method, error in self.mean_rmse.items() if method != REGIONS}
         if is_published:
-            return [*published.findings(errors), published.SCALE_NOTE, published.LIMITS_NOTE]
+            by_picture = [{method: result.rmse for method, result in own.items()} for own in self.results.values()]
+            return [*published.findings(errors, by_picture), published.SCALE_NOTE, published.LIMITS_NOTE]
         over = f"On average over {len(self.grid)} pictures: " if len(self.grid) > 1 else ""
         return [over + experiments.verdict(errors)] if errors else []
 

@@ -50,6 +50,11 @@ class Lesson:
         errors = comparison.seed_errors(self.space.item, replace(self.settings, seed=0), _SEEDS_SEARCHED)
         self.space.change(seed=int(np.argmax(errors)))
 
+    def switch_to(self, view: str) -> None:
+        if self.space.lesson_view == "place" and not isinstance(self.space.settings.init, str):
+            self.place_again()
+        self.space.lesson_view = view
+
     def place_again(self) -> None:
         self.space.placed, self.space.probe = [], None
         self.space.change(init=DEFAULTS.init)

@@ -34,7 +34,7 @@ function surface(canvas) {
 // No perspective, so the sphere that a radius reaches is a true circle from every side.
 function drawCube(canvas, camera, data, frame, centers) {
   const { width, height, em, ink, paper, accent, line, disc, text } = surface(canvas);
-  const scale = (Math.min(width, height) / 410) * camera.zoom;
+  const scale = (Math.min(width, height) / 400) * camera.zoom;
   const mark = Math.min(em, height / 16);
   const project = (color) => {
     const [r, g, b] = color.map((level) => (level - 127.5) * scale);
@@ -50,8 +50,13 @@ function drawCube(canvas, camera, data, frame, centers) {
       if (!(from & bit)) line([corner(from), corner(from | bit)], "#8888", 1);
     }
   }
-  const axes = [["Red", "#e04438"], ["Green", "#2a9d4b"], ["Blue", "#3d7fe8"]];
-  axes.forEach(([, color], axis) => line([corner(0), corner(1 << axis)], color, mark / 7));
+  // Each axis is an outer edge in the opening view, so that its name stays clear of the cloud.
+  const axes = [
+    ["Red", "#e04438", 0, 1, [110, -25, -25]],
+    ["Green", "#2a9d4b", 1, 3, [295, 150, -25]],
+    ["Blue", "#3d7fe8", 0, 4, [0, 0, 285]],
+  ];
+  axes.forEach(([, color, from, to]) => line([corner(from), corner(to)], color, mark / 7));
   data.points
     .map((point, index) => [project(point), index])
     .sort((a, b) => b[0][2] - a[0][2])
@@ -59,15 +64,12 @@ function drawCube(canvas, camera, data, frame, centers) {
       const color = `#${frame.cloud.slice(6 * index, 6 * index + 6)}`;
       disc(at, mark * (0.13 + 0.42 * data.sizes[index]), color, "#8889", 0.7);
     });
-  axes.forEach(([name, color], axis) => {
-    text(name, project([0, 1, 2].map((other) => (other === axis ? 262 : -14))), { color });
-  });
+  axes.forEach(([name, color, , , at]) => text(name, project(at), { color }));
   if (frame.ring) {
-    const [x, y] = project(frame.ring.center);
-    const radius = frame.ring.radius * scale;
-    disc([x, y], radius, "#8882", accent, mark / 5, [mark / 2, mark / 2]);
-    const at = [Math.min(Math.max(x, 3 * em), width - 3 * em), Math.max(y - radius - 0.7 * em, em)];
-    text(frame.ring.label, at, { size: 1, color: accent });
+    const dashes = [mark / 2, mark / 2];
+    disc(project(frame.ring.center), frame.ring.radius * scale, "#8882", accent, mark / 5, dashes);
+    disc([em, em], em / 2, null, accent, mark / 7, [4, 5]);
+    text(frame.ring.label, [1.9 * em, em], { size: 1, align: "left", color: accent });
   }
   frame.paths.forEach((path, index) => {
     const points = [...path.slice(0, -1), centers[index]].map(project);
@@ -77,10 +79,10 @@ function drawCube(canvas, camera, data, frame, centers) {
   });
   const pixel = data.probe && project(data.probe.color);
   if (pixel) centers.forEach((center) => line([pixel, project(center)], accent, mark / 7, [6, 6]));
-  centers.map(project).forEach(([x, y], index) => {
-    disc([x, y], 0.68 * mark, null, paper, mark / 2.5);
-    disc([x, y], 0.62 * mark, frame.colors[index], ink, mark / 6);
-    text(index + 1, [x + 1.15 * mark, y - 0.7 * mark], { size: 1.15 });
+  centers.map(project).forEach((at, index) => {
+    disc(at, 0.85 * mark, frame.colors[index], ink, mark / 9);
+    disc(at, 0.48 * mark, paper);
+    text(index + 1, at, { size: (0.85 * mark) / em });
   });
   if (pixel) disc(pixel, mark / 2.6, data.probe.hex, accent, mark / 5);
 }
