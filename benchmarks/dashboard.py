@@ -29,7 +29,7 @@ PAGES = {
     "Segment": "Shares and scores",
 }
 VIEWS = {
-    "Segment": {"Outlines": "clusters", "Each cluster": "1. ", "Regions": "connected regions"},
+    "Segment": {"Each cluster": "1. ", "Regions": "connected regions"},
     "Compare": {"Error by iteration": "Only k-means", "Disagreement": "They disagree", "Luck of random starts": "Unluckiest"},
     "Tune": {"Radii": "Paler is better", "Kernel": "best sigma"},
     "Step by step": {"Race": "Another random start"},
@@ -69,7 +69,7 @@ def visit(page: Any, address: str, data: bytes, width: int) -> None:
     print(f"upload to result: {seconds(page, lambda: page.set_input_files('input[type=file]', file), f'{width} ×', False):.2f} s")
 
     def slide(key: str, k: int) -> float:
-        return seconds(page, lambda: page.get_by_role("slider").first.press(key), f"{k} clusters", False)
+        return seconds(page, lambda: page.get_by_role("slider").first.press(key), f"{k} clusters ra", False)
 
     received.clear()
     waits = [slide("ArrowRight", k) for k in range(4, 9)]
@@ -87,7 +87,7 @@ def visit(page: Any, address: str, data: bytes, width: int) -> None:
     for name, views in VIEWS.items():
         open_page(name)
         for view, text in views.items():
-            print(f"{name}, {view}: {seconds(page, page.get_by_text(view, exact=True).first.click, text):.2f} s")
+            print(f"{name}, {view}: {seconds(page, page.get_by_test_id('stMain').get_by_text(view, exact=True).first.click, text):.2f} s")
     page.close()
 
 

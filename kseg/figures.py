@@ -8,10 +8,7 @@ import numpy as np
 import plotly.graph_objects as go
 
 from kseg.arrays import Array
-from kseg.color import to_bytes, to_hex
 from kseg.experiments import METHODS, REGIONS
-from kseg.model import Model, to_srgb
-from kseg.table import ColorTable
 from kseg.tables import Row
 from kseg.tuning import RadiusMap
 
@@ -28,7 +25,7 @@ SCORES = {
     "covering": "Covering, higher is better",
 }
 _SERIES = ("#2f7fc1", "#e69f00", "#009e73", "#cc79a7", "#8a8f98", "#c8501e", "#56b4e9", "#8e6bd8", "#8c8a1f")
-_SYMBOLS = ("circle", "square", "diamond", "cross", "x", "circle-open", "square-open", "diamond-open")
+_SYMBOLS = ("circle", "square", "diamond", "cross", "x", "star", "triangle-up", "triangle-down")
 _PATTERNS = ("", "/", ".", "x", "\\", "-", "|", "+")
 _CLEAR = "rgba(0,0,0,0)"
 
@@ -38,7 +35,7 @@ def _text(value: str) -> str:
     return html.escape(value, quote=False)
 
 
-def _style(method: str) -> tuple[str, str]:
+def method_style(method: str) -> tuple[str, str]:
     index = [*METHODS, REGIONS].index(method)
     return _SERIES[index], _SYMBOLS[index % len(_SYMBOLS)]
 
@@ -55,60 +52,6 @@ def _figure(traces: Sequence[Row], x: str = "", y: str = "", **layout: Any) -> g
     for name, title in (("xaxis", x), ("yaxis", y)):
         layout[name] = axis | {"title": {"text": title}} | layout.get(name, {})
     return go.Figure(traces, base | layout)
-
-
-def _in_cube(name: str, colors: Array, **trace: Any) -> Row:
-    x, y, z = np.asarray(colors, np.float32).T
-    hover = "%{x:.0f}, %{y:.0f}, %{z:.0f}"
-    return {"type": "scatter3d", "name": name, "mode": "markers", "x": x, "y": y, "z": z, "hovertemplate": hover} | trace
-
-
-def _cube(table: ColorTable, marks: Sequence[Row], opacity: float) -> go.Figure:
-    cells = table.cloud().candidates(64)
-    colors = to_bytes(cells.values.T)
-    sizes = to_bytes(5 + 15 * (cells.weights / cells.weights.max()) ** 0.5)
-    marker = {"color": ["#" + color.tobytes().hex() for color in colors], "size": sizes, "opacity": opacity, "line": {"width": 0}}
-    cloud = _in_cube("Colours", colors, marker=marker, showlegend=False) | dict(zip("xyz", colors.T, strict=True))
-    scene: Row = {
-        f"{axis}axis": {
-            "title": {"text": title},
-            "range": [-2, 257],
-            "tickvals": [0, 128, 255],
-"ticktext": ["0" if axis == "z" else "", "128", "255"],
-            "gridcolor": GREY,
-            "gridwidth": 2,
-            "zeroline": False,
-            "showspikes": False,
-        }
-        for axis, title in zip("xyz", ("Red", "Green", "Blue"), strict=True)
-    }
-    scene |= {"aspectmode": "cube", "camera": {"eye": {"x": 0.9, "y": -1.8, "z": 0.6}, "center": {"z": -0.15}}}
-    return _figure([cloud, *marks], scene=scene, uirevision="camera", height=440, margin={"l": 0, "r": 0, "t": 0, "b": 0})
-
-
-def run_cube(table: ColorTable, model: Model) -> go.Figure:
-    """The picture's colours, with the starts, the final centres and the paths between them."""
-    assert model.trace is not None
-    states = np.array([to_srgb(state.centers, model.settings) for state in model.trace.states])
-    gaps = np.full((1, model.k, 3), np.nan)
-    paths = np.concatenate([states, gaps]).transpose(1, 0, 2).reshape(-1, 3)
-    centers = {"color": list(map(to_hex, model.centers)), "size": 14, "line": {"color": ACCENT, "width": 3}}
-    numbers = [str(number) for number in range(1, model.k + 1)]
-    marks = [
-        _in_cube("Starts", states[0], marker={"symbol": "diamond", "size": 6, "color": ACCENT}),
-        _in_cube("Paths", paths, mode="lines", line={"color": ACCENT, "width": 7}),
-        _in_cube("Final centres", model.centers, mode="markers+text", text=numbers, textfont={"size": 18}, marker=centers),
-    ]
-    return _cube(table, marks, 0.8)
-
-
-def methods_cube(table: ColorTable, models: Mapping[str, Model]) -> go.Figure:
-    marks = []
-    for method, model in models.items():
-        color, symbol = _style(method)
-        size = 5 if symbol == "x" else 9
-        marks.append(_in_cube(method, model.centers, marker={"color": color, "symbol": symbol, "size": size}))
-    return _cube(table, marks, 0.35).update_layout(height=520)
 
 
 def score_bars(rows: Sequence[Row], score: str) -> go.Figure:
@@ -146,7 +89,7 @@ def score_bars(rows: Sequence[Row], score: str) -> go.Figure:
 def error_lines(errors: Mapping[str, Mapping[int, float]]) -> go.Figure:
     traces = []
     for method, by_round in errors.items():
-        color, symbol = _style(method)
+        color, symbol = method_style(method)
         marker = {"color": color, "symbol": symbol, "size": 9}
         traces.append({"name": method, "x": list(by_round), "y": list(by_round.values()), "mode": "lines+markers", "marker": marker})
     return _figure(traces, "Iteration (0 is the start)", RMSE_AXIS, height=440)
@@ -167,7 +110,7 @@ def luck(errors: Sequence[float], marks: Mapping[str, float]) -> go.Figure:
         }
     ]
     for (method, error), dash in zip(marks.items(), ("solid", "dash"), strict=False):
-        line = {"color": _style(method)[0], "dash": dash, "width": 3}
+        line = {"color": method_style(method)[0], "dash": dash, "width": 3}
         traces.append({"name": f"{method}: {error:.2f}", "x": [0, len(order) + 1], "y": [error, error], "mode": "lines", "line": line})
     low, high = min(*errors, *marks.values()), max(*errors, *marks.values())
     pad = max(0.08 * (high - low), 0.01 * high)  # so that a trifling spread looks trifling
@@ -240,6 +183,7 @@ def stacked_shares(names: Sequence[str], series: Mapping[str, tuple[Sequence[flo
             "texttemplate": "%{x:.1f}",
             "textposition": "inside",
             "textangle": 0,
+            "textfont": {"size": 13},
             "hovertemplate": "%{x:.2f}%",
             "marker": {"color": colors, "line": {"color": GREY, "width": 1}},
         }
@@ -248,7 +192,7 @@ def stacked_shares(names: Sequence[str], series: Mapping[str, tuple[Sequence[flo
     ticks = [_text(name if len(name) < 30 else "…" + name[-28:]) for name in names]
     yaxis = {"tickvals": list(range(len(names))), "ticktext": ticks, "range": [len(names) - 0.5, -0.5]}
     figure = _figure(traces, "Share of the pixels counted (%)", barmode="stack", xaxis={"range": [0, 100]}, yaxis=yaxis, showlegend=True)
-    return figure.update_layout(height=120 + 22 * len(names), legend_traceorder="normal")
+    return figure.update_layout(height=120 + 26 * len(names), legend_traceorder="normal")
 
 
 def curves(x: Array, lines: Mapping[str, Array], x_title: str, y_title: str) -> go.Figure:

@@ -91,6 +91,13 @@ class Model:
             colors.map(lambda block: cheapest(mixture.costs(self.clusters, block.x)), self.k)
         )
 
+    @property
+    def paths(self) -> Array:
+        """k x (rounds + 1) x 3 sRGB levels: how each centre came from its start."""
+        assert self.trace is not None
+        order = dark_to_light(self.trace.states[-1], self.settings)
+        return np.stack([to_srgb(state.centers[order], self.settings) for state in self.trace.states], axis=1)
+
     def at_round(self, index: int) -> "Model":
         """The model as it stood after that many rounds, its clusters in the order of the starts."""
         assert self.trace is not None

@@ -41,7 +41,11 @@ with st.sidebar:
         controls.method()
         controls.leave_out(next(iter(space.batch), None))
         controls.cleaning()
-        controls.reset()
+    with st.expander("Areas and pieces"):
+        if source != OWN:
+            classes.scale()
+        with_pieces = st.toggle("Count the pieces", help="Adds the number and size of each class's connected patches. Clean the regions first, or every speck counts.")
+    controls.reset()
 
 widgets.heading("Batch", "What are the numbers for all my pictures?")
 controls.problems()
@@ -55,7 +59,7 @@ with left:
 if not space.batch:
     st.markdown(
         "1. **Add your pictures** above. kseg finds the colours that they share.\n"
-        "2. **Name the colours**, such as healthy and diseased, and tick the one that is background.\n"
+        "2. **Leave out the background, and name the colours**, such as healthy and diseased.\n"
         "3. **Check the contact sheet**, then download the spreadsheet.\n"
         "4. **Save the model**, to measure the next set in just the same way."
     )
@@ -64,6 +68,10 @@ if not space.batch:
 
 pictures = survey.Survey(list(space.batch), space.owner)
 how: Model | Settings = space.settings
+if source in (SHARED, OWN):
+    with st.container(horizontal=True, gap="medium"):
+        controls.background_switch("These are on a plain background: leave it out", "plain", space.batch[0])
+        controls.shading_switch()
 if source != OWN:
     subject = space.chosen if source == CURRENT else source
     if source == SHARED:
@@ -78,10 +86,6 @@ if source != OWN:
         st.stop()
     how = space.describe(subject, how)
     classes.editor(subject, how, across=3 if how.k == 3 else 4)
-with st.expander("Areas and pieces"):
-    if source != OWN:
-        classes.scale()
-    with_pieces = st.toggle("Count the pieces", help="Adds the number and size of each class's connected patches. Clean the regions first, or every speck counts.")
 
 cards = pictures.cards(how, with_pieces)
 good, rows = [card for card in cards if card.image], [card.row for card in cards]
@@ -92,8 +96,8 @@ with st.container(horizontal=True, vertical_alignment="center"):
         widgets.download("Save the model", "kseg-model.json", partial(model_json, how))
     widgets.note(f"Measured {len(good)} of {len(cards)}. Shares are of the pixels that are not left out.")
 if failed := [card for card in cards if not card.image]:
-    listed = "\n".join(f"- {widgets.plain(card.name)}: {widgets.plain(card.row['problem'])}" for card in failed[:10])
-    st.warning(f"Not measured{' (the spreadsheet lists them all)' * (len(failed) > 10)}:\n{listed}")
+    listed = "  \n".join(f"Not measured: {widgets.plain(card.name)}. {widgets.plain(card.row['problem'])}" for card in failed[:5])
+    st.warning(listed + f"  \nThe spreadsheet lists {len(failed) - 5} more." * (len(failed) > 5))
 
 sheet, chart, numbers = st.tabs(["Contact sheet", "Chart", "Table"], key="batch-tab", on_change="rerun")
 if sheet.open:

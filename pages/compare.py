@@ -6,7 +6,7 @@ import streamlit as st
 from kseg import experiments, export, figures, published, report
 from kseg.experiments import METHODS, REGIONS, SIX
 from kseg.samples import SAMPLES
-from kseg.ui import cache, comparison, controls, shell, views, widgets, workspace
+from kseg.ui import cache, comparison, components, controls, shell, views, widgets, workspace
 
 shell.begin()
 space = workspace.current()
@@ -120,8 +120,7 @@ else:
             widgets.chart(figures.error_lines(by_round), "rounds", "Each method's error by iteration")
             widgets.note("Only k-means aims at this error. The others aim elsewhere, so theirs can rise.")
         elif centers.open:
-            cube = figures.methods_cube(cache.table(item, settings), {method: result.model for method, result in results.items()})
-            widgets.chart(cube, "centers", "Every method's centres in the RGB cube")
+            components.methods_cube(cache.table(item, settings), {method: result.model for method, result in results.items()})
         else:
             choices, (left, right) = list(results), st.columns([1, 2])
             first = left.selectbox("This method", choices, len(choices) - 1, filter_mode=None)

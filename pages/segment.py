@@ -4,7 +4,7 @@ from html import escape
 
 import streamlit as st
 
-from kseg import export, figures, render, tables
+from kseg import export, render, tables
 from kseg.cluster.methods import STARTS
 from kseg.model_file import model_json
 from kseg.samples import SAMPLES
@@ -21,7 +21,7 @@ with st.sidebar:
     controls.reset()
 item, settings = space.item, space.settings
 
-widgets.heading("Segment", "What regions does my picture have? Use your own, and change k, in the sidebar.")
+widgets.heading("Segment", "What regions does my picture have?")
 controls.problems()
 with st.container(horizontal=True, vertical_alignment="center", gap="medium"):
     options = [views.COLORS, views.MAP, views.OUTLINES, views.EACH, views.REGIONS]
@@ -44,7 +44,7 @@ elif view == views.EACH:
     small = cache.result(item, model, cache.THUMBNAIL)
     kept = [index for index in range(model.k) if index not in model.ignored]
     with st.container(key="thumbnails"):
-        for index, slot in zip(kept, widgets.slots(len(kept), 3 if len(kept) <= 6 else 4), strict=True):
+        for index, slot in zip(kept, widgets.slots(len(kept), 3 if len(kept) in (1, 2, 3, 5, 6) else 4), strict=True):
             with slot:
                 widgets.tile(views.one_cluster(small, index), f"{index + 1}. {model.names[index]}", f"{result.shares[index]:.1%}")
 else:
@@ -87,6 +87,8 @@ with left:
             for kind in list(export.EXPORTS)[3:]:
                 offer(kind)
             widgets.download("Model, to use again", "kseg-model.json", partial(model_json, model))
+with right:
+    components.run_cube(cache.table(item, settings), model)
 
 if (measuring := widgets.fold("Name the clusters and measure them", "measuring")).open:
     with measuring:
@@ -97,8 +99,3 @@ if (measuring := widgets.fold("Name the clusters and measure them", "measuring")
             rows = cache.class_pieces(item, model) if with_pieces else tables.class_rows(result)
         header = ["Class", *(title.capitalize() for title in next(iter(rows.values())))]
         widgets.table(header, [[escape(name), *map(widgets.number, row.values())] for name, row in rows.items()])
-
-# Drawn last: it is the slowest thing for the browser, and the pictures should not wait for it.
-with right:
-    cube = figures.run_cube(cache.table(item, settings), model)
-    widgets.chart(cube, "cube", "The picture's colours in the RGB cube, with the centres and their paths")

@@ -46,6 +46,11 @@ class Cloud:
             return self._by_color_code
         return self._cut(256 if k <= 12 else 512)
 
+    @property
+    def for_display(self) -> Points:
+        """Few enough to draw."""
+        return self.colors if len(self.colors) <= 512 else self._cut(512)
+
     @cached_property
     def running_weight(self) -> Array:
         return np.cumsum(self.colors.weights, dtype=np.int64)

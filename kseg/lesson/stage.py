@@ -45,7 +45,7 @@ class Stage:
     def __init__(self, picture: Picture, table: ColorTable, crop: Crop) -> None:
         self.picture = picture.reduced(SIDE)
         self.table = table
-        self.cells = table.cloud().candidates(64)
+        self.cells = table.cloud().for_display
         included = table.paint(self.picture.pixels, np.zeros(len(table), np.int8))
         leave_out(included, self.picture, crop)
         self.included = included >= 0

@@ -12,7 +12,7 @@ from kseg.ui.widgets import bound
 
 def editor(subject: str, model: Model, across: int = 3) -> None:
     space = workspace.current()
-    widgets.note("Name each cluster. Clusters with the same name count as one class, and background is not counted.")
+    widgets.note("Type a name for each cluster. Clusters with the same name count as one class, and background is not counted.")
 
     def latest() -> Model:
         """Two edits can arrive in one rerun, and the second must not undo the first."""
@@ -30,9 +30,10 @@ def editor(subject: str, model: Model, across: int = 3) -> None:
     for index, slot in enumerate(widgets.slots(model.k, across)):
         key, is_ignored = f"{index}{to_hex(model.centers[index])}", index in model.ignored
         with slot.container(border=True, gap="xsmall"):
-            st.html(widgets.swatch(model.centers[index], f"Cluster {index + 1}"))
-            label, hint = f"Name of cluster {index + 1}", model.names[index]
-            bound(st.text_input, label, f"name{key}", model.given_names[index], partial(rename, index), placeholder=hint, max_chars=MAX_NAME, label_visibility="collapsed")
+            with st.container(horizontal=True, vertical_alignment="center", gap=None, wrap=False):
+                st.html(widgets.swatch(model.centers[index]), width="content")
+                label, hint = f"Name of cluster {index + 1}", model.names[index]
+                bound(st.text_input, label, f"name{key}", model.given_names[index], partial(rename, index), placeholder=hint, max_chars=MAX_NAME, label_visibility="collapsed")
             is_last = not is_ignored and len(model.ignored) == model.k - 1
             bound(st.checkbox, "Background", f"ignore{key}", is_ignored, partial(mark, index), disabled=is_last)
 

@@ -1,4 +1,8 @@
-"""The two things Streamlit lacks: a picture that reports clicks, and the lesson's player."""
+"""What Streamlit lacks: a picture that reports clicks, the lesson's player, and the colour cube.
+
+Streamlit rebuilds a Plotly chart whenever its data changes. For a 3D one, that loses the camera
+and holds up the whole page, so the cube is drawn on a canvas.
+"""
 
 import hashlib
 from collections.abc import Callable, Mapping, Sequence
@@ -10,8 +14,12 @@ import numpy as np
 import streamlit as st
 
 from kseg import render
+from kseg.cluster.points import Points
 from kseg.color import to_bytes, to_hex
+from kseg.figures import method_style
 from kseg.lesson.stage import Frame, Stage
+from kseg.model import Model
+from kseg.table import ColorTable
 
 Point = tuple[float, float]
 
@@ -21,7 +29,7 @@ def web_file(name: str) -> str:
     return (Path(__file__).parent / "web" / name).read_text(encoding="utf-8")
 
 
-def _mount(name: str, scripts: Sequence[str], data: Mapping[str, Any], on_pick: Callable[[Point], object]) -> None:
+def _mount(name: str, scripts: Sequence[str], data: Mapping[str, Any], on_pick: Callable[[Point], object] = lambda at: None) -> None:
     js = "\n".join(web_file(f"{script}.js") for script in ("pointer", *scripts, name))
     component = st.components.v2.component(f"kseg_{name}", css=web_file("components.css"), js=js)
 
@@ -36,6 +44,29 @@ def _mount(name: str, scripts: Sequence[str], data: Mapping[str, Any], on_pick: 
 def picker(image: bytes, label: str, on_pick: Callable[[Point], object]) -> None:
     """`on_pick` gets the place as fractions of the width and height."""
     _mount("picker", (), {"image": render.data_url(image), "label": label}, on_pick)
+
+
+def _cloud(cells: Points) -> dict[str, Any]:
+    sizes = np.sqrt(cells.weights / cells.weights.max())
+    return {"points": to_bytes(cells.values.T).tobytes().hex(), "sizes": to_bytes(99 * sizes).tolist()}
+
+
+def _scatter(table: ColorTable, caption: str, **marks: Any) -> None:
+    empty: dict[str, Any] = {"centers": [], "paths": [], "methods": []}
+    data = empty | _cloud(table.cloud().for_display) | marks
+    _mount("scatter", ("cube",), data | {"caption": f"{caption} Drag to turn."})
+
+
+def run_cube(table: ColorTable, model: Model) -> None:
+    """The picture's colours, with the starts, the final centres and the paths between them."""
+    caption = "Dots: the picture's colours, larger if commoner. Each line runs from a start to its numbered centre."
+    colors = list(map(to_hex, model.centers))
+    _scatter(table, caption, centers=model.centers.round(1).tolist(), colors=colors, paths=model.paths.round(1).tolist())
+
+
+def methods_cube(table: ColorTable, models: Mapping[str, Model]) -> None:
+    methods = [{"name": name, "color": method_style(name)[0], "centers": model.centers.round(1).tolist()} for name, model in models.items()]
+    _scatter(table, "Dots: the picture's colours.", methods=methods)
 
 
 def _frame_data(frame: Frame, images: dict[bytes, int]) -> dict[str, Any]:
@@ -63,8 +94,7 @@ def player(stage: Stage, lanes: Mapping[str, Sequence[Frame]], probe: Mapping[st
         "names": list(lanes),
         "lanes": frames,
         "images": list(map(render.data_url, images)),
-        "points": to_bytes(stage.cells.values.T).tolist(),
-        "sizes": np.sqrt(stage.cells.weights / stage.cells.weights.max()).round(2).tolist(),
+        **_cloud(stage.cells),
         "probe": probe,
         "presenting": presenting,
     }

@@ -128,21 +128,32 @@ def method(choose: bool = True, spaces: bool = True) -> None:
                 _setting("lightness", st.slider)
 
 
-def leave_out(example: Item | None = None) -> None:
+def background_switch(label: str, key: str, example: Item) -> None:
     """The first guess at the background is the usual colour along the edge of `example`."""
+    space = workspace.current()
 
     def guess() -> tuple[float, ...]:
         try:
-            return border_color(cache.picture(example or space.item))
+            return border_color(cache.picture(example))
         except PictureError:
             return 255, 255, 255
 
+    help = "Starts from the colour along the picture's edge. Transparent pixels are always left out."
+    bound(st.toggle, label, key, space.settings.background is not None, lambda on: space.change(background=guess() if on else None), help=help)
+
+
+def shading_switch() -> None:
+    space = workspace.current()
+    is_on = space.settings.space != "rgb" and space.settings.lightness < 1
+    help = "Clusters in Lab with a low lightness weight, so that a colour and its shadow stay together. Leave it off to tell light from dark."
+    bound(st.toggle, "Ignore shading", "shading", is_on, lambda on: space.change(space="lab" if on else "rgb", lightness=0.25 if on else 1), help=help)
+
+
+def leave_out(example: Item | None = None) -> None:
     space = workspace.current()
     settings = space.settings
     with st.expander("Background and crop"):
-        has_background = settings.background is not None
-        help = "Transparent pixels are always left out."
-        bound(st.toggle, "Leave out a colour", "has_background", has_background, lambda on: space.change(background=guess() if on else None), help=help)
+        background_switch("Leave out a colour", "has_background", example or space.item)
         if settings.background is not None:
             help = "On the Segment page you can also click it in the picture."
             bound(st.color_picker, "Background colour", "background", to_hex(settings.background), lambda text: space.change(background=from_hex(text)), help=help)

@@ -1,3 +1,5 @@
+const OPENING_VIEW = { turn: 0.55, tilt: 0.35, zoom: 1 };
+
 // Clears a canvas at the screen's resolution, and returns it with the page's type and colours.
 function surface(canvas) {
   const { clientWidth: width, clientHeight: height } = canvas;
@@ -31,9 +33,22 @@ function surface(canvas) {
   return { width, height, em, ink: style.color, paper, accent, line, disc, text };
 }
 
+// A method's mark. Outlines of different shapes and sizes stay readable on top of one another.
+function drawMark({ line, paper }, [x, y], index, color, unit) {
+  const sides = [24, 4, 3, 6, 4, 3, 5, 8][index % 8];
+  const radius = unit * (0.45 + 0.13 * index);
+  const corners = Array.from({ length: sides + 1 }, (_, corner) => {
+    const angle = (2 * Math.PI * (corner + (index % 8 > 3 ? 0.5 : 0))) / sides;
+    return [x + radius * Math.sin(angle), y - radius * Math.cos(angle)];
+  });
+  line(corners, paper, 4.5);
+  line(corners, color, 2.5);
+}
+
 // No perspective, so the sphere that a radius reaches is a true circle from every side.
 function drawCube(canvas, camera, data, frame, centers) {
-  const { width, height, em, ink, paper, accent, line, disc, text } = surface(canvas);
+  const tools = surface(canvas);
+  const { width, height, em, ink, paper, accent, line, disc, text } = tools;
   const scale = (Math.min(width, height) / 400) * camera.zoom;
   const mark = Math.min(em, height / 16);
   const project = (color) => {
@@ -57,14 +72,21 @@ function drawCube(canvas, camera, data, frame, centers) {
     ["Blue", "#3d7fe8", 0, 4, [0, 0, 285]],
   ];
   axes.forEach(([, color, from, to]) => line([corner(from), corner(to)], color, mark / 7));
-  data.points
-    .map((point, index) => [project(point), index])
-    .sort((a, b) => b[0][2] - a[0][2])
-    .forEach(([at, index]) => {
-      const color = `#${frame.cloud.slice(6 * index, 6 * index + 6)}`;
-      disc(at, mark * (0.13 + 0.42 * data.sizes[index]), color, "#8889", 0.7);
+  const hexAt = (colors, index) => colors.slice(6 * index, 6 * index + 6);
+  const levels = (hex) => hex.match(/../g).map((pair) => parseInt(pair, 16));
+  data.sizes
+    .map((size, index) => ({ size, index, at: project(levels(hexAt(data.points, index))) }))
+    .sort((a, b) => b.at[2] - a.at[2])
+    .forEach(({ size, index, at }) => {
+      const color = `#${hexAt(frame.cloud ?? data.points, index)}`;
+      disc(at, mark * (0.13 + size / 220), color, "#8889", 0.7);
     });
   axes.forEach(([name, color, , , at]) => text(name, project(at), { color }));
+  text(0, project([-12, -12, -12]), { size: 0.7 });
+  text(255, project([262, -12, -18]), { size: 0.7 });
+  frame.methods?.forEach(({ color, centers: own }, index) => {
+    own.forEach((center) => drawMark(tools, project(center), index, color, mark));
+  });
   if (frame.ring) {
     const dashes = [mark / 2, mark / 2];
     disc(project(frame.ring.center), frame.ring.radius * scale, "#8882", accent, mark / 5, dashes);

@@ -3,7 +3,7 @@ const GLIDE_MILLISECONDS = 600;
 
 // Plays frames that were prepared in Python. It outlives reruns, and so do its camera and place.
 class Player {
-  camera = { turn: 0.55, tilt: 0.35, zoom: 1 };
+  camera = { ...OPENING_VIEW };
   step = 0;
   lanes = [];
 
