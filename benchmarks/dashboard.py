@@ -14,12 +14,21 @@ from browser import PROJECTOR, chromium, server, settle
 # Resolves, with the time since the last input, once the condition holds and a frame is painted.
 _WAIT = """(condition) => new Promise((done) => {
   const holds = new Function(`return ${condition}`);
-  const look = () => holds() ? requestAnimationFrame(() => done(performance.now() - window.began)) : setTimeout(look, 4);
+  const finish = () => done(performance.now() - window.began);
+  const look = () => holds() ? requestAnimationFrame(finish) : setTimeout(look, 4);
   look();
 })"""
-_STAMP = "for (const kind of ['keydown', 'click', 'change']) addEventListener(kind, () => window.began = performance.now(), true)"
-_LOADED = "[...document.querySelectorAll('[data-testid=stMain] img')].every((image) => image.complete)"
-_IDLE = "document.querySelector('[data-test-script-state=notRunning]') && !document.querySelector('[data-stale=true]')"
+_STAMP = (
+    "for (const kind of ['keydown', 'click', 'change']) addEventListener(kind, () => "
+    "window.began = performance.now(), true)"
+)
+_LOADED = (
+    "[...document.querySelectorAll('[data-testid=stMain] img')].every((image) => image.complete)"
+)
+_IDLE = (
+    "document.querySelector('[data-test-script-state=notRunning]') && "
+    "!document.querySelector('[data-stale=true]')"
+)
 PAGES = {
     "Compare": "Scores",
     "Tune": "Suggested: k",
@@ -30,7 +39,11 @@ PAGES = {
 }
 VIEWS = {
     "Segment": {"Each cluster": "1. ", "Regions": "connected regions"},
-    "Compare": {"Error by iteration": "Only k-means", "Disagreement": "They disagree", "Luck of random starts": "Unluckiest"},
+    "Compare": {
+        "Error by iteration": "Only k-means",
+        "Disagreement": "They disagree",
+        "Luck of random starts": "Unluckiest",
+    },
     "Tune": {"Radii": "Paler is better", "Kernel": "best sigma"},
     "Step by step": {"Race": "Another random start"},
 }
@@ -52,29 +65,46 @@ def main() -> None:
     options = parser.parse_args()
     with server() as (address, _), chromium() as browser:
         for megapixels in options.sizes:
-            pixels = sized(options.photo if options.photo == "noise" else Path(options.photo), megapixels)
+            pixels = sized(
+                options.photo if options.photo == "noise" else Path(options.photo), megapixels
+            )
             print(f"\n{megapixels:g} megapixels")
             visit(browser.new_page(viewport=PROJECTOR), address, jpeg(pixels), pixels.shape[1])
 
 
 def visit(page: Any, address: str, data: bytes, width: int) -> None:
     received: list[int] = []
-    page.on("websocket", lambda socket: socket.on("framereceived", lambda frame: received.append(len(frame))))
-    page.on("response", lambda response: received.append(int(response.headers.get("content-length", 0))))
+    page.on(
+        "websocket",
+        lambda socket: socket.on("framereceived", lambda frame: received.append(len(frame))),
+    )
+    page.on(
+        "response", lambda response: received.append(int(response.headers.get("content-length", 0)))
+    )
     page.add_init_script(_STAMP)
     page.goto(address)
     settle(page)
     page.wait_for_timeout(2000)
     file = {"name": "photo.jpg", "mimeType": "image/jpeg", "buffer": data}
-    print(f"upload to result: {seconds(page, lambda: page.set_input_files('input[type=file]', file), f'{width} ×', False):.2f} s")
+    waited = seconds(
+        page, lambda: page.set_input_files("input[type=file]", file), f"{width} ×", False
+    )
+    print(f"upload to result: {waited:.2f} s")
 
     def slide(key: str, k: int) -> float:
-        return seconds(page, lambda: page.get_by_role("slider").first.press(key), f"{k} clusters ra", False)
+        return seconds(
+            page, lambda: page.get_by_role("slider").first.press(key), f"{k} clusters ra", False
+        )
 
     received.clear()
     waits = [slide("ArrowRight", k) for k in range(4, 9)]
-    print(f"slider, k = 4 to 8: median {statistics.median(waits):.2f} s, worst {max(waits):.2f} s, {sum(received) / 5000:.0f} kB a move")
-    print(f"slider, k = 32: {[slide('ArrowRight', k) for k in (*range(9, 17), 20, 24, 32)][-1]:.2f} s")
+    print(
+        f"slider, k = 4 to 8: median {statistics.median(waits):.2f} s, worst {max(waits):.2f} s, "
+        f"{sum(received) / 5000:.0f} kB a move"
+    )
+    print(
+        f"slider, k = 32: {[slide('ArrowRight', k) for k in (*range(9, 17), 20, 24, 32)][-1]:.2f} s"
+    )
     page.get_by_role("button", name="Reset the settings").click()
     settle(page)
 
@@ -87,7 +117,8 @@ def visit(page: Any, address: str, data: bytes, width: int) -> None:
     for name, views in VIEWS.items():
         open_page(name)
         for view, text in views.items():
-            print(f"{name}, {view}: {seconds(page, page.get_by_test_id('stMain').get_by_text(view, exact=True).first.click, text):.2f} s")
+            control = page.get_by_test_id("stMain").get_by_text(view, exact=True).first
+            print(f"{name}, {view}: {seconds(page, control.click, text):.2f} s")
     page.close()
 
 

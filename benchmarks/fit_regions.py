@@ -33,7 +33,11 @@ def main() -> None:
         ids, graph = first_pieces(picture)
         cases.append((ids, graph, truths, [overlaps(ids, truth) for truth in truths]))
     weights = np.zeros(len(cases[0][1].cues()))
-    weights[[1, 3, len(weights) // 2 + 19]] = 1, 1, 3  # a first guess: edges, and small pieces first
+    weights[[1, 3, len(weights) // 2 + 19]] = (
+        1,
+        1,
+        3,
+    )  # a first guess: edges, and small pieces first
     generator = np.random.default_rng(0)
     # Each pass learns from the pairs that the weights of the pass before actually meet.
     for _ in range(3):
@@ -47,7 +51,9 @@ def main() -> None:
                 importance.append(smaller[chosen] ** 0.25)
         x, y, w = map(np.concatenate, (cues, shares, importance))
         regression = LogisticRegression(fit_intercept=False, solver="newton-cholesky")
-        regression.fit(np.vstack([x, x]), np.repeat([1, 0], len(x)), np.concatenate([w * y, w * (1 - y)]))
+        regression.fit(
+            np.vstack([x, x]), np.repeat([1, 0], len(x)), np.concatenate([w * y, w * (1 - y)])
+        )
         weights = regression.coef_[0].round(3)
     print("WEIGHTS =", weights.tolist())
     for threshold in THRESHOLDS:
@@ -55,7 +61,10 @@ def main() -> None:
             kseg.agreement(list(merge_rounds(graph, weights, threshold))[-1].owner[ids], truths)
             for ids, graph, truths, _ in cases
         ]
-        print(f"threshold {threshold}: PRI, VI, covering = {np.mean(scores, axis=0).round(3)}", flush=True)
+        print(
+            f"threshold {threshold}: PRI, VI, covering = {np.mean(scores, axis=0).round(3)}",
+            flush=True,
+        )
 
 
 if __name__ == "__main__":

@@ -9,13 +9,13 @@ import cv2
 import faiss
 import numpy as np
 import pandas as pd
-from pictures import sized, timed
 from PIL import Image
 from sklearn.cluster import KMeans
 
 import kseg
 from kseg.arrays import Array
 from kseg.metrics import tally_pixels
+from pictures import sized, timed
 
 
 def with_kseg(pixels: Array, k: int) -> tuple[Array, Array]:
@@ -37,7 +37,9 @@ def with_sklearn(pixels: Array, k: int, **options: object) -> tuple[Array, Array
 def with_opencv(pixels: Array, k: int) -> tuple[Array, Array]:
     until = cv2.TERM_CRITERIA_EPS + cv2.TERM_CRITERIA_MAX_ITER, 100, 1.0
     cv2.setRNGSeed(0)
-    return cv2.kmeans(pixels.reshape(-1, 3).astype(np.float32), k, None, until, 1, cv2.KMEANS_PP_CENTERS)[1:]
+    return cv2.kmeans(
+        pixels.reshape(-1, 3).astype(np.float32), k, None, until, 1, cv2.KMEANS_PP_CENTERS
+    )[1:]
 
 
 def with_pillow(pixels: Array, k: int) -> tuple[Array, Array]:
@@ -55,16 +57,22 @@ TOOLS: dict[str, Callable[[Array, int], tuple[Array, Array]]] = {
 
 
 def rmse(pixels: Array, labels: Array, centers: Array) -> float:
-    return tally_pixels(pixels, labels.reshape(pixels.shape[:2]).astype(np.int16), centers.astype(float)).rmse
+    return tally_pixels(
+        pixels, labels.reshape(pixels.shape[:2]).astype(np.int16), centers.astype(float)
+    ).rmse
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("photos", nargs="+", help='photos, or "noise"')
-    parser.add_argument("--sizes", type=float, nargs="+", default=[0.15, 4, 12], help="megapixels; 0 for as it is")
+    parser.add_argument(
+        "--sizes", type=float, nargs="+", default=[0.15, 4, 12], help="megapixels; 0 for as it is"
+    )
     parser.add_argument("--k", type=int, nargs="+", default=[3, 8])
     parser.add_argument("--peers", nargs="*", choices=list(TOOLS)[1:], default=list(TOOLS)[1:])
-    parser.add_argument("--same-starts", action="store_true", help="also run scikit-learn from kseg's starts")
+    parser.add_argument(
+        "--same-starts", action="store_true", help="also run scikit-learn from kseg's starts"
+    )
     options, rows = parser.parse_args(), []
     for photo in options.photos:
         for size in options.sizes:
@@ -72,17 +80,40 @@ def main() -> None:
             for k in options.k:
                 tools = {name: TOOLS[name] for name in ("kseg", *options.peers)}
                 if options.same_starts:
-                    tools["same starts"] = partial(with_sklearn, init=kseg.segment(pixels, k=k).starts, n_init=1)
+                    tools["same starts"] = partial(
+                        with_sklearn, init=kseg.segment(pixels, k=k).starts, n_init=1
+                    )
                 for name, tool in tools.items():
                     seconds, found = timed(partial(tool, pixels, k), 7 if 0 < size < 1 else 3)
-                    rows.append({"MP": size, "k": k, "tool": name, "seconds": seconds, "rmse": rmse(pixels, *found)})
-                    rows[-1]["times kseg"] = seconds / next(row for row in rows[::-1] if row["tool"] == "kseg")["seconds"]
+                    rows.append(
+                        {
+                            "MP": size,
+                            "k": k,
+                            "tool": name,
+                            "seconds": seconds,
+                            "rmse": rmse(pixels, *found),
+                        }
+                    )
+                    rows[-1]["times kseg"] = (
+                        seconds
+                        / next(row for row in rows[::-1] if row["tool"] == "kseg")["seconds"]
+                    )
                 latest = rows[-len(tools) :]
-                cells = [f"{row['tool']} {row['seconds']:.3f} s ({row['times kseg']:.1f}x) RMSE {row['rmse']:.3f}" for row in latest]
+                cells = [
+                    f"{row['tool']} {row['seconds']:.3f} s ({row['times kseg']:.1f}x) RMSE "
+                    f"{row['rmse']:.3f}"
+                    for row in latest
+                ]
                 print(f"{Path(photo).name}, {size:g} MP, k = {k}: {'; '.join(cells)}", flush=True)
-    means = {"seconds": "mean", "times kseg": lambda ratios: np.exp(np.log(ratios).mean()), "rmse": "mean"}
+    means = {
+        "seconds": "mean",
+        "times kseg": lambda ratios: np.exp(np.log(ratios).mean()),
+        "rmse": "mean",
+    }
     print("\nMeans over the pictures (geometric for the ratio)")
-    print(pd.DataFrame(rows).groupby(["MP", "k", "tool"], sort=False).agg(means).round(3).to_string())
+    print(
+        pd.DataFrame(rows).groupby(["MP", "k", "tool"], sort=False).agg(means).round(3).to_string()
+    )
 
 
 if __name__ == "__main__":

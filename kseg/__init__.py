@@ -14,7 +14,21 @@ from kseg.truth import load_truth
 
 __version__ = "0.1.0"
 __all__ = [
-    "KsegError", "Model", "ModelError", "Picture", "PictureError", "Result", "Settings",
-    "agreement", "apply", "compare", "fit", "load", "load_model", "load_truth", "regions",
-    "save_model", "segment",
+    "KsegError",
+    "Model",
+    "ModelError",
+    "Picture",
+    "PictureError",
+    "Result",
+    "Settings",
+    "agreement",
+    "apply",
+    "compare",
+    "fit",
+    "load",
+    "load_model",
+    "load_truth",
+    "regions",
+    "save_model",
+    "segment",
 ]

@@ -27,7 +27,19 @@ T = TypeVar("T")
 R = TypeVar("R")
 
 _WORKERS = 2
-_COMPANIONS = {".csv", ".json", ".txt", ".md", ".xlsx", ".xmp", ".aae", ".db", ".ini", ".css", ".gpl"}
+_COMPANIONS = {
+    ".csv",
+    ".json",
+    ".txt",
+    ".md",
+    ".xlsx",
+    ".xmp",
+    ".aae",
+    ".db",
+    ".ini",
+    ".css",
+    ".gpl",
+}
 
 
 def is_clutter(name: str) -> bool:
@@ -67,7 +79,9 @@ def _in_order(work: Callable[[T], R], inputs: Iterable[T]) -> Iterator[R]:
 class Batch:
     """Keeps each picture's packed colour table while `cache` has room, to decode it only once."""
 
-    def __init__(self, items: Sequence[Item], cache: ByteCache | None = None, thumbnail: int = 1) -> None:
+    def __init__(
+        self, items: Sequence[Item], cache: ByteCache | None = None, thumbnail: int = 1
+    ) -> None:
         self.items = items
         self._cache = cache or ByteCache(32_000_000)
         self._thumbnail = thumbnail
@@ -77,14 +91,22 @@ class Batch:
             with room_for(pixel_count(item.source)):
                 picture = load(item.source)
                 table = cropped_table(picture, crop)
-                steps = np.array([np.diff(table.codes, prepend=np.uint32(0)), table.counts], np.uint32)
+                steps = np.array(
+                    [np.diff(table.codes, prepend=np.uint32(0)), table.counts], np.uint32
+                )
                 # Byte planes of small numbers are mostly zeros, which pack fast.
-                return picture.reduced(self._thumbnail), zlib.compress(steps.view(np.uint8).reshape(-1, 4).T.tobytes(), 1)
+                return picture.reduced(self._thumbnail), zlib.compress(
+                    steps.view(np.uint8).reshape(-1, 4).T.tobytes(), 1
+                )
 
-        thumbnail, packed = self._cache.get((item.key, "sketch", settings.crop), lambda: pack(settings.crop))
+        thumbnail, packed = self._cache.get(
+            (item.key, "packed", self._thumbnail, settings.crop), lambda: pack(settings.crop)
+        )
         planes = np.frombuffer(zlib.decompress(packed), np.uint8).reshape(4, -1)
         steps, counts = np.stack(list(planes), axis=1).view(np.uint32).reshape(2, -1)
-        return thumbnail, without_background(ColorTable(steps.cumsum(dtype=np.uint32), counts), settings)
+        return thumbnail, without_background(
+            ColorTable(steps.cumsum(dtype=np.uint32), counts), settings
+        )
 
     def fit(self, settings: Settings, advance: Callable[[], object] = lambda: None) -> Model:
         """One model for all the pictures that can be read."""
@@ -105,16 +127,24 @@ class Batch:
             raise PictureError("None of the files has a pixel to measure.")
         return fit_table(pooled, settings)
 
-    def measure(self, how: Model | Settings, exports: Sequence[str] = (), with_pieces: bool = False) -> Iterator[Outcome]:
+    def measure(
+        self, how: Model | Settings, exports: Sequence[str] = (), with_pieces: bool = False
+    ) -> Iterator[Outcome]:
         """An outcome for each picture, in order: from one model, or from each one's own fit."""
         is_shared = isinstance(how, Model)
         settings = how.settings if isinstance(how, Model) else how
-        needs_pixels = settings.cleans or with_pieces or any(export.EXPORTS[kind].needs_pixels for kind in exports)
+        needs_pixels = (
+            settings.cleans
+            or with_pieces
+            or any(export.EXPORTS[kind].needs_pixels for kind in exports)
+        )
 
         def finish(name: str, prefix: str, picture: Picture, table: ColorTable) -> Outcome:
             result = label(how if isinstance(how, Model) else fit_table(table, how), picture, table)
             row = {"file": name, **picture_row(result, is_shared, with_pieces), "problem": ""}
-            files = {f"{prefix}-{ending}": data for ending, data in export.files(result, exports).items()}
+            files = {
+                f"{prefix}-{ending}": data for ending, data in export.files(result, exports).items()
+            }
             return Outcome(name, row, result.reduced(self._thumbnail), files)
 
         def one(job: tuple[Item, str, str]) -> Outcome:

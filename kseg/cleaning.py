@@ -24,7 +24,9 @@ def clean(labels: Array, pixels: Array, model: Model) -> Array:
     if settings.merge:
         pieces = limited_pieces(labels)
         lab = to_lab(pieces.mean_colors(pixels)).T.astype(np.float32)
-        labels = _join_larger(pieces, lambda a, b: np.linalg.norm(lab[a] - lab[b], axis=1) < settings.merge)
+        labels = _join_larger(
+            pieces, lambda a, b: np.linalg.norm(lab[a] - lab[b], axis=1) < settings.merge
+        )
     if settings.min_piece:
         labels = absorb_specks(labels, settings.min_piece / 100 * labels.size)
     return labels
@@ -32,7 +34,9 @@ def clean(labels: Array, pixels: Array, model: Model) -> Array:
 
 def limited_pieces(labels: Array) -> Pieces:
     if np.count_nonzero(labels[:, 1:] != labels[:, :-1]) > MAX_CHANGES:
-        raise PictureError("The result is too speckled to work on its pieces. Smooth it more, or lower k.")
+        raise PictureError(
+            "The result is too speckled to work on its pieces. Smooth it more, or lower k."
+        )
     return find_pieces(labels)
 
 
@@ -43,13 +47,17 @@ def smooth(labels: Array, k: int, radius: int) -> Array:
     def vote(rows: slice) -> None:
         top = max(rows.start - radius, 0)
         band, inner = labels[top : rows.stop + radius], slice(rows.start - top, rows.stop - top)
-        # Votes, then "is its own label", then the label, packed so that one maximum picks the winner.
+        # Votes, "is its own label" and the label are packed, so one maximum picks the winner.
         best = np.zeros(band[inner].shape, np.uint16)
         for index in range(k):
             if (own := band == index).any():
                 mask = Image.fromarray(own.view(np.uint8) * np.uint8(255))
-                votes = np.asarray(mask.filter(ImageFilter.BoxBlur(radius)))[inner].astype(np.uint16)
-                np.maximum(best, votes << 8 | (own[inner].view(np.uint8) << 7 | np.uint8(index)), out=best)
+                votes = np.asarray(mask.filter(ImageFilter.BoxBlur(radius)))[inner].astype(
+                    np.uint16
+                )
+                np.maximum(
+                    best, votes << 8 | (own[inner].view(np.uint8) << 7 | np.uint8(index)), out=best
+                )
         np.copyto(smoothed[rows], (best & 127).view(np.int16), where=band[inner] >= 0)
 
     map_spans(vote, len(labels), max(128, 6 * radius))
@@ -68,7 +76,7 @@ def absorb_specks(labels: Array, smallest: float) -> Array:
 
 
 def _join_larger(pieces: Pieces, may_join: Callable[[Array, Array], Array]) -> Array:
-    """Each piece joins the larger neighbour, among those allowed, that it shares most border with."""
+    """Each piece joins the allowed, larger neighbour with which it shares most border."""
     a, b, lengths = pieces.contacts
     rank = np.argsort(np.argsort(pieces.sizes, kind="stable")).astype(np.int32)
     a_is_smaller = rank[a] < rank[b]

@@ -8,7 +8,11 @@ import numpy as np
 from kseg.arrays import Array
 
 _TO_XYZ = np.array(
-    [[0.4124564, 0.3575761, 0.1804375], [0.2126729, 0.7151522, 0.072175], [0.0193339, 0.119192, 0.9503041]]
+    [
+        [0.4124564, 0.3575761, 0.1804375],
+        [0.2126729, 0.7151522, 0.072175],
+        [0.0193339, 0.119192, 0.9503041],
+    ]
 )
 _TO_WHITE_RELATIVE = _TO_XYZ / _TO_XYZ.sum(axis=1, keepdims=True)
 _TO_LAB = np.array([[0, 116, 0], [500, -500, 0], [0, 200, -200]], float)
@@ -44,7 +48,9 @@ def _linear(rgb: Array) -> Array:
 
 def _encode(linear: Array) -> Array:
     linear = np.clip(linear, 0, 1)
-    return 255 * np.where(linear <= 0.04045 / 12.92, linear * 12.92, 1.055 * linear ** (1 / 2.4) - 0.055)
+    return 255 * np.where(
+        linear <= 0.04045 / 12.92, linear * 12.92, 1.055 * linear ** (1 / 2.4) - 0.055
+    )
 
 
 def to_lab(rgb: Array) -> Array:

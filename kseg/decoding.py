@@ -29,6 +29,7 @@ Source = str | os.PathLike[str] | bytes | bytearray | memoryview | IO[bytes]
 
 FORMATS = ("JPEG", "PNG", "WEBP", "GIF", "BMP", "TIFF", "AVIF", "HEIF")
 FORMAT_NAMES = "JPEG, PNG, WebP, GIF, BMP, TIFF, AVIF and HEIC"
+_ORIENTATION = ExifTags.Base.Orientation
 _PROFILE_MODES = {"RGB": "RGB", "GRAY": "L", "CMYK": "CMYK"}
 
 
@@ -57,7 +58,9 @@ def opened(source: Source, error: type[KsegError] = PictureError) -> Iterator[IO
                 source.seek(0)
             file = io.BytesIO(source.read())
     except OSError as problem:
-        raise error(f"The file cannot be opened: {(problem.strerror or str(problem)).lower()}.") from None
+        raise error(
+            f"The file cannot be opened: {(problem.strerror or str(problem)).lower()}."
+        ) from None
     except (AttributeError, TypeError, ValueError):
         raise error("Expected a path, bytes or a file open for binary reading.") from None
     with file:
@@ -113,12 +116,13 @@ def load(source: Source) -> Picture:
 
 
 def _turn_upright(image: Image.Image) -> bool:
+    # TIFF and HEIC turn themselves as they load, and clear the tag.
+    tags = [image.info.get("original_orientation"), getattr(image, "tag_v2", {}).get(_ORIENTATION)]
     image.load()
-    is_turned = False
     with suppress(Exception):  # A damaged tag is no reason to refuse good pixels.
-        is_turned = image.getexif().get(ExifTags.Base.Orientation) in range(2, 9)
+        tags.append(image.getexif().get(_ORIENTATION))
         ImageOps.exif_transpose(image, in_place=True)
-    return is_turned
+    return any(tag in range(2, 9) for tag in tags)
 
 
 def _eight_bit(
@@ -158,7 +162,9 @@ def _low_bytes(file: IO[bytes]) -> Array:
     return np.asarray(image)
 
 
-def _to_srgb(image: Image.Image, embedded: bytes, notes: list[str]) -> ImageCms.ImageCmsTransform | None:
+def _to_srgb(
+    image: Image.Image, embedded: bytes, notes: list[str]
+) -> ImageCms.ImageCmsTransform | None:
     try:
         profile = ImageCms.ImageCmsProfile(io.BytesIO(embedded))
         mode = _PROFILE_MODES[profile.profile.xcolor_space.strip()]
@@ -171,14 +177,18 @@ def _to_srgb(image: Image.Image, embedded: bytes, notes: list[str]) -> ImageCms.
         return None
     # Most profiles are sRGB under some name, and converting takes longer than decoding.
     probe = np.mgrid[:256:15, :256:15, :256:15].reshape(3, 1, -1).T.astype(np.uint8)
-    if mode == "RGB" and np.allclose(transform.apply(Image.fromarray(probe)), probe, atol=1, rtol=0):
+    if mode == "RGB" and np.allclose(
+        np.asarray(transform.apply(Image.fromarray(probe))), probe, atol=1, rtol=0
+    ):
         return None
     name = (profile.profile.profile_description or "its own profile").strip()[:60]
     notes.append(f"Converted the colours from {name} to sRGB.")
     return transform
 
 
-def _srgb(image: Image.Image, profile: bytes | None, notes: list[str]) -> tuple[Array, Array | None]:
+def _srgb(
+    image: Image.Image, profile: bytes | None, notes: list[str]
+) -> tuple[Array, Array | None]:
     """Pixels and alpha. Going strip by strip avoids two further copies of a large picture."""
     transform = _to_srgb(image, profile, notes) if profile else None
     if image.mode == "CMYK" and not transform:
@@ -194,7 +204,7 @@ def _srgb(image: Image.Image, profile: bytes | None, notes: list[str]) -> tuple[
             alpha[rows] = strip.getchannel("A")
         if strip.mode != mode:
             strip = strip.convert(mode)
-        pixels[rows] = transform.apply(strip) if transform else strip
+        pixels[rows] = np.asarray(transform.apply(strip) if transform else strip)
 
     map_spans(convert, image.height, rows_per_span(pixels, 1 << 17))
     return pixels, alpha

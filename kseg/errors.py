@@ -1,4 +1,4 @@
-"""The errors that kseg raises for files. Their messages are written for the person who sees them."""
+"""The errors that kseg raises for files. Their messages are written for users."""
 
 
 class KsegError(ValueError):

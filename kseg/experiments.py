@@ -65,13 +65,20 @@ def run_regions(picture: Picture) -> tuple[Array, Array, dict[str, Any]]:
     seconds = time.perf_counter() - began
     colors = mean_colors(picture.pixels, labels)
     rmse = tally_pixels(picture.pixels, labels, colors).rmse
-    return labels, colors, {"method": REGIONS, "rmse": rmse, "psnr": psnr(rmse), "iterations": 0, "seconds": seconds}
+    return (
+        labels,
+        colors,
+        {"method": REGIONS, "rmse": rmse, "psnr": psnr(rmse), "iterations": 0, "seconds": seconds},
+    )
 
 
 def mean_colors(pixels: Array, labels: Array) -> Array:
     pieces = find_pieces(labels)
     own, sums = pieces.labels + 1, pieces.mean_colors(pixels) * pieces.sizes
-    return np.array([np.bincount(own, channel)[1:] for channel in sums]).T / np.bincount(own, pieces.sizes)[1:, None]
+    return (
+        np.array([np.bincount(own, channel)[1:] for channel in sums]).T
+        / np.bincount(own, pieces.sizes)[1:, None]
+    )
 
 
 def compare(
@@ -109,7 +116,9 @@ def rmse_of(model: Model, table: ColorTable) -> float:
 def error_by_round(model: Model, table: ColorTable) -> dict[int, float]:
     """The whole picture's RMSE after each round; a long run is sampled, more thinly as it goes."""
     last = model.trace.rounds if model.trace else 0
-    rounds = range(last + 1) if last <= 12 else np.unique(np.rint(np.geomspace(1, last + 1, 12)) - 1)
+    rounds = (
+        range(last + 1) if last <= 12 else np.unique(np.rint(np.geomspace(1, last + 1, 12)) - 1)
+    )
     return {int(index): rmse_of(model.at_round(int(index)), table) for index in rounds}
 
 
@@ -141,11 +150,17 @@ def verdict(errors: Mapping[str, float]) -> str:
     best = min(errors.values())
     leaders = [name for name, error in errors.items() if error <= best * (1 + TIE)]
     if len(leaders) > 1:
-        return f"{in_words(leaders)} tie for the lowest error: RMSE {best:.2f}, within {TIE:.1%} of each other."
+        return (
+            f"{in_words(leaders)} tie for the lowest error: RMSE {best:.2f}, within {TIE:.1%} of "
+            "each other."
+        )
     others = sorted((error, name) for name, error in errors.items() if name != leaders[0])
     if not others:
         return f"{leaders[0]} has an RMSE of {best:.2f}."
-    return f"{leaders[0]} has the lowest error: RMSE {best:.2f}, against {others[0][0]:.2f} for {others[0][1]}."
+    return (
+        f"{leaders[0]} has the lowest error: RMSE {best:.2f}, against {others[0][0]:.2f} for "
+        f"{others[0][1]}."
+    )
 
 
 def luck_verdict(errors: Sequence[float], repeatable: float) -> str:
@@ -153,6 +168,7 @@ def luck_verdict(errors: Sequence[float], repeatable: float) -> str:
     worse = sum(error > repeatable * (1 + TIE) for error in errors)
     better = sum(error * (1 + TIE) < repeatable for error in errors)
     return (
-        f"Of {len(errors)} random starts, {worse} end worse than kernel-subtractive k-means, {better} end better, "
-        f"and {len(errors) - worse - better} tie with it (within {TIE:.1%}). Their RMSE runs from {min(errors):.2f} to {max(errors):.2f}."
+        f"Of {len(errors)} random starts, {worse} end worse than kernel-subtractive k-means, "
+        f"{better} end better, and {len(errors) - worse - better} tie with it (within {TIE:.1%}). "
+        f"Their RMSE runs from {min(errors):.2f} to {max(errors):.2f}."
     )

@@ -18,7 +18,11 @@ from kseg.tables import Row, class_labels, palette_rows
 
 def safe_name(text: str) -> str:
     """Users' text as part of a file name: no folders, nothing that a system forbids."""
-    name = re.sub(r'[\x00-\x1f\x7f/\\:*?"<>|\ud800-\udfff]', "_", text).encode()[:100].decode(errors="ignore")
+    name = (
+        re.sub(r'[\x00-\x1f\x7f/\\:*?"<>|\ud800-\udfff]', "_", text)
+        .encode()[:100]
+        .decode(errors="ignore")
+    )
     name = name.strip(". ") or "unnamed"
     return f"_{name}" if re.match(r"(?i)(con|prn|aux|nul|com\d|lpt\d)(\.|$)", name) else name
 
@@ -80,7 +84,7 @@ def labels_png(result: Result) -> bytes:
 
 
 def cutout_png(result: Result) -> bytes:
-    """The included pixels. The others are blanked, not just hidden, as a crop may be for privacy."""
+    """The included pixels. The others are blanked, not just hidden, as a crop may be private."""
     height, width = result.labels.shape
     image = Image.new("RGBA", (width, height))
     image.paste(Image.fromarray(result.picture.pixels), mask=Image.fromarray(result.labels >= 0))
@@ -98,7 +102,9 @@ def masks(result: Result) -> dict[str, bytes]:
 
 def _palette_css(result: Result) -> bytes:
     rows = palette_rows(result)
-    names = unique((re.sub(r"\W+", "-", row["name"].lower()).strip("-") or "colour" for row in rows), "{}-{}")
+    names = unique(
+        (re.sub(r"\W+", "-", row["name"].lower()).strip("-") or "colour" for row in rows), "{}-{}"
+    )
     lines = [f"  --{name}: {row['hex']};" for name, row in zip(names, rows, strict=True)]
     return "\n".join([":root {", *lines, "}\n"]).encode()
 
@@ -124,7 +130,9 @@ EXPORTS = {
     "image": Export("Result", "segmented.png", segmented_png, True),
     "labels": Export("Label map", "labels.png", labels_png, True),
     "csv": Export("Palette", "palette.csv", lambda result: csv_bytes(palette_rows(result)), False),
-    "masks": Export("A mask per class", "masks.zip", lambda result: zip_bytes(masks(result).items()), True),
+    "masks": Export(
+        "A mask per class", "masks.zip", lambda result: zip_bytes(masks(result).items()), True
+    ),
     "cutout": Export("Cut-out", "cutout.png", cutout_png, True),
     "json": Export("Palette as JSON", "palette.json", _palette_json, False),
     "css": Export("Palette as CSS", "palette.css", _palette_css, False),
@@ -136,5 +144,7 @@ def files(result: Result, kinds: Iterable[str]) -> dict[str, bytes]:
     """Those exports by the endings of their names, with the masks loose."""
     made: dict[str, bytes] = {}
     for kind in kinds:
-        made |= masks(result) if kind == "masks" else {EXPORTS[kind].ending: EXPORTS[kind].make(result)}
+        made |= (
+            masks(result) if kind == "masks" else {EXPORTS[kind].ending: EXPORTS[kind].make(result)}
+        )
     return made

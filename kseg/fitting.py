@@ -34,6 +34,8 @@ def fit_table(table: ColorTable, settings: Settings) -> Model:
         seeds = Seeds(to_working(np.array(settings.init).T, settings.space, settings.lightness).T)
     trace = refine(cloud, seeds.centers, settings)
     if trace.stop == "round limit":
-        notes.append(f"Stopped at the limit of rounds ({trace.rounds}), before the centres had settled.")
+        notes.append(
+            f"Stopped at the limit of rounds ({trace.rounds}), before the centres had settled."
+        )
     clusters = trace.states[-1].reordered(dark_to_light(trace.states[-1], settings))
     return Model(settings, clusters, seeds, trace, time.perf_counter() - began, tuple(notes))

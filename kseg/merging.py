@@ -34,7 +34,9 @@ class Graph:
     """Regions and their borders. Everything is a sum, so merging is adding."""
 
     owner: Array  # the region that each first piece is now in
-    sums: Array  # regions x (pixels, Lab, Lab squared, texture, colour histogram, texture histogram)
+    sums: (
+        Array  # regions x (pixels, Lab, Lab squared, texture, colour histogram, texture histogram)
+    )
     a: Array
     b: Array
     borders: Array  # (length, then each edge strength) x pairs
@@ -87,8 +89,14 @@ def _edge_maps(lab: Array) -> tuple[Array, Array]:
     from scipy.ndimage import gaussian_filter, uniform_filter
 
     def slopes(planes: Array, sigma: float) -> tuple[Array, Array]:
-        soft = np.pad(gaussian_filter(planes, (0, sigma, sigma), truncate=2.5), ((0, 0), (1, 1), (1, 1)), "edge")
-        return (soft[:, 2:, 1:-1] - soft[:, :-2, 1:-1]) * sigma, (soft[:, 1:-1, 2:] - soft[:, 1:-1, :-2]) * sigma
+        soft = np.pad(
+            gaussian_filter(planes, (0, sigma, sigma), truncate=2.5),
+            ((0, 0), (1, 1), (1, 1)),
+            "edge",
+        )
+        return (soft[:, 2:, 1:-1] - soft[:, :-2, 1:-1]) * sigma, (
+            soft[:, 1:-1, 2:] - soft[:, 1:-1, :-2]
+        ) * sigma
 
     def strength(planes: Array, sigma: float) -> Array:
         down, across = slopes(planes, sigma)
@@ -113,12 +121,16 @@ def _edge_maps(lab: Array) -> tuple[Array, Array]:
 
 
 def first_pieces(picture: Picture) -> tuple[Array, Graph]:
-    """The picture at working size as small pieces of one colour (-1 if left out), and their graph."""
+    """Small pieces of one colour at working size (-1 if left out), and their graph."""
     height, width = subsample(picture.pixels[..., 0], WORKING_SIDE).shape
-    pixels = np.asarray(Image.fromarray(picture.pixels).resize((width, height), Image.Resampling.BOX))
+    pixels = np.asarray(
+        Image.fromarray(picture.pixels).resize((width, height), Image.Resampling.BOX)
+    )
     visible = None if picture.visible is None else resample(picture.visible, height, width)
     small = Picture(pixels, visible if visible is None or visible.any() else None)
-    colors = segment(small, _PALETTE, init="kmeans++", space="lab", lightness=0.7, tolerance=5).labels
+    colors = segment(
+        small, _PALETTE, init="kmeans++", space="lab", lightness=0.7, tolerance=5
+    ).labels
     # Tiles cut the thin bridges along which one colour leaks from one thing into the next.
     rows, columns = np.ogrid[:height, :width]
     tiles = (rows // _TILE % 2 * 2 + columns // _TILE % 2) * _PALETTE
@@ -131,7 +143,10 @@ def first_pieces(picture: Picture) -> tuple[Array, Graph]:
     edges, textures = _edge_maps(lab.reshape(3, height, width))
     inside, count = ids.ravel() >= 0, int(is_kept.sum())
     own = ids.ravel()[inside]
-    moments = [np.bincount(own, row[inside]) for row in (np.ones(ids.size), *lab, *lab**2, edges[0].ravel())]
+    moments = [
+        np.bincount(own, row[inside])
+        for row in (np.ones(ids.size), *lab, *lab**2, edges[0].ravel())
+    ]
     histograms = [
         np.bincount(own * bins + kinds.ravel()[inside], minlength=count * bins).reshape(count, bins)
         for kinds, bins in ((colors, _PALETTE), (textures, 16))

@@ -21,11 +21,6 @@ class Tally(NamedTuple):
     def rmse(self) -> float:
         return math.sqrt(self.errors.sum() / (3 * self.counts.sum()))
 
-    def without(self, clusters: Sequence[int]) -> "Tally":
-        keep = np.ones(len(self.counts), bool)
-        keep[list(clusters)] = False
-        return Tally(self.counts * keep, self.errors * keep)
-
 
 def psnr(rmse: float) -> float:
     return 20 * math.log10(255 / rmse) if rmse else math.inf
@@ -44,11 +39,15 @@ def _total(parts: list[Array]) -> Tally:
     return Tally(counts.astype(np.int64), errors)
 
 
-def tally_colors(table: ColorTable, labels: Array, centers: Array) -> Tally:
+def tally_colors(
+    table: ColorTable, labels: Array, centers: Array, ignored: Sequence[int] = ()
+) -> Tally:
     def add_up(part: slice) -> Array:
         return _sums(table.rgb[:, part], table.counts[part], labels[part], centers)
 
-    return _total(map_spans(add_up, len(table), 1 << 14))
+    tally = _total(map_spans(add_up, len(table), 1 << 14))
+    tally.counts[list(ignored)] = tally.errors[list(ignored)] = 0
+    return tally
 
 
 def tally_pixels(pixels: Array, labels: Array, centers: Array) -> Tally:
@@ -93,7 +92,11 @@ def _agreement(labels: Array, truth: Array) -> Agreement:
         raise PictureError("The ground truth covers none of the included pixels.")
     shared = np.bincount(which, np.concatenate([count for _, count in found]))
     ours, theirs = (np.unique(side, return_inverse=True)[1] for side in np.divmod(pairs, width))
-    our_sizes, their_sizes, total = np.bincount(ours, shared), np.bincount(theirs, shared), shared.sum()
+    our_sizes, their_sizes, total = (
+        np.bincount(ours, shared),
+        np.bincount(theirs, shared),
+        shared.sum(),
+    )
     disagreeing = our_sizes @ our_sizes + their_sizes @ their_sizes - 2 * shared @ shared
     best_overlap = np.zeros(len(their_sizes))
     np.maximum.at(best_overlap, theirs, shared / (our_sizes[ours] + their_sizes[theirs] - shared))

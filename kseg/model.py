@@ -44,7 +44,9 @@ class Model:
     @cached_property
     def names(self) -> tuple[str, ...]:
         given = self.given_names or ("",) * self.k
-        return tuple(name or plain for name, plain in zip(given, color_names(self.centers), strict=True))
+        return tuple(
+            name or plain for name, plain in zip(given, color_names(self.centers), strict=True)
+        )
 
     @property
     def classes(self) -> dict[str, list[int]]:
@@ -69,7 +71,9 @@ class Model:
         scale = self.scale if scale is None else scale
         unit = self.unit if unit is None else unit
         if len(names) not in (0, self.k):
-            raise ValueError(f"names must have one name for each of the {self.k} clusters, not {len(names)}")
+            raise ValueError(
+                f"names must have one name for each of the {self.k} clusters, not {len(names)}"
+            )
         if not all(isinstance(text, str) and len(text) <= MAX_NAME for text in (*names, unit)):
             raise ValueError(f"names and the unit must be text of at most {MAX_NAME} characters")
         if not all(index in range(self.k) for index in ignored):
@@ -96,7 +100,9 @@ class Model:
         """k x (rounds + 1) x 3 sRGB levels: how each centre came from its start."""
         assert self.trace is not None
         order = dark_to_light(self.trace.states[-1], self.settings)
-        return np.stack([to_srgb(state.centers[order], self.settings) for state in self.trace.states], axis=1)
+        return np.stack(
+            [to_srgb(state.centers[order], self.settings) for state in self.trace.states], axis=1
+        )
 
     def at_round(self, index: int) -> "Model":
         """The model as it stood after that many rounds, its clusters in the order of the starts."""

@@ -33,7 +33,10 @@ def model_json(model: Model) -> bytes:
             "center": fitted.centers[index].tolist(),
         }
         if fitted.covariances is not None and fitted.priors is not None:
-            cluster |= {"covariance": fitted.covariances[index].tolist(), "prior": fitted.priors[index]}
+            cluster |= {
+                "covariance": fitted.covariances[index].tolist(),
+                "prior": fitted.priors[index],
+            }
         clusters.append(cluster)
     document = {
         "format": FORMAT,
@@ -61,16 +64,22 @@ def load_model(source: Source) -> Model:
     try:
         document = json.loads(data)
     except UnicodeDecodeError:
-        raise ModelError("This is not a kseg model, or an editor changed its encoding: save it as UTF-8.") from None
+        raise ModelError(
+            "This is not a kseg model, or an editor changed its encoding: save it as UTF-8."
+        ) from None
     except json.JSONDecodeError as problem:
-        raise ModelError(f"The model is damaged: it is not valid JSON at line {problem.lineno}.") from None
+        raise ModelError(
+            f"The model is damaged: it is not valid JSON at line {problem.lineno}."
+        ) from None
     except (RecursionError, ValueError):
         document = None
     if not isinstance(document, dict) or document.get("format") != FORMAT:
         raise ModelError("This is not a kseg model.")
     version = document.get("version")
     if isinstance(version, int) and version > VERSION:
-        raise ModelError(f"The model has format version {version}, from a newer kseg. Update kseg to open it.")
+        raise ModelError(
+            f"The model has format version {version}, from a newer kseg. Update kseg to open it."
+        )
     try:
         if version != VERSION:
             raise KeyError("version")
@@ -84,7 +93,10 @@ def load_model(source: Source) -> Model:
 
 
 def _model(document: dict[str, Any]) -> Model:
-    settings, entries = Settings(**{n: checked(n, v) for n, v in document["settings"].items()}), document["clusters"]
+    settings, entries = (
+        Settings(**{n: checked(n, v) for n, v in document["settings"].items()}),
+        document["clusters"],
+    )
     k = len(entries)
     if not 1 <= k <= MAX_K:
         raise ValueError(f"it must have 1 to {MAX_K} clusters")
@@ -101,7 +113,10 @@ def _model(document: dict[str, Any]) -> Model:
         clusters = Clusters(clusters.centers, covariances, priors)
     if not all(isinstance(entry["background"], bool) for entry in entries):
         raise ValueError("a cluster's background must be true or false")
-    ra, rb = (None if (r := document["radii"][name]) is None else checked(name, r) for name in ("ra", "rb"))
+    ra, rb = (
+        None if (r := document["radii"][name]) is None else checked(name, r)
+        for name in ("ra", "rb")
+    )
     model = Model(settings, clusters, Seeds(_numbers("starts", document["starts"], (k, 3)), ra, rb))
     return model.described(
         names=[entry["name"] for entry in entries],

@@ -9,7 +9,17 @@ from kseg.color import to_oklab
 
 # Each holds up to its lightness (greys) or its hue angle in degrees.
 _GREYS = {0.27: "black", 0.5: "dark grey", 0.72: "grey", 0.92: "light grey", 2: "white"}
-_HUES = {12: "pink", 38: "red", 80: "orange", 114: "yellow", 168: "green", 212: "teal", 288: "blue", 335: "purple", 361: "pink"}
+_HUES = {
+    12: "pink",
+    38: "red",
+    80: "orange",
+    114: "yellow",
+    168: "green",
+    212: "teal",
+    288: "blue",
+    335: "purple",
+    361: "pink",
+}
 
 
 def _name(lightness: float, a: float, b: float) -> str:
@@ -29,7 +39,9 @@ def _name(lightness: float, a: float, b: float) -> str:
         hue = "red" if angle < 180 else "purple"
     if lightness < 0.42:
         return f"dark {hue}"
-    return f"light {hue}" if lightness > 0.78 and hue in ("green", "teal", "blue", "purple") else hue
+    return (
+        f"light {hue}" if lightness > 0.78 and hue in ("green", "teal", "blue", "purple") else hue
+    )
 
 
 def color_names(colors: Array) -> tuple[str, ...]:

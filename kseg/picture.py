@@ -73,7 +73,9 @@ def check_size(width: int, height: int) -> None:
     if width * height > MAX_PIXELS:
         raise too_large(width * height)
     if max(width, height) > MAX_SIDE:
-        raise PictureError(f"A side of {max(width, height):,} pixels is past the limit of {MAX_SIDE:,}.")
+        raise PictureError(
+            f"A side of {max(width, height):,} pixels is past the limit of {MAX_SIDE:,}."
+        )
     if width * height == 0:
         raise PictureError("The picture is empty: it has no pixels.")
 
@@ -83,7 +85,9 @@ def value_range(values: Array) -> tuple[float, float]:
     if not np.any(finite):
         return 0, 0
     first = values.flat[np.argmax(finite)]
-    return float(values.min(where=finite, initial=first)), float(values.max(where=finite, initial=first))
+    return float(values.min(where=finite, initial=first)), float(
+        values.max(where=finite, initial=first)
+    )
 
 
 def white_level(values: Array) -> float | None:
@@ -142,7 +146,9 @@ def as_picture(source: Picture | Array) -> Picture:
             raise PictureError("The array holds NaN or infinite values.")
         if (white := white_level(colors)) is None:
             low, high = value_range(colors)
-            raise PictureError(f"The array's values run from {low:g} to {high:g}; scale them to 0-255.")
+            raise PictureError(
+                f"The array's values run from {low:g} to {high:g}; scale them to 0-255."
+            )
         colors, note = to_levels(colors, 0, white)
         notes.append(note)
     return assemble(np.broadcast_to(colors, (*array.shape[:2], 3)), opacity, notes)

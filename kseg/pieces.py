@@ -27,7 +27,9 @@ class Pieces(NamedTuple):
         """3 x pieces."""
         width, sums = self.shape[1], []
         for rows in spans(len(pixels), rows_per_span(pixels)):
-            first, last = np.searchsorted(self.run_starts, np.array([rows.start, rows.stop], np.int32) * width)
+            first, last = np.searchsorted(
+                self.run_starts, np.array([rows.start, rows.stop], np.int32) * width
+            )
             starts = self.run_starts[first:last] - rows.start * width
             sums.append(np.add.reduceat(pixels[rows].reshape(-1, 3), starts, dtype=np.uint32))
         totals = [np.bincount(self.piece_of_run, channel) for channel in np.concatenate(sums).T]
@@ -53,7 +55,9 @@ def find_pieces(labels: Array) -> Pieces:
     # Two runs in neighbouring rows first meet where one of them begins.
     meetings = np.flatnonzero(begins[:-1] | begins[1:]).astype(np.int32)
     above = np.cumsum(begins.reshape(-1)[meetings], dtype=np.int32) - 1
-    below = np.cumsum(begins.reshape(-1)[meetings + width], dtype=np.int32) + np.int32(begins[0].sum() - 1)
+    below = np.cumsum(begins.reshape(-1)[meetings + width], dtype=np.int32) + np.int32(
+        begins[0].sum() - 1
+    )
     same = run_labels[above] == run_labels[below]
     piece = components(above[same], below[same], len(starts))
     lengths = np.diff(starts, append=np.int32(labels.size))
@@ -73,4 +77,8 @@ def find_pieces(labels: Array) -> Pieces:
 def sum_by_pair(a: Array, b: Array, values: Array) -> tuple[Array, Array, Array]:
     """The distinct pairs (a, b), and for each of the rows of `values` its sum over each pair."""
     pairs, which = np.unique(a.astype(np.int64) << 32 | b, return_inverse=True)
-    return pairs >> 32, pairs & 0xFFFFFFFF, np.array([np.bincount(which, row, len(pairs)) for row in values])
+    return (
+        pairs >> 32,
+        pairs & 0xFFFFFFFF,
+        np.array([np.bincount(which, row, len(pairs)) for row in values]),
+    )

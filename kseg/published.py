@@ -1,4 +1,4 @@
-"""The published six-method comparison: its settings, its printed figures, and how ours bear on it."""
+"""The published six-method comparison: its settings, its figures, and which claims hold."""
 
 import math
 from collections.abc import Mapping, Sequence
@@ -40,7 +40,9 @@ def side_by_side(rmse: Mapping[str, float]) -> list[dict[str, str]]:
         ours = f"{error:.4f} / {PSNR_OFFSET - 10 * math.log10(error) if error else math.inf:.2f}"
         printed = {
             f"Printed, picture {number}": f"{errors[index]:.4f} / {ratios[index]:.2f}"
-            for number, (errors, ratios) in enumerate(zip(PRINTED_RMSE, PRINTED_PSNR, strict=True), 1)
+            for number, (errors, ratios) in enumerate(
+                zip(PRINTED_RMSE, PRINTED_PSNR, strict=True), 1
+            )
         }
         rows.append({"Method": method, "Ours, on its scale": ours, **printed})
     return rows
@@ -52,20 +54,32 @@ def findings(rmse: Mapping[str, float], by_picture: Sequence[Mapping[str, float]
     pairs = [(errors[SIX[-1]], min(errors[rival] for rival in SIX[:-1])) for errors in by_picture]
     wins = sum(own * (1 + TIE) < rival for own, rival in pairs)
     losses = sum(rival * (1 + TIE) < own for own, rival in pairs)
-    holds = "Reproduces" if wins == len(pairs) else "Reproduces in part" if wins else "Does not reproduce"
+    holds = (
+        "Reproduces"
+        if wins == len(pairs)
+        else "Reproduces in part"
+        if wins
+        else "Does not reproduce"
+    )
     first = (
-        f"{holds}: in the study, kernel-subtractive k-means has the best PSNR on every picture. Here it wins on {wins}, "
-        f"ties on {len(pairs) - wins - losses} and loses on {losses} (a tie is an RMSE within {TIE:.1%})."
+        f"{holds}: in the study, kernel-subtractive k-means has the best PSNR on every picture. "
+        f"Here it wins on {wins}, ties on {len(pairs) - wins - losses} and loses on {losses} (a "
+        f"tie is an RMSE within {TIE:.1%})."
     )
     ratio = (proposed / plain) ** 2 if plain else 1
     worst = max(SIX, key=rmse.__getitem__)
-    is_last = all(rmse["Subtractive"] > rmse[other] * (1 + TIE) for other in SIX if other != "Subtractive")
+    is_last = all(
+        rmse["Subtractive"] > rmse[other] * (1 + TIE) for other in SIX if other != "Subtractive"
+    )
     return [
         first,
-        f"{'Reproduces' if ratio < 0.6 else 'Does not reproduce'}: the study reports about half the error "
-        f"of k-means. Here it is {ratio:.0%} of it, on the study's scale.",
-        f"Reproduces: subtractive clustering with no refinement has the highest error (RMSE {rmse[worst]:.2f})."
+        f"{'Reproduces' if ratio < 0.6 else 'Does not reproduce'}: the study reports about half "
+        f"the error of k-means. Here it is {ratio:.0%} of it, on the study's scale.",
+        "Reproduces: subtractive clustering with no refinement has the highest error (RMSE "
+        f"{rmse[worst]:.2f})."
         if is_last
-        else f"Does not reproduce: subtractive clustering with no refinement is not alone in last place "
-        f"(RMSE {rmse['Subtractive']:.2f}; the highest is {rmse[worst]:.2f}).",
+        else (
+            "Does not reproduce: subtractive clustering with no refinement is not alone in last "
+            f"place (RMSE {rmse['Subtractive']:.2f}; the highest is {rmse[worst]:.2f})."
+        ),
     ]

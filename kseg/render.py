@@ -20,7 +20,10 @@ _HEAT = np.array([(12, 10, 48), (88, 24, 118), (190, 56, 92), (248, 142, 32), (2
 
 def distinct_colors(count: int) -> Array:
     further = [
-        [255 * level for level in colorsys.hls_to_rgb(index * 0.382 % 1, (0.32, 0.52, 0.75)[index % 3], 0.65)]
+        [
+            255 * level
+            for level in colorsys.hls_to_rgb(index * 0.382 % 1, (0.32, 0.52, 0.75)[index % 3], 0.65)
+        ]
         for index in range(count - len(_FIRST_DISTINCT))
     ]
     return np.array([*map(from_hex, _FIRST_DISTINCT), *further], float)[:count]
@@ -48,8 +51,13 @@ def _chequer(shape: tuple[int, ...]) -> Array:
 def painted(labels: Array, colors: Array) -> Image.Image:
     """Labels in flat colours, with a chequerboard where pixels are left out."""
     if labels.min() < 0:
-        labels, colors = np.where(labels < 0, _chequer(labels.shape) + len(colors), labels), np.vstack([colors, _CHECKS])
-    return indexed(labels, colors) if len(colors) <= 256 else Image.fromarray(to_bytes(colors)[labels])
+        labels, colors = (
+            np.where(labels < 0, _chequer(labels.shape) + len(colors), labels),
+            np.vstack([colors, _CHECKS]),
+        )
+    return (
+        indexed(labels, colors) if len(colors) <= 256 else Image.fromarray(to_bytes(colors)[labels])
+    )
 
 
 def masked(pixels: Array, shown: Array | None) -> Image.Image:
@@ -100,8 +108,12 @@ def encode(image: Image.Image, kind: str = "PNG", **options: Any) -> bytes:
 def for_screen(image: Image.Image) -> bytes:
     """PNG for flat colours, which JPEG would smear; JPEG for photographs."""
     if (factor := 400 // max(image.size)) > 1:
-        image = image.resize((image.width * factor, image.height * factor), Image.Resampling.NEAREST)
-    return encode(image, compress_level=4) if image.mode == "P" else encode(image, "JPEG", quality=85)
+        image = image.resize(
+            (image.width * factor, image.height * factor), Image.Resampling.NEAREST
+        )
+    return (
+        encode(image, compress_level=4) if image.mode == "P" else encode(image, "JPEG", quality=85)
+    )
 
 
 def screen_format(data: bytes) -> str:

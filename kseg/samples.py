@@ -19,5 +19,8 @@ SAMPLES = {
     "meadow": Sample("Mountain meadow", "“aitzgorri” by Aitzol Berasategi, CC BY 4.0, resized"),
     "brushes": Sample("Paint brushes", "“Picture 1A” by Trevor “Freespace”, CC BY 4.0, resized"),
     "coffee": Sample("Coffee", "By Rachel Michetti, CC0"),
-    "tissue": Sample("Stained tissue", "Center for Microscopy and Molecular Imaging, no known copyright restrictions"),
+    "tissue": Sample(
+        "Stained tissue",
+        "Center for Microscopy and Molecular Imaging, no known copyright restrictions",
+    ),
 }

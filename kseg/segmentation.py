@@ -1,9 +1,9 @@
 """Segmenting a picture: fit a model, label the pixels with it, and score the labels."""
 
 import math
-from collections.abc import Iterable
-from dataclasses import dataclass, replace
-from functools import cached_property
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass
+from functools import cached_property, partial
 from typing import Any
 
 import numpy as np
@@ -26,7 +26,11 @@ class Result:
     picture: Picture
     model: Model
     labels: Array  # H x W int16: 0 .. k-1, or -1 where a pixel is left out
-    tally: Tally
+    scoring: Tally | Callable[[], Tally]  # put off until a score is asked for
+
+    @cached_property
+    def tally(self) -> Tally:
+        return self.scoring() if callable(self.scoring) else self.scoring
 
     @property
     def centers(self) -> Array:
@@ -61,7 +65,10 @@ class Result:
     @property
     def notes(self) -> tuple[str, ...]:
         ran_out = self.model.seeds.ran_out
-        note = f"The potential ran out, so {ran_out} of the {self.k} starts are the farthest colours instead."
+        note = (
+            f"The potential ran out, so {ran_out} of the {self.k} starts are the farthest colours "
+            "instead."
+        )
         return (*self.picture.notes, *self.model.notes, *([note] if ran_out else []))
 
     @property
@@ -100,7 +107,9 @@ class Result:
 
     def reduced(self, side: int) -> "Result":
         """For display: fewer pixels, with the whole picture's scores."""
-        return replace(self, picture=self.picture.reduced(side), labels=subsample(self.labels, side))
+        return Result(
+            self.picture.reduced(side), self.model, subsample(self.labels, side), self.tally
+        )
 
 
 def paint(labels: Array, colors: Array) -> Array:
@@ -125,21 +134,30 @@ def label(model: Model, picture: Picture, table: ColorTable) -> Result:
     kept = np.append(np.arange(model.k), LEFT_OUT).astype(np.int8)
     kept[list(model.ignored)] = LEFT_OUT
     # Background clusters take part in cleaning, so that dust on the paper joins the paper.
-    labels = table.paint(picture.pixels, kept[clusters] if model.ignored and not settings.cleans else clusters)
+    labels = table.paint(
+        picture.pixels, kept[clusters] if model.ignored and not settings.cleans else clusters
+    )
     leave_out(labels, picture, settings.crop)
     if settings.cleans:
         labels = kept.astype(np.int16)[clean(labels, picture.pixels, model)]
-        tally = tally_pixels(picture.pixels, labels, model.centers)
+        result = Result(picture, model, labels, tally_pixels(picture.pixels, labels, model.centers))
     else:
-        tally = tally_colors(table, clusters, model.centers).without(model.ignored)
-    if not tally.counts.any():
+        result = Result(
+            picture,
+            model,
+            labels,
+            partial(tally_colors, table, clusters, model.centers, model.ignored),
+        )
+    if model.ignored and not result.included:
         raise nothing_left()
-    return Result(picture, model, labels, tally)
+    return result
 
 
 def segment(picture: Picture | Array, k: int | str | None = None, **settings: Any) -> Result:
-    """Split a picture into k colour clusters (3 by default). The keywords are those of `Settings`."""
-    return segment_with(as_picture(picture), Settings.of(**settings, **({} if k is None else {"k": k})))
+    """Split a picture into k colour clusters (3 by default). Keywords are as in `Settings`."""
+    return segment_with(
+        as_picture(picture), Settings.of(**settings, **({} if k is None else {"k": k}))
+    )
 
 
 def segment_with(picture: Picture, settings: Settings) -> Result:

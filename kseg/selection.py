@@ -26,7 +26,9 @@ def cropped_table(picture: Picture, crop: Crop) -> ColorTable:
     if crop is None:
         return picture.table
     window = _window(picture, crop)
-    return count_colors(picture.pixels[window], None if picture.visible is None else picture.visible[window])
+    return count_colors(
+        picture.pixels[window], None if picture.visible is None else picture.visible[window]
+    )
 
 
 def without_background(table: ColorTable, settings: Settings) -> ColorTable:
@@ -48,7 +50,9 @@ def included_table(picture: Picture, settings: Settings) -> ColorTable:
 
 def border_color(picture: Picture) -> tuple[float, ...]:
     pixels = picture.pixels
-    return tuple(np.median(np.vstack([pixels[0], pixels[-1], pixels[:, 0], pixels[:, -1]]), axis=0).round())
+    return tuple(
+        np.median(np.vstack([pixels[0], pixels[-1], pixels[:, 0], pixels[:, -1]]), axis=0).round()
+    )
 
 
 def nothing_left() -> PictureError:

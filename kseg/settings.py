@@ -108,7 +108,9 @@ class Settings:
     def changed(self) -> dict[str, str]:
         """The settings that differ from their defaults, as `parse` reads them."""
         values = {name: getattr(self, name) for name in NAMES}
-        return {n: _as_text(n, value) for n, value in values.items() if value != getattr(DEFAULTS, n)}
+        return {
+            n: _as_text(n, value) for n, value in values.items() if value != getattr(DEFAULTS, n)
+        }
 
 
 NAMES = tuple(field.name for field in fields(Settings))
@@ -121,9 +123,9 @@ def checked(name: str, value: Any) -> Any:
     if name in CHOICES:
         if isinstance(value, str) and value in CHOICES[name]:
             return value
-        if name == "init" and (colors := _array(value, 255)).shape[1:] == (3,):
-            if 1 <= len(colors) <= MAX_K:
-                return tuple(map(tuple, colors.tolist()))
+        colors = _array(value, 255)
+        if name == "init" and colors.shape[1:] == (3,) and 1 <= len(colors) <= MAX_K:
+            return tuple(map(tuple, colors.tolist()))
         also = f", or 1 to {MAX_K} colours with levels from 0 to 255" if name == "init" else ""
         raise _refusal(name, f"one of {', '.join(CHOICES[name])}{also}", value)
     if name not in NAMES:
@@ -171,7 +173,9 @@ def _number(name: str, value: Any) -> Any:
     if name in _AUTOMATIC and isinstance(value, str) and value == "auto":
         return value
     number: Any = value
-    is_number = isinstance(value, Integral if name in _WHOLE else Real) and not isinstance(value, bool)
+    is_number = isinstance(value, Integral if name in _WHOLE else Real) and not isinstance(
+        value, bool
+    )
     if is_number and low <= number <= high:
         return int(number) if name in _WHOLE else float(number)
     kind = "a whole number" if name in _WHOLE else "a number"

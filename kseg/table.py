@@ -1,20 +1,22 @@
 """The colour table: count each distinct colour once, and paint pixels through a lookup."""
 
+import threading
+from collections import deque
 from collections.abc import Iterable
 from functools import cached_property
 
 import numpy as np
 
-from kseg.arrays import Array, map_spans, spans
+from kseg.arrays import Array, drain, map_spans, spans, with_helper
 from kseg.cluster.cells import Cloud
 from kseg.cluster.points import Points
 from kseg.color import to_working
 
 LEFT_OUT = -1
 _ALL_COLORS = 1 << 24
-_SPAN = 1 << 16
+_SPAN = 1 << 17
 # Below this many pixels, sorting them beats clearing and scanning a count for every colour.
-_SORTED_BELOW = 3_000_000
+_SORTED_BELOW = 2_500_000
 
 
 class ColorTable:
@@ -36,7 +38,9 @@ class ColorTable:
     @cached_property
     def rgb(self) -> Array:
         """3 x n uint8."""
-        return np.ascontiguousarray(self.codes.astype("<u4", copy=False).view(np.uint8).reshape(-1, 4).T[:3])
+        return np.ascontiguousarray(
+            self.codes.astype("<u4", copy=False).view(np.uint8).reshape(-1, 4).T[:3]
+        )
 
     def subset(self, keep: Array) -> "ColorTable":
         return ColorTable(self.codes[keep], self.counts[keep])
@@ -62,14 +66,15 @@ class ColorTable:
         """
         # Shifted by one, so that untouched pages of zeros cost nothing and mean "left out".
         lookup = np.zeros(_ALL_COLORS, np.int8)
-        map_spans(lambda part: lookup.put(self.codes[part], values[part] + 1), len(self), 2 * _SPAN)
+        for part in spans(len(self), _SPAN):
+            lookup[self.codes[part].astype(np.intp)] = values[part] + 1
         painted = np.empty(pixels.shape[:2], np.int16)
 
         def paint_rows(rows: slice) -> None:
             found = lookup.take(_codes(pixels[rows], np.intp), mode="wrap")
             np.subtract(found, 1, out=painted[rows].reshape(-1))
 
-        map_spans(paint_rows, len(pixels), rows_per_span(pixels, 2 * _SPAN))
+        map_spans(paint_rows, len(pixels), rows_per_span(pixels))
         return painted
 
 
@@ -95,16 +100,35 @@ def count_colors(pixels: Array, visible: Array | None = None) -> ColorTable:
         return codes if visible is None else codes[visible[rows].reshape(-1)]
 
     if pixels.size < 3 * _SORTED_BELOW:
-        codes = codes_in(slice(None), np.uint32)
-        codes.sort()
-        is_first = np.ones(len(codes), bool)
-        np.not_equal(codes[1:], codes[:-1], out=is_first[1:])
-        first = np.flatnonzero(is_first)
-        return ColorTable(codes[first], np.diff(first, append=len(codes)).astype(np.uint32))
-    counts = np.zeros(_ALL_COLORS, np.uint32)
-    for rows in spans(len(pixels), rows_per_span(pixels)):
-        np.add.at(counts, codes_in(rows, np.intp), np.uint32(1))
+        return _count_by_sorting(codes_in(slice(None), np.uint32))
+    counts, adding = np.zeros(_ALL_COLORS, np.uint32), threading.Lock()
+    queue, step = deque(spans(len(pixels), rows_per_span(pixels, 4 * _SPAN))), rows_per_span(pixels)
+
+    def add_directly() -> None:
+        for band in drain(queue):
+            for top in range(band.start, band.stop, step):
+                codes = codes_in(slice(top, min(top + step, band.stop)), np.intp)
+                with adding:
+                    np.add.at(counts, codes, np.uint32(1))
+
+    # Adding holds the interpreter's lock and sorting does not, so the second core sorts.
+    def sort_then_add() -> None:
+        for band in drain(queue):
+            found = _count_by_sorting(codes_in(band, np.uint32))
+            codes = found.codes.astype(np.intp)
+            with adding:
+                np.add.at(counts, codes, found.counts)
+
+    with_helper(add_directly, sort_then_add)
     return _occupied(counts)
+
+
+def _count_by_sorting(codes: Array) -> ColorTable:
+    codes.sort()
+    is_edge = np.ones(len(codes) + 1, bool)
+    np.not_equal(codes[1:], codes[:-1], out=is_edge[1:-1])
+    edges = np.flatnonzero(is_edge)
+    return ColorTable(codes.take(edges[:-1]), (edges[1:] - edges[:-1]).astype(np.uint32))
 
 
 def pool(tables: Iterable[ColorTable]) -> ColorTable:

@@ -61,7 +61,11 @@ def picture_row(result: Result, shared_classes: bool, with_pieces: bool = False)
     classes, row = class_rows(result, with_pieces), Row()
     if not shared_classes:
         classes = {
-            f"cluster {number}": {"name": name, "colour": to_hex(result.centers[own[0]]), **classes[name]}
+            f"cluster {number}": {
+                "name": name,
+                "colour": to_hex(result.centers[own[0]]),
+                **classes[name],
+            }
             for number, (name, own) in enumerate(result.model.classes.items(), start=1)
         }
     measures = next(iter(classes.values()))

@@ -26,7 +26,9 @@ def _from_matlab(file: IO[bytes]) -> list[Array]:
         maps = [np.asarray(person["Segmentation"][0, 0]) for person in people]
     except Exception:  # SciPy raises many kinds of error for a damaged file.
         maps = []
-    if not maps or any(one.ndim != 2 or not one.size or one.dtype.kind not in "uif" for one in maps):
+    if not maps or any(
+        one.ndim != 2 or not one.size or one.dtype.kind not in "uif" for one in maps
+    ):
         raise PictureError("The .mat file is damaged, or has no Berkeley groundTruth in it.")
     return [_numbered(one) for one in maps]
 
@@ -34,10 +36,16 @@ def _from_matlab(file: IO[bytes]) -> list[Array]:
 def _from_png(file: IO[bytes]) -> Array:
     with open_image(file) as image:
         if image.format != "PNG":
-            raise PictureError("Ground truth must be a PNG or a .mat file: other formats can blur labels.")
+            raise PictureError(
+                "Ground truth must be a PNG or a .mat file: other formats can blur labels."
+            )
         # Labels are numbers, not colours to look at: no profile or scaling applies to them.
         is_indexed = len(image.getbands()) == 1
-        values = np.asarray(image) if is_indexed else np.asarray(image.convert("RGBA")).view("<u4")[..., 0]
+        values = (
+            np.asarray(image)
+            if is_indexed
+            else np.asarray(image.convert("RGBA")).view("<u4")[..., 0]
+        )
         labels = _numbered(values)
         if image.has_transparency_data:
             labels[np.asarray(image.convert("RGBA").getchannel("A")) == 0] = LEFT_OUT

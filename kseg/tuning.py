@@ -8,7 +8,7 @@ import numpy as np
 from kseg import published
 from kseg.arrays import Array
 from kseg.cluster.choosing_k import Suggestion
-from kseg.cluster.loop import refine
+from kseg.cluster.loop import ROUGH_TOLERANCE, refine
 from kseg.cluster.search import typeable
 from kseg.cluster.seeding import landscape_for
 from kseg.color import to_bytes
@@ -39,17 +39,25 @@ class RadiusMap:
 def _cell_table(table: ColorTable) -> ColorTable:
     """A small table with one colour for each coarse cell."""
     cells = table.cloud().rough
-    codes, which = np.unique(np.array([1, 1 << 8, 1 << 16]) @ to_bytes(cells.values), return_inverse=True)
+    codes, which = np.unique(
+        np.array([1, 1 << 8, 1 << 16]) @ to_bytes(cells.values), return_inverse=True
+    )
     return ColorTable(codes.astype(np.uint32), np.bincount(which, cells.weights).astype(np.int64))
 
 
 def _axis(steps: Array, marked: list[float]) -> list[float]:
     """The marked radii, and those steps that are not almost the same."""
-    apart = [step for step in typeable(steps).tolist() if all(abs(step / mark - 1) > 0.12 for mark in marked)]
+    apart = [
+        step
+        for step in typeable(steps).tolist()
+        if all(abs(step / mark - 1) > 0.12 for mark in marked)
+    ]
     return sorted({*apart, *marked})
 
 
-def radius_map(table: ColorTable, settings: Settings, report: Callable[[float], object]) -> RadiusMap:
+def radius_map(
+    table: ColorTable, settings: Settings, report: Callable[[float], object]
+) -> RadiusMap:
     """`settings` must have a start with radii. `report` hears the fraction done."""
     current = fit_table(table, settings)
     assert current.seeds.ra is not None and current.seeds.rb is not None
@@ -72,8 +80,18 @@ def radius_map(table: ColorTable, settings: Settings, report: Callable[[float], 
     estimates = []
     for indices, starts in zip(np.sort(picks.indices), landscape.starts(picks), strict=True):
         if (key := indices.tobytes()) not in known:
-            trace = refine(cells.cloud(settings.space, settings.lightness), starts, replace(settings, tolerance=settings.tolerance / 5))
-            known[key] = max(rmse_of(Model(settings, trace.states[-1], current.seeds), cells) ** 2 + inside, 0) ** 0.5
+            trace = refine(
+                cells.cloud(settings.space, settings.lightness),
+                starts,
+                replace(settings, tolerance=max(settings.tolerance * ROUGH_TOLERANCE, 0.05)),
+            )
+            known[key] = (
+                max(
+                    rmse_of(Model(settings, trace.states[-1], current.seeds), cells) ** 2 + inside,
+                    0,
+                )
+                ** 0.5
+            )
         estimates.append(known[key])
         if len(estimates) % len(ra) == 0:
             report(len(estimates) / len(ra_grid))
@@ -82,10 +100,17 @@ def radius_map(table: ColorTable, settings: Settings, report: Callable[[float], 
         return *pair, rmse_of(fit_table(table, replace(settings, ra=pair[0], rb=pair[1])), table)
 
     marks = {name: exact(pair) for name, pair in named.items()}
-    finalists = [exact((float(ra_grid[i]), float(rb_grid[i]))) for i in np.unique(estimates, return_index=True)[1][:3]]
-    marks["Best"] = min([marks["Current"], marks["Published"], *finalists], key=lambda mark: round(mark[2], 3))
+    finalists = [
+        exact((float(ra_grid[i]), float(rb_grid[i])))
+        for i in np.unique(estimates, return_index=True)[1][:3]
+    ]
+    marks["Best"] = min(
+        [marks["Current"], marks["Published"], *finalists], key=lambda mark: round(mark[2], 3)
+    )
     shape = len(rb), len(ra)
-    return RadiusMap(ra, rb, np.reshape(estimates, shape), (picks.peaks <= 0).sum(axis=1).reshape(shape), marks)
+    return RadiusMap(
+        ra, rb, np.reshape(estimates, shape), (picks.peaks <= 0).sum(axis=1).reshape(shape), marks
+    )
 
 
 def radii_verdict(found: RadiusMap) -> str:
@@ -96,6 +121,12 @@ def reasons(advice: Suggestion) -> str:
     """Why that k, and what the other rules say."""
     if advice.silhouette:
         why = "It is the most clusters that all stand clearly apart (by their silhouettes)."
-        return f"{why} Second opinions: the knee of this curve is at {advice.knee}, and Chiu's rule says {advice.chiu}."
+        return (
+            f"{why} Second opinions: the knee of this curve is at {advice.knee}, and Chiu's rule "
+            f"says {advice.chiu}."
+        )
     why = "It is the knee of this curve, after which each further cluster gains less."
-    return f"{why} Second opinions: the silhouettes find no clearly separate groups, and Chiu's rule says {advice.chiu}."
+    return (
+        f"{why} Second opinions: the silhouettes find no clearly separate groups, and Chiu's rule "
+        f"says {advice.chiu}."
+    )

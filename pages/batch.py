@@ -11,10 +11,15 @@ from kseg.model_file import load_model, model_json
 from kseg.settings import Settings
 from kseg.ui import cache, classes, controls, shell, survey, widgets, workspace
 
-SHARED, CURRENT, SAVED, OWN = "Fitted on all the pictures", "From the Segment page", "From a saved model", "Each picture on its own"
+SHARED, CURRENT, SAVED, OWN = (
+    "Fitted on all the pictures",
+    "From the Segment page",
+    "From a saved model",
+    "Each picture on its own",
+)
 PER_SHEET = 48
 
-shell.begin()
+shell.begin(__file__)
 space = workspace.current()
 
 
@@ -33,9 +38,16 @@ def open_model(name: str, data: bytes) -> None:
 
 with st.sidebar:
     help = "One set of classes gives every row of the spreadsheet the same columns."
-    source = st.radio("Classes", [SHARED, CURRENT, SAVED, OWN], key="source", help=help, persist_state="session")
+    source = st.radio(
+        "Classes", [SHARED, CURRENT, SAVED, OWN], key="source", help=help, persist_state="session"
+    )
     if source == SAVED:
-        widgets.uploader("Model file", "model-file", open_model, help="A kseg-model.json saved from this page or from Segment.")
+        widgets.uploader(
+            "Model file",
+            "model-file",
+            open_model,
+            help="A kseg-model.json saved from this page or from Segment.",
+        )
     elif source != CURRENT:
         controls.clusters()
         controls.method()
@@ -44,7 +56,13 @@ with st.sidebar:
     with st.expander("Areas and pieces"):
         if source != OWN:
             classes.scale()
-        with_pieces = st.toggle("Count the pieces", help="Adds the number and size of each class's connected patches. Clean the regions first, or every speck counts.")
+        with_pieces = st.toggle(
+            "Count the pieces",
+            help=(
+                "Adds the number and size of each class's connected patches. Clean the regions "
+                "first, or every speck counts."
+            ),
+        )
     controls.reset()
 
 widgets.heading("Batch", "What are the numbers for all my pictures?")
@@ -53,9 +71,20 @@ left, right = st.columns([3, 1], vertical_alignment="center")
 with right:
     is_folder = st.toggle("A whole folder", key="folder")
     if space.batch:
-        st.button(f"Remove all {len(space.batch)}", on_click=space.batch.clear, icon=":material/delete:", type="tertiary")
+        st.button(
+            f"Remove all {len(space.batch)}",
+            on_click=space.batch.clear,
+            icon=":material/delete:",
+            type="tertiary",
+        )
 with left:
-    widgets.uploader("Add pictures", "batch-files", add_file, accept_multiple_files="directory" if is_folder else True, label_visibility="collapsed")
+    widgets.uploader(
+        "Add pictures",
+        "batch-files",
+        add_file,
+        accept_multiple_files="directory" if is_folder else True,
+        label_visibility="collapsed",
+    )
 if not space.batch:
     st.markdown(
         "1. **Add your pictures** above. kseg finds the colours that they share.\n"
@@ -63,14 +92,20 @@ if not space.batch:
         "3. **Check the contact sheet**, then download the spreadsheet.\n"
         "4. **Save the model**, to measure the next set in just the same way."
     )
-    st.button("Try it on the samples", on_click=space.batch.extend, args=(workspace.SAMPLE_ITEMS.values(),))
+    st.button(
+        "Try it on the samples",
+        on_click=space.batch.extend,
+        args=(workspace.SAMPLE_ITEMS.values(),),
+    )
     st.stop()
 
 pictures = survey.Survey(list(space.batch), space.owner)
 how: Model | Settings = space.settings
 if source in (SHARED, OWN):
     with st.container(horizontal=True, gap="medium"):
-        controls.background_switch("These are on a plain background: leave it out", "plain", space.batch[0])
+        controls.background_switch(
+            "These are on a plain background: leave it out", "plain", space.batch[0]
+        )
         controls.shading_switch()
 if source != OWN:
     subject = space.chosen if source == CURRENT else source
@@ -90,30 +125,57 @@ if source != OWN:
 cards = pictures.cards(how, with_pieces)
 good, rows = [card for card in cards if card.image], [card.row for card in cards]
 with st.container(horizontal=True, vertical_alignment="center"):
-    widgets.download("Spreadsheet (CSV)", "kseg-measurements.csv", partial(export.csv_bytes, rows), type="primary")
+    widgets.download(
+        "Spreadsheet (CSV)",
+        "kseg-measurements.csv",
+        partial(export.csv_bytes, rows),
+        type="primary",
+    )
     widgets.download("Masks (zip)", "kseg-masks.zip", partial(pictures.masks_zip, how))
     if isinstance(how, Model):
         widgets.download("Save the model", "kseg-model.json", partial(model_json, how))
-    widgets.note(f"Measured {len(good)} of {len(cards)}. Shares are of the pixels that are not left out.")
+    widgets.note(
+        f"Measured {len(good)} of {len(cards)}. Shares are of the pixels that are not left out."
+    )
 if failed := [card for card in cards if not card.image]:
-    listed = "  \n".join(f"Not measured: {widgets.plain(card.name)}. {widgets.plain(card.row['problem'])}" for card in failed[:5])
+    listed = "  \n".join(
+        f"Not measured: {widgets.plain(card.name)}. {widgets.plain(card.row['problem'])}"
+        for card in failed[:5]
+    )
     st.warning(listed + f"  \nThe spreadsheet lists {len(failed) - 5} more." * (len(failed) > 5))
 
-sheet, chart, numbers = st.tabs(["Contact sheet", "Chart", "Table"], key="batch-tab", on_change="rerun")
+sheet, chart, numbers = st.tabs(
+    ["Contact sheet", "Chart", "Table"], key="batch-tab", on_change="rerun"
+)
 if sheet.open:
     with sheet:
-        widgets.note("Each picture is beside what was measured; a chequerboard is left out. If two things share a colour, raise k. If shadow splits one, give both parts the same name.")
+        widgets.note(
+            "Each picture is beside what was measured; a chequerboard is left out. If two things "
+            "share a colour, raise k. If shadow splits one, give both parts the same name."
+        )
         starts = range(0, len(good), PER_SHEET)
-        first = st.selectbox("Pictures", starts, format_func=lambda n: f"From {n + 1}", width=200) if len(starts) > 1 else 0
+        first = (
+            st.selectbox("Pictures", starts, format_func=lambda n: f"From {n + 1}", width=200)
+            if len(starts) > 1
+            else 0
+        )
         shown = good[first : first + PER_SHEET]
         for card, slot in zip(shown, widgets.slots(len(shown), 3), strict=True):
             with slot:
-                widgets.tile(card.image or b"", card.name, ", ".join(f"{name} {share:.1f}%" for name, (share, _) in card.shares.items()))
+                widgets.tile(
+                    card.image or b"",
+                    card.name,
+                    ", ".join(f"{name} {share:.1f}%" for name, (share, _) in card.shares.items()),
+                )
 if chart.open and good:
     with chart:
-        bars = figures.stacked_shares([card.name for card in good], survey.chart_series(good, source != OWN))
+        bars = figures.stacked_shares(
+            [card.name for card in good], survey.chart_series(good, source != OWN)
+        )
         widgets.chart(bars, "shares", "Each picture's shares, stacked")
 if numbers.open:
     with numbers:
         table = pd.DataFrame(rows, columns=export.columns_of(rows))
-        widgets.table(list(table), [list(map(widgets.number, row)) for row in table.itertuples(index=False)])
+        widgets.table(
+            list(table), [list(map(widgets.number, row)) for row in table.itertuples(index=False)]
+        )

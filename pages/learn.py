@@ -8,7 +8,7 @@ from kseg.metrics import agreement
 from kseg.settings import Settings
 from kseg.ui import cache, controls, shell, views, widgets, workspace
 
-shell.begin()
+shell.begin(__file__)
 space = workspace.current()
 with st.sidebar:
     controls.picture()
@@ -31,29 +31,47 @@ def topic(title: str, text: str, equation: str = "") -> Any:
 
 
 def membership_figure(refine: str, fuzziness: float = 2) -> None:
-    lines = figures.curves(sketches.LEVELS, sketches.belonging(refine, fuzziness), "Level (centres at 70 and 180)", "Belongs to the first")
+    lines = figures.curves(
+        sketches.LEVELS,
+        sketches.belonging(refine, fuzziness),
+        "Level (centres at 70 and 180)",
+        "Belongs to the first",
+    )
     widgets.chart(lines, refine, "How much each level belongs to the first centre")
 
 
 def link(page: str, label: str, **query: Any) -> None:
-    st.page_link(shell.page(page), label=f"**{label}**", query_params={"k": 3} | query, icon=":material/arrow_forward:")
+    st.page_link(
+        shell.page(page),
+        label=f"**{label}**",
+        query_params={name: str(value) for name, value in ({"k": 3} | query).items()},
+        icon=":material/arrow_forward:",
+    )
 
 
 widgets.heading("Learn", "What do these words, equations and scores mean?")
 controls.problems()
 titles = ["The idea", "Starts", "Refinements", "Scores", "Limits", "For teachers", "Sources"]
-idea, starts, refinements, scores, limits, teachers, sources = st.tabs(titles, key="learn-tab", on_change="rerun")
+idea, starts, refinements, scores, limits, teachers, sources = st.tabs(
+    titles, key="learn-tab", on_change="rerun"
+)
 
 if idea.open:
-    with idea, topic(
-        "Paint it with only a few colours",
-        "Suppose you must copy a photo with just three pots of paint. Which three would you mix?\n\n"
-        "A pixel is three numbers from 0 to 255: its red, green and blue **levels**. So each pixel is a point in a cube, "
-        "and similar colours sit close together. A crowd of points is a **cluster**, and the colour that stands for it is its **centre**. "
-        "The number of clusters is **k**.\n\n"
-        "Every method here has two parts. A **start** makes a first guess at the centres, and a **refinement** improves it, round by round. "
-        "Then each pixel is painted with its centre. How close two colours are is ordinary distance:",
-        r"d = \sqrt{(r_1-r_2)^2 + (g_1-g_2)^2 + (b_1-b_2)^2}",
+    with (
+        idea,
+        topic(
+            "Paint it with only a few colours",
+            "Suppose you must copy a photo with just three pots of paint. Which three would you "
+            "mix?\n\n"
+            "A pixel is three numbers from 0 to 255: its red, green and blue **levels**. So each "
+            "pixel is a point in a cube, and similar colours sit close together. A crowd of "
+            "points is a **cluster**, and the colour that stands for it is its **centre**. The "
+            "number of clusters is **k**.\n\n"
+            "Every method here has two parts. A **start** makes a first guess at the centres, "
+            "and a **refinement** improves it, round by round. Then each pixel is painted with "
+            "its centre. How close two colours are is ordinary distance:",
+            r"d = \sqrt{(r_1-r_2)^2 + (g_1-g_2)^2 + (b_1-b_2)^2}",
+        ),
     ):
         pots = st.slider("Pots of paint, k", 1, 12, 3)
         example(f"k = {pots}", k=pots)
@@ -63,60 +81,93 @@ if starts.open:
     with starts:
         with topic(
             "Random",
-            "Draw k pixels blindly, so that a colour $i$ with many pixels $w_i$ is likelier. It is quick, but the answer depends on luck: "
-            "two starts in one crowd can leave another crowd with none. The **seed** fixes the draw. Each figure here shows the starts alone, before any refining.",
+            "Draw k pixels blindly, so that a colour $i$ with many pixels $w_i$ is likelier. It "
+            "is quick, but the answer depends on luck: two starts in one crowd can leave another "
+            "crowd with none. The **seed** fixes the draw. Each figure here shows the starts "
+            "alone, before any refining.",
             r"\Pr(i) = w_i \,/\, \textstyle\sum_j w_j",
         ):
-            example("Four random starts", k=4, init="random", refine="none", seed=st.slider("Seed", 0, 20, 0))
+            example(
+                "Four random starts",
+                k=4,
+                init="random",
+                refine="none",
+                seed=st.slider("Seed", 0, 20, 0),
+            )
         with topic(
             "K-means++",
-            "Draw one at a time, favouring colours far from the starts so far ($d_i$ is the distance to the nearest). Luck matters less.",
+            "Draw one at a time, favouring colours far from the starts so far ($d_i$ is the "
+            "distance to the nearest). Luck matters less.",
             r"\Pr(i) \propto w_i\, d_i^2",
         ):
             example("Four k-means++ starts", k=4, init="kmeans++", refine="none")
         with topic(
             "Subtractive",
-            "No luck at all. Give each colour a **potential** $P$: how many pixels lie near it, within about the radius $r_a$. "
-            "Take the highest peak $c$ as a start. Subtract potential around it, within about $r_b$, so that the next peak is somewhere else. "
+            "No luck at all. Give each colour a **potential** $P$: how many pixels lie near it, "
+            "within about the radius $r_a$. Take the highest peak $c$ as a start. Subtract "
+            "potential around it, within about $r_b$, so that the next peak is somewhere else. "
             "$D$ is the squared distance, with a channel running from 0 to 1.",
-            r"\begin{gathered} P_i = \textstyle\sum_j w_j\, e^{-4 D_{ij}/r_a^2} \\ P_i \leftarrow P_i - P_c\, e^{-4 D_{ic}/r_b^2} \end{gathered}",
+            r"\begin{gathered} P_i = \textstyle\sum_j w_j\, e^{-4 D_{ij}/r_a^2} \\ P_i \leftarrow "
+            r"P_i - P_c\, e^{-4 D_{ic}/r_b^2} \end{gathered}",
         ):
             reach = st.slider("Neighbourhood radius, ra", 0.05, 1.0, 0.3, 0.05)
-            example("Four subtractive starts", k=4, init="subtractive", refine="none", ra=reach, rb=1.5 * reach)
+            example(
+                "Four subtractive starts",
+                k=4,
+                init="subtractive",
+                refine="none",
+                ra=reach,
+                rb=1.5 * reach,
+            )
         with topic(
             "Kernel-subtractive",
-            "The same, but a **kernel** $K$ bends distance first: beyond its width $\\sigma$, all colours are about equally far. "
-            "This is kseg's default. It tries many pairs of radii and keeps the pair that ends best, which matters more than the kernel does.",
+            "The same, but a **kernel** $K$ bends distance first: beyond its width $\\sigma$, "
+            "all colours are about equally far. This is kseg's default. It tries many pairs of "
+            "radii and keeps the pair that ends best, which matters more than the kernel does.",
             r"K = e^{-d^2/2\sigma^2} \qquad D = 2\,(1-K)",
         ):
-            lines = sketches.influences(reach, st.slider("Kernel width, sigma", 0.1, 1.5, 0.5, 0.05))
-            widgets.chart(figures.curves(sketches.LEVELS, lines, "Distance (levels)", "Adds to the potential"), "kernel", "A neighbour's influence by distance")
+            lines = sketches.influences(
+                reach, st.slider("Kernel width, sigma", 0.1, 1.5, 0.5, 0.05)
+            )
+            widgets.chart(
+                figures.curves(
+                    sketches.LEVELS, lines, "Distance (levels)", "Adds to the potential"
+                ),
+                "kernel",
+                "A neighbour's influence by distance",
+            )
 
 if refinements.open:
     with refinements:
         with topic(
             "K-means",
-            "Repeat two steps. **Assign** each pixel $x$ to its nearest centre. **Move** each centre $c$ to the average of its $n$ pixels. "
-            "Neither step can raise the error. Stop when no centre moves as far as the **tolerance**. The end is a good answer, not always the best.",
+            "Repeat two steps. **Assign** each pixel $x$ to its nearest centre. **Move** each "
+            "centre $c$ to the average of its $n$ pixels. Neither step can raise the error. Stop "
+            "when no centre moves as far as the **tolerance**. The end is a good answer, not "
+            "always the best.",
             r"c = \frac{1}{n} \sum_{x \text{ nearest to } c} x",
         ):
             membership_figure("kmeans")
         with topic(
             "Fuzzy c-means (FCM)",
-            "A pixel belongs partly to every centre, and most to the nearest. That part is its **membership** $u$. A centre is the average of all pixels, weighted by it.",
-            r"u_c = \frac{d_c^{-2/(m-1)}}{\sum_j d_j^{-2/(m-1)}} \qquad c = \frac{\sum u_c^m\, x}{\sum u_c^m}",
+            "A pixel belongs partly to every centre, and most to the nearest. That part is its "
+            "**membership** $u$. A centre is the average of all pixels, weighted by it.",
+            r"u_c = \frac{d_c^{-2/(m-1)}}{\sum_j d_j^{-2/(m-1)}} \qquad c = \frac{\sum u_c^m\, "
+            r"x}{\sum u_c^m}",
         ):
             fuzziness = st.slider("Fuzziness, m", 1.1, 4.0, 2.0, 0.1)
             membership_figure("fcm", fuzziness)
         with topic(
             "Intuitionistic FCM (IFCM)",
-            "As FCM, but a little doubt, the **hesitation** $h$, is added to each membership before the centres move. This is Yager's form, with $a = 0.85$.",
+            "As FCM, but a little doubt, the **hesitation** $h$, is added to each membership "
+            "before the centres move. This is Yager's form, with $a = 0.85$.",
             r"h = 1 - u - (1 - u^a)^{1/a} \qquad u^* = u + h",
         ):
             membership_figure("ifcm", fuzziness)
         with topic(
             "Gaussian mixture (EM)",
-            "Each cluster is a bell-shaped cloud with its own shape $\\Sigma$ and share $\\pi$. A pixel joins the cloud most likely to have made it, which need not be the nearest. "
+            "Each cluster is a bell-shaped cloud with its own shape $\\Sigma$ and share $\\pi$. "
+            "A pixel joins the cloud most likely to have made it, which need not be the nearest. "
             "A long thin cloud can follow a colour into its shadow.",
             r"u_c \propto \pi_c\, \mathcal{N}(x \mid c, \Sigma_c)",
         ):
@@ -126,33 +177,53 @@ if scores.open:
     with scores:
         with topic(
             "RMSE and PSNR: are the colours close?",
-            "**RMSE** is how far a painted level typically is from the true one; lower is better. **PSNR** says the same in decibels; higher is better. "
-            "Both improve as k grows, so they cannot choose k alone. They also favour k-means, which aims at exactly this.",
-            r"\begin{gathered} \mathrm{RMSE} = \sqrt{\operatorname{mean}\,(\text{true} - \text{painted})^2} \\ \mathrm{PSNR} = 20 \log_{10} (255 / \mathrm{RMSE}) \end{gathered}",
+            "**RMSE** is how far a painted level typically is from the true one; lower is "
+            "better. **PSNR** says the same in decibels; higher is better. Both improve as k "
+            "grows, so they cannot choose k alone. They also favour k-means, which aims at "
+            "exactly this.",
+            r"\begin{gathered} \mathrm{RMSE} = \sqrt{\operatorname{mean}\,(\text{true} - "
+            r"\text{painted})^2} \\ \mathrm{PSNR} = 20 \log_{10} (255 / \mathrm{RMSE}) "
+            r"\end{gathered}",
         ):
             pots = st.slider("Number of clusters, k", 1, 32, 3)
             example(f"k = {pots}", k=pots)
         with topic(
             "PRI, VI and covering: would a person agree?",
             "These compare our segments $S$ with **ground truth** $G$ that people drew.\n"
-            "- **PRI** is the share of pixel pairs that both put together, or both put apart. 1 is best.\n"
-            "- **VI** is the information, in bits, that each has and the other lacks. 0 is best.\n"
-            "- **Covering** is how well each of their segments overlaps its best match among ours. 1 is best.",
-            r"\begin{gathered} \mathrm{PRI} = \text{agreeing pairs} / \text{all pairs} \\ \mathrm{VI} = H(S \mid G) + H(G \mid S) \\ "
-            r"\text{covering} = \sum_{g \in G} \frac{|g|}{N} \max_{s \in S} \frac{|g \cap s|}{|g \cup s|} \end{gathered}",
+            "- **PRI** is the share of pixel pairs that both put together, or both put apart. 1 "
+            "is best.\n"
+            "- **VI** is the information, in bits, that each has and the other lacks. 0 is "
+            "best.\n"
+            "- **Covering** is how well each of their segments overlaps its best match among "
+            "ours. 1 is best.",
+            r"\begin{gathered} \mathrm{PRI} = \text{agreeing pairs} / \text{all pairs} \\ "
+            r"\mathrm{VI} = H(S \mid G) + H(G \mid S) \\ \text{covering} = \sum_{g \in G} "
+            r"\frac{|g|}{N} \max_{s \in S} \frac{|g \cap s|}{|g \cup s|} \end{gathered}",
         ):
             truth, ours = sketches.shifted_halves(st.slider("Move our boundary (%)", 0, 50, 10))
             image = render.for_screen(render.painted(ours + truth, render.distinct_colors(3)))
-            widgets.tile(image, "The middle band is disputed", "PRI {:.2f}, VI {:.2f}, covering {:.2f}".format(*agreement(ours, truth)))
+            widgets.tile(
+                image,
+                "The middle band is disputed",
+                "PRI {:.2f}, VI {:.2f}, covering {:.2f}".format(*agreement(ours, truth)),
+            )
 
 if limits.open:
-    with limits, topic(
-        "What colour clustering cannot do",
-        "- **It does not know things.** A white cloud and a white sheep are one cluster, however far apart.\n"
-        "- **Light fools it.** One surface in sun and shade is two colours. Lab with a low lightness weight helps, as on the right.\n"
-        "- **It overlooks small things.** A big gradient can take two clusters before a small bright spot gets one.\n"
-        "- **It always finds k clusters**, even where there are not k kinds of thing. Look at the picture before you trust a share.\n"
-        "- **It does not see texture.** The Regions view on the Segment page adds position, edges and texture.",
+    with (
+        limits,
+        topic(
+            "What colour clustering cannot do",
+            "- **It does not know things.** A white cloud and a white sheep are one cluster, "
+            "however far apart.\n"
+            "- **Light fools it.** One surface in sun and shade is two colours. Lab with a low "
+            "lightness weight helps, as on the right.\n"
+            "- **It overlooks small things.** A big gradient can take two clusters before a "
+            "small bright spot gets one.\n"
+            "- **It always finds k clusters**, even where there are not k kinds of thing. Look "
+            "at the picture before you trust a share.\n"
+            "- **It does not see texture.** The Regions view on the Segment page adds position, "
+            "edges and texture.",
+        ),
     ):
         weight = st.slider("Lightness weight", 0.05, 1.0, 1.0, 0.05)
         example("Four clusters in Lab", k=4, space="lab", lightness=weight)
@@ -160,33 +231,67 @@ if limits.open:
 if teachers.open:
     with teachers, st.container(key="prose"):
         st.subheader("A ten-minute lesson", anchor=False)
-        st.markdown("Upload a student's picture in the sidebar, or keep the sample; these links keep it. The arrow keys or a clicker move through the steps. Switch off “Present” to get the menu back.")
-        st.markdown("**1. The problem (1 minute).** Ask which four paints the class would mix. Then show kseg's answer.")
+        st.markdown(
+            "Upload a student's picture in the sidebar, or keep the sample; these links keep it. "
+            "The arrow keys or a clicker move through the steps. Switch off “Present” to get the "
+            "menu back."
+        )
+        st.markdown(
+            "**1. The problem (1 minute).** Ask which four paints the class would mix. Then show "
+            "kseg's answer."
+        )
         link("segment", "Four colours", k=4)
-        st.markdown("**2. K-means (3 minutes).** Let a student click four starts. Step through assign and move, and click a pixel to check its sums.")
+        st.markdown(
+            "**2. K-means (3 minutes).** Let a student click four starts. Step through assign "
+            "and move, and click a pixel to check its sums."
+        )
         link("steps", "Place the starts", k=4, view="place", present=1)
-        st.markdown("**3. Luck (2 minutes).** Play the race. Press “Find an unlucky start” and play it again. Why is the random run stuck?")
+        st.markdown(
+            "**3. Luck (2 minutes).** Play the race. Press “Find an unlucky start” and play it "
+            "again. Why is the random run stuck?"
+        )
         link("steps", "The race", k=4, view="race", present=1)
-        st.markdown("**4. A start without luck (3 minutes).** Before each peak is taken, ask the class to point at it.")
+        st.markdown(
+            "**4. A start without luck (3 minutes).** Before each peak is taken, ask the class "
+            "to point at it."
+        )
         link("steps", "Subtractive clustering at work", k=4, ra=0.5, rb=0.7, present=1)
-        st.markdown("**5. How many clusters? (1 minute).** The error keeps falling. Where does one more stop paying?")
+        st.markdown(
+            "**5. How many clusters? (1 minute).** The error keeps falling. Where does one more "
+            "stop paying?"
+        )
         link("tune", "Error against k", k=4)
         st.subheader("Three exercises", anchor=False)
-        st.markdown("**A.** Go to “Round 1: assign” and click a pixel. Work out its three distances on paper, and check them.")
+        st.markdown(
+            "**A.** Go to “Round 1: assign” and click a pixel. Work out its three distances on "
+            "paper, and check them."
+        )
         link("steps", "Distances by hand", sample="coffee", init="random")
-        st.markdown("**B.** With this wide rb, the potential runs out. After how many starts? Lower rb until all six are true peaks.")
+        st.markdown(
+            "**B.** With this wide rb, the potential runs out. After how many starts? Lower rb "
+            "until all six are true peaks."
+        )
         link("steps", "Running out of potential", sample="brushes", k=6, ra=0.5, rb=1.2)
-        st.markdown("**C.** Which method best separates the bowl from the wall? Is it the one with the lowest RMSE? Why might they differ?")
+        st.markdown(
+            "**C.** Which method best separates the bowl from the wall? Is it the one with the "
+            "lowest RMSE? Why might they differ?"
+        )
         link("compare", "Error against the eye", sample="fig")
 
 if sources.open:
     with sources, st.container(key="prose"):
         st.markdown(
             "- **K-means:** Lloyd, “Least squares quantization in PCM”, 1982.\n"
-            "- **K-means++:** Arthur and Vassilvitskii, “k-means++: the advantages of careful seeding”, 2007.\n"
-            "- **Subtractive clustering:** Chiu, “Fuzzy model identification based on cluster estimation”, 1994.\n"
-            "- **FCM:** Bezdek, *Pattern Recognition with Fuzzy Objective Function Algorithms*, 1981.\n"
-            "- **IFCM:** Chaira, “A novel intuitionistic fuzzy C means clustering algorithm and its application to medical images”, 2011.\n"
-            "- **EM:** Dempster, Laird and Rubin, “Maximum likelihood from incomplete data via the EM algorithm”, 1977.\n"
-            "- **Agreement scores and the Berkeley pictures:** Arbeláez, Maire, Fowlkes and Malik, “Contour detection and hierarchical image segmentation”, 2011."
+            "- **K-means++:** Arthur and Vassilvitskii, “k-means++: the advantages of careful "
+            "seeding”, 2007.\n"
+            "- **Subtractive clustering:** Chiu, “Fuzzy model identification based on cluster "
+            "estimation”, 1994.\n"
+            "- **FCM:** Bezdek, *Pattern Recognition with Fuzzy Objective Function Algorithms*, "
+            "1981.\n"
+            "- **IFCM:** Chaira, “A novel intuitionistic fuzzy C means clustering algorithm and "
+            "its application to medical images”, 2011.\n"
+            "- **EM:** Dempster, Laird and Rubin, “Maximum likelihood from incomplete data via "
+            "the EM algorithm”, 1977.\n"
+            "- **Agreement scores and the Berkeley pictures:** Arbeláez, Maire, Fowlkes and "
+            "Malik, “Contour detection and hierarchical image segmentation”, 2011."
         )

@@ -10,7 +10,7 @@ from kseg.model_file import model_json
 from kseg.samples import SAMPLES
 from kseg.ui import cache, classes, components, controls, shell, views, widgets, workspace
 
-shell.begin()
+shell.begin(__file__)
 space = workspace.current()
 with st.sidebar:
     controls.picture()
@@ -26,52 +26,99 @@ controls.problems()
 with st.container(horizontal=True, vertical_alignment="center", gap="medium"):
     options = [views.COLORS, views.MAP, views.OUTLINES, views.EACH, views.REGIONS]
     view = st.segmented_control(
-        "View", options, default=options[0], required=True, key="view", label_visibility="collapsed", persist_state="session", wrap=True
+        "View",
+        options,
+        default=options[0],
+        required=True,
+        key="view",
+        label_visibility="collapsed",
+        persist_state="session",
+        wrap=True,
     )
-    three_starts = view in options[:3] and st.toggle("Three starts side by side", key="three", persist_state="session")
+    three_starts = view in options[:3] and st.toggle(
+        "Three starts side by side", key="three", persist_state="session"
+    )
 
 with st.container(), st.spinner("Segmenting…"):
     model = space.describe(item.key, cache.model(item, settings))
     result = cache.result(item, model)
 
 if three_starts:
-    for start, slot in zip(("random", "subtractive", "kernel-subtractive"), st.columns(3), strict=True):
+    for start, slot in zip(
+        ("random", "subtractive", "kernel-subtractive"), st.columns(3), strict=True
+    ):
         with slot:
-            other = cache.result(item, space.describe(item.key, cache.model(item, replace(settings, init=start))))
+            other = cache.result(
+                item, space.describe(item.key, cache.model(item, replace(settings, init=start)))
+            )
             detail = f"RMSE {other.rmse:.2f}, {other.iterations} iterations"
             widgets.tile(views.drawn(other, view, like=result), STARTS[start].title, detail)
 elif view == views.EACH:
     small = cache.result(item, model, cache.THUMBNAIL)
     kept = [index for index in range(model.k) if index not in model.ignored]
     with st.container(key="thumbnails"):
-        for index, slot in zip(kept, widgets.slots(len(kept), 3 if len(kept) in (1, 2, 3, 5, 6) else 4), strict=True):
+        for index, slot in zip(
+            kept, widgets.slots(len(kept), 3 if len(kept) in (1, 2, 3, 5, 6) else 4), strict=True
+        ):
             with slot:
-                widgets.tile(views.one_cluster(small, index), f"{index + 1}. {model.names[index]}", f"{result.shares[index]:.1%}")
+                widgets.tile(
+                    views.one_cluster(small, index),
+                    f"{index + 1}. {model.names[index]}",
+                    f"{result.shares[index]:.1%}",
+                )
 else:
     left, right = st.columns(2)
     with left:
         if settings.background is None:
-            widgets.tile(cache.original(item), "Original", "{} × {} pixels".format(*result.picture.size))
+            widgets.tile(
+                cache.original(item), "Original", "{} × {} pixels".format(*result.picture.size)
+            )
         else:
-            components.picker(cache.original(item), "Pick the background", lambda at: space.change(background=result.picture.color_at(*at)))
+            components.picker(
+                cache.original(item),
+                "Pick the background",
+                lambda at: space.change(background=result.picture.color_at(*at)),
+            )
             widgets.note("Click the background in the picture to leave out its colour.")
     with right:
         if view == views.REGIONS:
             with st.spinner("Finding regions…"):
                 image, count = views.regions(item)
-            widgets.tile(image, f"{count} connected regions", "from the whole picture; the settings do not apply")
+            widgets.tile(
+                image,
+                f"{count} connected regions",
+                "from the whole picture; the settings do not apply",
+            )
         else:
             radii = f"ra = {result.ra:g}, rb = {result.rb:g}" if result.ra else ""
-            title = f"{model.k} cluster{'s' * (model.k > 1)}{', chosen for you' * (settings.k == 'auto')}"
+            title = (
+                f"{model.k} "
+                f"cluster{'s' * (model.k > 1)}{', chosen for you' * (settings.k == 'auto')}"
+            )
             widgets.tile(views.drawn(result, view), title, radii)
 
 left, right = st.columns(2)
 with left:
     with st.container(horizontal=True, gap="medium"):
-        st.metric("RMSE", f"{result.rmse:.2f}", help="How far a pixel typically is from its centre, in levels of 255.", width="content")
-        st.metric("PSNR", f"{result.psnr:.1f} dB".replace("inf dB", "∞"), help="The same error in decibels. Higher is better.", width="content")
+        st.metric(
+            "RMSE",
+            f"{result.rmse:.2f}",
+            help="How far a pixel typically is from its centre, in levels of 255.",
+            width="content",
+        )
+        st.metric(
+            "PSNR",
+            f"{result.psnr:.1f} dB".replace("inf dB", "∞"),
+            help="The same error in decibels. Higher is better.",
+            width="content",
+        )
         st.metric("Iterations", result.iterations, help="Rounds of refinement.", width="content")
-        st.metric("Time", f"{1000 * model.seconds:.0f} ms", help="To choose the starts and refine them.", width="content")
+        st.metric(
+            "Time",
+            f"{1000 * model.seconds:.0f} ms",
+            help="To choose the starts and refine them.",
+            width="content",
+        )
     widgets.palette(result, render.distinct_colors(model.k) if view == views.MAP else None)
     credit = [f"Photo: {SAMPLES[item.key].credit}."] if item.key in SAMPLES else []
     widgets.note(" ".join([widgets.denominator(result), *result.notes, *credit]))
@@ -79,7 +126,12 @@ with left:
 
         def offer(kind: str) -> None:
             title, ending = export.EXPORTS[kind][:2]
-            widgets.download(title, f"{export.stem(item.name)}-{ending}", partial(cache.exported, item, model, kind), help=f"Downloads {ending}, from the full-size picture.")
+            widgets.download(
+                title,
+                f"{export.stem(item.name)}-{ending}",
+                partial(cache.exported, item, model, kind),
+                help=f"Downloads {ending}, from the full-size picture.",
+            )
 
         for kind in list(export.EXPORTS)[:3]:
             offer(kind)
@@ -94,8 +146,14 @@ if (measuring := widgets.fold("Name the clusters and measure them", "measuring")
     with measuring:
         classes.editor(item.key, model)
         classes.scale()
-        with_pieces = st.toggle("Count the pieces", help="A piece is a connected patch. Clean the regions first, or every speck counts.")
+        with_pieces = st.toggle(
+            "Count the pieces",
+            help="A piece is a connected patch. Clean the regions first, or every speck counts.",
+        )
         with st.spinner("Counting…"):
             rows = cache.class_pieces(item, model) if with_pieces else tables.class_rows(result)
         header = ["Class", *(title.capitalize() for title in next(iter(rows.values())))]
-        widgets.table(header, [[escape(name), *map(widgets.number, row.values())] for name, row in rows.items()])
+        widgets.table(
+            header,
+            [[escape(name), *map(widgets.number, row.values())] for name, row in rows.items()],
+        )

@@ -22,7 +22,12 @@ def server(command=(sys.executable, "-m", "kseg"), folder=Path(__file__).parents
         probe.bind(("127.0.0.1", 0))
         port = probe.getsockname()[1]
     address = f"http://127.0.0.1:{port}"
-    process = subprocess.Popen([*command, "--port", str(port), "--no-browser"], cwd=folder, stdout=subprocess.DEVNULL, **options)
+    process = subprocess.Popen(
+        [*command, "--port", str(port), "--no-browser"],
+        cwd=folder,
+        stdout=subprocess.DEVNULL,
+        **options,
+    )
     direct = urllib.request.build_opener(urllib.request.ProxyHandler({}))
     try:
         for _ in range(300):
@@ -42,7 +47,9 @@ def chromium():
     """The one on PATH, or else Playwright's own."""
     path = shutil.which("chromium") or shutil.which("google-chrome")
     with sync_playwright() as playwright:
-        browser = playwright.chromium.launch(executable_path=path, args=["--enable-unsafe-swiftshader"])
+        browser = playwright.chromium.launch(
+            executable_path=path, args=["--enable-unsafe-swiftshader"]
+        )
         yield browser
         browser.close()
 
@@ -60,7 +67,10 @@ def settle(page):
 
 def upload(page, files, where="stSidebar", nth=0):
     """`files` maps names to bytes."""
-    given = [{"name": name, "mimeType": "application/octet-stream", "buffer": data} for name, data in files.items()]
+    given = [
+        {"name": name, "mimeType": "application/octet-stream", "buffer": data}
+        for name, data in files.items()
+    ]
     page.get_by_test_id(where).locator("input[type=file]").nth(nth).set_input_files(given)
     page.wait_for_timeout(300)
     page.wait_for_function("!document.querySelector('[data-testid^=stFileChip]')", timeout=90_000)

@@ -23,7 +23,9 @@ def flag():
 
 
 def noisy(pixels, generator, spread):
-    return np.clip(np.rint(pixels + generator.normal(0, spread, pixels.shape)), 0, 255).astype(np.uint8)
+    return np.clip(np.rint(pixels + generator.normal(0, spread, pixels.shape)), 0, 255).astype(
+        np.uint8
+    )
 
 
 def blobs(seed, side=24, count=4, spread=14):
@@ -63,7 +65,9 @@ def leaf(seed, spots, size=(900, 675)):
         center = generator.uniform(0.25, 0.75, 2) * size
         ImageDraw.Draw(marks).circle(tuple(center), generator.uniform(0.012, 0.045) * width, fill=1)
     is_diseased = np.asarray(marks) & is_leaf
-    colors = np.array([(246, 245, 240), (70, 135, 55), (140, 90, 40)]) + generator.normal(0, 3, (3, 3))
+    colors = np.array([(246, 245, 240), (70, 135, 55), (140, 90, 40)]) + generator.normal(
+        0, 3, (3, 3)
+    )
     light = 0.86 + 0.13 * np.sin(x * generator.uniform(1, 2) + y + generator.uniform(0, 6))
     pixels = noisy(colors[is_leaf.astype(int) + is_diseased] * light[..., None], generator, 5)
     return encoded(pixels, "JPEG", quality=85), is_diseased.sum() / is_leaf.sum()

@@ -35,11 +35,16 @@ _HELP = {
 
 def parser() -> argparse.ArgumentParser:
     top = argparse.ArgumentParser(
-        prog="kseg", description="Split pictures into colour regions. With no command, open the dashboard."
+        prog="kseg",
+        description="Split pictures into colour regions. With no command, open the dashboard.",
     )
     top.add_argument("--version", action="version", version=f"kseg {kseg.__version__}")
-    top.add_argument("--host", default="127.0.0.1", help="address to listen on (default: 127.0.0.1)")
-    top.add_argument("--port", type=int, help="port to listen on (default: 8501, or the next free one)")
+    top.add_argument(
+        "--host", default="127.0.0.1", help="address to listen on (default: 127.0.0.1)"
+    )
+    top.add_argument(
+        "--port", type=int, help="port to listen on (default: 8501, or the next free one)"
+    )
     top.add_argument("--no-browser", action="store_true", help="do not open a browser")
     commands = top.add_subparsers(dest="command")
 
@@ -47,15 +52,35 @@ def parser() -> argparse.ArgumentParser:
     add = segment.add_argument
     add("files", nargs="+", type=Path, metavar="FILE", help="pictures, or folders of them")
     add("--json", action="store_true", help="print one line of JSON for each picture")
-    add("--out", type=Path, metavar="DIR", help="write measurements.csv and each picture's files here")
+    add(
+        "--out",
+        type=Path,
+        metavar="DIR",
+        help="write measurements.csv and each picture's files here",
+    )
     kinds = f"files for each picture: {', '.join(EXPORTS)} or none (default: image)"
     add("--export", type=_export_kinds, metavar="KINDS", help=kinds)
-    add("--overwrite", action="store_true", help="replace earlier outputs; inputs are never replaced")
+    add(
+        "--overwrite",
+        action="store_true",
+        help="replace earlier outputs; inputs are never replaced",
+    )
     add("--shared", action="store_true", help="fit one set of classes on all the pictures")
     add("--model", type=Path, metavar="JSON", help="take the classes and settings of a saved model")
-    add("--save-model", type=Path, metavar="JSON", help="fit on all the pictures, and save the model")
-    add("--names", metavar="A,B,...", help="a name per cluster, dark to light; equal names make a class")
-    add("--ignore", metavar="A,...", help="clusters that are background, by name or by label from 0")
+    add(
+        "--save-model",
+        type=Path,
+        metavar="JSON",
+        help="fit on all the pictures, and save the model",
+    )
+    add(
+        "--names",
+        metavar="A,B,...",
+        help="a name per cluster, dark to light; equal names make a class",
+    )
+    add(
+        "--ignore", metavar="A,...", help="clusters that are background, by name or by label from 0"
+    )
     add("--scale", type=float, help="pixels per unit of length, to report areas")
     add("--unit", help="that unit (default: mm)")
     add("--pieces", action="store_true", help="count and size each class's pieces in the CSV")
@@ -65,7 +90,9 @@ def parser() -> argparse.ArgumentParser:
     compare = commands.add_parser("compare", help="run the six named methods on a picture")
     compare.add_argument("file", type=Path, metavar="FILE")
     compare.add_argument("--truth", type=Path, help="ground truth: a Berkeley .mat file or a PNG")
-    compare.add_argument("--json", action="store_true", help="print one line of JSON for each method")
+    compare.add_argument(
+        "--json", action="store_true", help="print one line of JSON for each method"
+    )
     _add_settings(compare, skip=("init", "refine"))
     return top
 

@@ -61,10 +61,19 @@ def _classes(options: Namespace, batch: Batch) -> kseg.Model | kseg.Settings:
     given = given_settings(options)
     if options.model:
         if given:
-            raise ValueError(f"--model brings its own settings; leave out --{next(iter(given)).replace('_', '-')}")
+            raise ValueError(
+                "--model brings its own settings; leave out "
+                f"--{next(iter(given)).replace('_', '-')}"
+            )
         with _about(options.model):
             model = kseg.load_model(options.model)
-    elif options.shared or options.save_model or options.names or options.ignore or options.scale is not None:
+    elif (
+        options.shared
+        or options.save_model
+        or options.names
+        or options.ignore
+        or options.scale is not None
+    ):
         with _progress("Fitting", len(batch.items)) as bar:
             try:
                 model = batch.fit(kseg.Settings.of(**given), bar.update)
@@ -72,12 +81,20 @@ def _classes(options: Namespace, batch: Batch) -> kseg.Model | kseg.Settings:
                 return kseg.Settings.of(**given)  # Every picture fails again, with its own reason.
     else:
         return kseg.Settings.of(**given)
-    model = model.described(options.names.split(",") if options.names else None, None, options.scale, options.unit)
+    model = model.described(
+        options.names.split(",") if options.names else None, None, options.scale, options.unit
+    )
     ignored = list(model.ignored)
     for wanted in options.ignore.split(",") if options.ignore else ():
-        found = [i for i, name in enumerate(model.names) if wanted.strip().casefold() in (str(i), name.casefold())]
+        found = [
+            i
+            for i, name in enumerate(model.names)
+            if wanted.strip().casefold() in (str(i), name.casefold())
+        ]
         if not found:
-            raise ValueError(f"--ignore: no cluster is {wanted!r}; from 0, they are {', '.join(model.names)}")
+            raise ValueError(
+                f"--ignore: no cluster is {wanted!r}; from 0, they are {', '.join(model.names)}"
+            )
         ignored += found
     return model.described(ignored=ignored)
 
@@ -95,7 +112,11 @@ def _line(file: str, outcome: Outcome, as_json: bool) -> str:
 
 def _printable(text: str) -> str:
     encoding = sys.stdout.encoding or "utf-8"
-    return "".join(c if c.isprintable() else "?" for c in text).encode(encoding, "replace").decode(encoding)
+    return (
+        "".join(c if c.isprintable() else "?" for c in text)
+        .encode(encoding, "replace")
+        .decode(encoding)
+    )
 
 
 def segment(options: Namespace) -> int:
@@ -105,18 +126,25 @@ def segment(options: Namespace) -> int:
     kinds = (["image"] if options.export is None else options.export) if options.out else []
     outputs = files.planned_outputs(options.out, batch.prefixes(), kinds) if options.out else []
     inputs = [item.name for item in batch.items] + ([options.model] if options.model else [])
-    files.check_outputs(outputs + ([options.save_model] if options.save_model else []), inputs, options.overwrite)
+    files.check_outputs(
+        outputs + ([options.save_model] if options.save_model else []), inputs, options.overwrite
+    )
 
     how = _classes(options, batch)
     if options.save_model and isinstance(how, kseg.Model):
         files.write(options.save_model, model_json(how), options.overwrite)
     rows = []
     with _progress("Measuring", len(batch.items)) as bar:
-        for item, outcome in zip(batch.items, batch.measure(how, kinds, options.pieces), strict=True):
+        for item, outcome in zip(
+            batch.items, batch.measure(how, kinds, options.pieces), strict=True
+        ):
             for name, data in outcome.files.items():
                 files.write(options.out / name, data, options.overwrite)
             rows.append(outcome.row)
-            bar.write(_line(item.name, outcome, options.json), sys.stdout if outcome.result else sys.stderr)
+            bar.write(
+                _line(item.name, outcome, options.json),
+                sys.stdout if outcome.result else sys.stderr,
+            )
             bar.update()
     if options.out:
         files.write(options.out / files.TABLE_NAME, export.csv_bytes(rows), options.overwrite)

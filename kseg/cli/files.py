@@ -15,7 +15,9 @@ def find_items(paths: Sequence[Path], out: Path | None) -> list[Item]:
         if not path.is_dir():
             yield path
             return
-        outputs = out.resolve() if out and not path.resolve().is_relative_to(out.resolve()) else None
+        outputs = (
+            out.resolve() if out and not path.resolve().is_relative_to(out.resolve()) else None
+        )
         for found in sorted(path.rglob("*")):
             is_output = outputs is not None and found.resolve().is_relative_to(outputs)
             if found.is_file() and not is_output and not is_clutter(str(found.relative_to(path))):
@@ -30,7 +32,12 @@ def find_items(paths: Sequence[Path], out: Path | None) -> list[Item]:
 def planned_outputs(out: Path, prefixes: Sequence[str], kinds: Sequence[str]) -> list[Path]:
     """The files that a run would write, as far as they could meet one that is there."""
     planned = [out / TABLE_NAME]
-    planned += [out / f"{prefix}-{EXPORTS[kind].ending}" for prefix in prefixes for kind in kinds if kind != "masks"]
+    planned += [
+        out / f"{prefix}-{EXPORTS[kind].ending}"
+        for prefix in prefixes
+        for kind in kinds
+        if kind != "masks"
+    ]
     if "masks" in kinds and out.is_dir():  # Their names are not known until the classes are.
         beginnings = tuple(f"{prefix}-mask-".casefold() for prefix in prefixes)
         planned += [path for path in out.iterdir() if path.name.casefold().startswith(beginnings)]
@@ -45,7 +52,9 @@ def check_outputs(outputs: Iterable[Path], inputs: Iterable[str | Path], overwri
     protected = {identity(path) for path in inputs if os.path.exists(path)}
     for path in filter(Path.exists, outputs):
         if identity(path) in protected:
-            raise ValueError(f"{path} is one of the inputs and would be replaced; write somewhere else")
+            raise ValueError(
+                f"{path} is one of the inputs and would be replaced; write somewhere else"
+            )
         if not overwrite:
             raise ValueError(f"{path} already exists; write somewhere else, or pass --overwrite")
 

@@ -4,7 +4,7 @@ from functools import cached_property
 
 import numpy as np
 
-from kseg.arrays import Array, map_spans
+from kseg.arrays import Array, spans
 from kseg.cluster.points import Points
 
 EXACT_STARTS = 1024  # up to this many colours, starts are picked among the colours themselves
@@ -12,6 +12,8 @@ EXACT_ROUNDS = 4096  # up to this many, every round of a refinement runs on the 
 ROUGH_CELLS = 2048
 _FEW_ENOUGH_TO_SORT = 16384
 _GRID_BINS = 1 << 18  # six bits a channel
+# Indices are shuffled by an odd factor, so that ties for the commonest favour no corner of a bin.
+_SHUFFLE, _INDEX_BITS = 0x9E3779, (1 << 24) - 1
 
 _LEVELS = np.arange(256)
 _SPREAD_BITS = sum(((_LEVELS >> bit) & 1) << (3 * bit) for bit in range(8))
@@ -44,7 +46,7 @@ class Cloud:
         """The points among which subtractive clustering picks k starts."""
         if len(self.colors) <= EXACT_STARTS:
             return self._by_color_code
-        return self._cut(256 if k <= 12 else 512)
+        return self._cut(256 if k <= 12 else 384 if k <= 32 else 512)
 
     @property
     def for_display(self) -> Points:
@@ -66,36 +68,32 @@ class Cloud:
         """The octree's finest nodes and their keys, in key order."""
         colors = self.colors
         if len(colors) <= _FEW_ENOUGH_TO_SORT:
-            keys = _octree_keys(self._grid)
-            order = np.argsort(keys)
-            values = colors.values[:, order].astype(float)
-            return keys[order], Points(values, colors.weights[order].astype(float), values)
-
-        bins = np.empty(len(colors), np.int32)
-        member = np.full(_GRID_BINS, -1, np.int32)
-
-        def place(part: slice) -> None:
-            red, green, blue = self._grid[:, part] >> 2
-            bins[part] = blue.astype(np.int32) << 12 | green.astype(np.int32) << 6 | red
-
-        map_spans(place, len(colors), 1 << 17)
-        member[bins] = np.arange(len(colors), dtype=np.int32)
-        occupied = np.flatnonzero(member >= 0)
-        members = member[occupied]
-        keys = _octree_keys(self._grid.take(members, axis=1) >> 2)
+            chosen, weights, dropped_bits = np.arange(len(colors)), colors.weights, 0
+        else:
+            (chosen, weights), dropped_bits = self._binned(), 2
+        keys = _octree_keys(self._grid.take(chosen, axis=1) >> dropped_bits)
         order = np.argsort(keys)
-        leaf_of_bin = member
-        leaf_of_bin[occupied[order]] = np.arange(len(order))
+        values = colors.values.take(chosen[order], axis=1).astype(float)
+        return keys[order], Points(values, weights[order].astype(float), values)
 
-        def add_up(part: slice) -> Array:
-            leaf = leaf_of_bin.take(bins[part]).astype(np.intp)
-            weights = colors.weights[part].astype(float)
-            columns = [*(colors.values[:, part] * weights), weights]
-            return np.array([np.bincount(leaf, column, len(order)) for column in columns])
-
-        sums = np.sum(map_spans(add_up, len(colors), max(1 << 16, len(colors) // 12)), axis=0)
-        real = colors.values.take(members[order], axis=1).astype(float)
-        return keys[order], Points(sums[:3] / sums[3], sums[3], real)
+    def _binned(self) -> tuple[Array, Array]:
+        """For each occupied bin, four levels wide: its commonest colour's index, and its weight."""
+        totals, best = np.zeros((2, _GRID_BINS), np.uint64)
+        for part in spans(len(self.colors), 1 << 15):
+            red, green, blue = self._grid[:, part] >> 2
+            bins = (blue.astype(np.int32) << 12 | green.astype(np.int16) << 6 | red).astype(np.intp)
+            weights = self.colors.weights[part].astype(np.uint64)
+            np.add.at(totals, bins, weights)
+            weights <<= 24
+            weights |= (
+                np.arange(part.start, part.stop, dtype=np.uint32) * np.uint32(_SHUFFLE)
+                & _INDEX_BITS
+            )
+            np.maximum.at(best, bins, weights)
+        occupied = np.flatnonzero(totals != 0)
+        return (best[occupied] * pow(_SHUFFLE, -1, 1 << 24) & _INDEX_BITS).astype(np.intp), totals[
+            occupied
+        ]
 
     @cached_property
     def _worth(self) -> Array:

@@ -68,7 +68,7 @@ def _suggest(cloud: Cloud) -> Suggestion:
 
 
 def knee(errors: Array) -> int:
-    """From mean squared errors for k = 1, 2, ...: the last sharp bend, or else the curve's elbow."""
+    """From mean squared errors for k = 1, 2, ...: the last sharp bend, or else the elbow."""
     errors = np.minimum.accumulate(np.pad(errors, (0, LARGEST_K + 1 - len(errors)), "edge"))
     gains = -np.diff(np.log(errors + _NOISE**2))
     later = np.maximum.accumulate(gains[::-1])[::-1]
@@ -99,7 +99,11 @@ def chiu(landscape: Landscape, ra: float = CHIU_RADII[0], rb: float = CHIU_RADII
     taken: list[int] = []
     while (height := potential.max() / first) > 0.15:
         pick = int(potential.argmax())
-        if height > 0.5 or height + np.sqrt(squared_distances(x[:3, taken].T, x[:, [pick]]).min()) / 255 / ra >= 1:
+        if (
+            height > 0.5
+            or height + np.sqrt(squared_distances(x[:3, taken].T, x[:, [pick]]).min()) / 255 / ra
+            >= 1
+        ):
             taken.append(pick)
             potential = landscape.flattened(potential[None], np.array([pick]), np.array([rb]))[0]
         potential[pick] = 0

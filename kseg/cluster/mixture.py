@@ -77,6 +77,7 @@ def _maximise(points: Points, centers: Array, belong: Callable[[Array], Array]) 
 
 def step(points: Points, clusters: Clusters, settings: Settings) -> Clusters:
     """One round. Bare centres first take their shapes from the points nearest to them."""
+
     def improved(current: Clusters) -> Clusters:
         return _maximise(points, current.centers, lambda x: memberships(current, x, settings))
 

@@ -12,7 +12,7 @@ from kseg.arrays import Array, map_spans
 T = TypeVar("T")
 
 # Entries in a clusters x points matrix: it stays in cache, and below the size where BLAS forks.
-_BLOCK_ENTRIES = 60_000
+_BLOCK_ENTRIES = 100_000
 _KEPT_READY = 8192
 
 
@@ -36,7 +36,7 @@ class Points:
         return len(self.weights)
 
     def block(self, part: slice) -> Block:
-        weights = self.weights[part].astype(self.precision)
+        weights: Array = self.weights[part].astype(self.precision)
         x: Array = np.empty((4, len(weights)), self.precision)
         x[:3] = self.values[:, part]
         x[3] = 1

@@ -1,4 +1,4 @@
-"""The starts: each takes a cloud, k and the settings, and returns k distinct colours of the cloud."""
+"""The starts: each takes a cloud, k and the settings, and returns k of its colours."""
 
 from __future__ import annotations
 

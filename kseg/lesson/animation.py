@@ -18,7 +18,9 @@ _MILLISECONDS = 3000
 
 def _draw(sheet: Image.Image, column: int, frame: Frame, heading: str) -> None:
     left, draw = _MARGIN + column * (_COLUMN + _MARGIN), ImageDraw.Draw(sheet)
-    image = ImageOps.contain(Image.open(io.BytesIO(frame.image)), (_COLUMN, 420), Image.Resampling.NEAREST)
+    image = ImageOps.contain(
+        Image.open(io.BytesIO(frame.image)), (_COLUMN, 420), Image.Resampling.NEAREST
+    )
     sheet.paste(image, (left, 100))
     small = ImageFont.load_default(24)
     draw.text((left, 14), heading, "#555555", small)
@@ -28,7 +30,9 @@ def _draw(sheet: Image.Image, column: int, frame: Frame, heading: str) -> None:
         draw.circle(place, 18, "white", to_hex(frame.centers[number - 1]), 4)
         draw.text(place, str(number), "black", small, "mm")
     draw.text((left, 106 + image.height), frame.key, "#555555", ImageFont.load_default(20))
-    draw.multiline_text((left, 150 + image.height), textwrap.fill(frame.sentence, 50), "black", small, spacing=8)
+    draw.multiline_text(
+        (left, 150 + image.height), textwrap.fill(frame.sentence, 50), "black", small, spacing=8
+    )
 
 
 def animation(lanes: Mapping[str, Sequence[Frame]]) -> bytes:
@@ -37,9 +41,14 @@ def animation(lanes: Mapping[str, Sequence[Frame]]) -> bytes:
     for frames in zip(*lanes.values(), strict=True):
         columns = list(zip(frames, lanes, strict=True))
         if len(columns) == 1:
-            columns.insert(0, (replace(next(iter(lanes.values()))[0], title="Original", sentence="", key=""), ""))
+            columns.insert(
+                0,
+                (replace(next(iter(lanes.values()))[0], title="Original", sentence="", key=""), ""),
+            )
         sheet = Image.new("RGB", _SIZE, "white")
         for column, (frame, heading) in enumerate(columns):
             _draw(sheet, column, frame, heading)
         sheets.append(sheet.quantize(method=Image.Quantize.FASTOCTREE))
-    return render.encode(sheets[0], "GIF", save_all=True, append_images=sheets[1:], duration=_MILLISECONDS, loop=0)
+    return render.encode(
+        sheets[0], "GIF", save_all=True, append_images=sheets[1:], duration=_MILLISECONDS, loop=0
+    )

@@ -25,14 +25,19 @@ def schedule(rounds: int) -> list[int]:
     """The rounds after which the lesson pauses: each of the first few, then in longer strides."""
     if rounds <= _TOLD_IN_FULL:
         return list(range(rounds + 1))
-    return [*range(_TOLD_IN_FULL), *sorted({round(r) for r in np.geomspace(_TOLD_IN_FULL, rounds, 4)})]
+    return [
+        *range(_TOLD_IN_FULL),
+        *sorted({round(r) for r in np.geomspace(_TOLD_IN_FULL, rounds, 4)}),
+    ]
 
 
 def rounds_to_tell(model: Model) -> int:
     """Up to the round from which every move is under the tolerance; the rest only confirm it."""
     assert model.trace is not None
     moves = [largest_move(*pair) for pair in pairwise(model.trace.states)]
-    large = [number for number, move in enumerate(moves, start=1) if move >= model.settings.tolerance]
+    large = [
+        number for number, move in enumerate(moves, start=1) if move >= model.settings.tolerance
+    ]
     return min(max(large, default=0) + 1, len(moves))
 
 
@@ -46,7 +51,9 @@ class Replay:
         self._belong = REFINEMENTS[model.settings.refine].memberships
         self._axes = {"right": max(last_round, 1), "top": max(highest_error, 1)}
         self._told = rounds_to_tell(model)
-        self._mark = max(_MARKS, key=lambda name: np.linalg.norm(model.centers - _MARKS[name], axis=1).min())
+        self._mark = max(
+            _MARKS, key=lambda name: np.linalg.norm(model.centers - _MARKS[name], axis=1).min()
+        )
         self._errors: list[list[float]] = []
 
     def _labels(self, index: int) -> tuple[Array, Array]:
@@ -59,12 +66,34 @@ class Replay:
         self._errors.append([when, round(error, 3)])
         return error
 
-    def _frame(self, title: str, sentence: str, index: int, shown: Array, palette: Array | None = None, key: str = "Each pixel in its centre's colour") -> Frame:
+    def _frame(
+        self,
+        title: str,
+        sentence: str,
+        index: int,
+        shown: Array,
+        palette: Array | None = None,
+        key: str = "Each pixel in its centre's colour",
+    ) -> Frame:
         centers = self.trace.states[index].centers
         paths = np.stack([state.centers for state in self.trace.states[: index + 1]], axis=1)
-        chart: dict[str, Any] = {"title": f"Error (RMSE): {self._errors[-1][1]:.1f}", "x": "Round", "lines": [{"points": self._errors.copy()}]}
+        chart: dict[str, Any] = {
+            "title": f"Error (RMSE): {self._errors[-1][1]:.1f}",
+            "x": "Round",
+            "lines": [{"points": self._errors.copy()}],
+        }
         image, cloud = self.stage.draw(shown, centers if palette is None else palette)
-        return Frame(title, sentence, image, cloud, key, centers, paths, chart=chart | self._axes, round=index)
+        return Frame(
+            title,
+            sentence,
+            image,
+            cloud,
+            key,
+            centers,
+            paths,
+            chart=chart | self._axes,
+            round=index,
+        )
 
     def _assign(self, index: int, shown: Array, before: Array | None, changed: float) -> Frame:
         title, state = f"Round {index + 1}: assign", self.trace.states[index]
@@ -73,22 +102,50 @@ class Replay:
             cells = self.stage.cells.weights
             sure = strength[-len(cells) :] @ cells / cells.sum()
             fade = np.linspace(0, 1, _STRENGTHS)[:, None, None]
-            palette = (fade * state.centers + (1 - fade) * np.array(_MARKS[self._mark])).reshape(-1, 3)
+            palette = (fade * state.centers + (1 - fade) * np.array(_MARKS[self._mark])).reshape(
+                -1, 3
+            )
             step = np.rint(np.clip(2 * strength - 1, 0, 1) * (_STRENGTHS - 1)).astype(np.int16)
-            sentence = f"Every pixel belongs partly to each centre: on average {sure:.0%} to its strongest. Those torn between centres turn {self._mark}."
-            return self._frame(title, sentence, index, step * self.model.k + shown, palette, f"{self._mark.capitalize()}: belongs half or less to any centre")
+            sentence = (
+                f"Every pixel belongs partly to each centre: on average {sure:.0%} to its "
+                f"strongest. Those torn between centres turn {self._mark}."
+            )
+            return self._frame(
+                title,
+                sentence,
+                index,
+                step * self.model.k + shown,
+                palette,
+                f"{self._mark.capitalize()}: belongs half or less to any centre",
+            )
         if before is None:
-            sentence = f"Each pixel joins its nearest centre and takes its colour. The picture is now off by {self._errors[-1][1]:.1f} levels: that is the error."
+            sentence = (
+                "Each pixel joins its nearest centre and takes its colour. The picture is now "
+                f"off by {self._errors[-1][1]:.1f} levels: that is the error."
+            )
             return self._frame(title, sentence, index, shown)
-        sentence = f"The centres have moved, so each pixel looks again for its nearest: {share_text(changed)} of them change cluster."
+        sentence = (
+            "The centres have moved, so each pixel looks again for its nearest: "
+            f"{share_text(changed)} of them change cluster."
+        )
         palette = np.vstack([state.centers, _MARKS[self._mark]])
-        return self._frame(title, sentence, index, np.where(shown == before, shown, self.model.k), palette, f"{self._mark.capitalize()}: pixels that changed cluster")
+        return self._frame(
+            title,
+            sentence,
+            index,
+            np.where(shown == before, shown, self.model.k),
+            palette,
+            f"{self._mark.capitalize()}: pixels that changed cluster",
+        )
 
     def _trend(self) -> str:
         before, after = (f"{error:.1f}" for _, error in self._errors[-2:])
         if before == after:
             return f"The error stays near {after}."
-        return f"The error {'falls' if float(after) < float(before) else 'rises'} from {before} to {after}."
+        return (
+            f"The error {'falls' if float(after) < float(before) else 'rises'} from {before} to "
+            f"{after}."
+        )
 
     def _ending(self) -> Frame:
         trace, tolerance = self.trace, self.model.settings.tolerance
@@ -101,8 +158,13 @@ class Replay:
         else:
             more = trace.rounds - self._told
             checked = f" (after {more} more round{'s' * (more > 1)} to make sure)" if more else ""
-            why = f"In round {self._told} no centre moved as far as the tolerance, {tolerance:g}, so it stops{checked}."
-        return self._frame("Finished", f"{why} The final error is {error:.2f}.", trace.rounds, shown)
+            why = (
+                f"In round {self._told} no centre moved as far as the tolerance, {tolerance:g}, "
+                f"so it stops{checked}."
+            )
+        return self._frame(
+            "Finished", f"{why} The final error is {error:.2f}.", trace.rounds, shown
+        )
 
     def frames(self, pauses: list[int]) -> Iterator[Frame]:
         counts, states = self.stage.table.counts, self.trace.states
@@ -116,14 +178,30 @@ class Replay:
                 labels, shown = self._labels(last)
                 self._error(labels, last, last)
                 title = f"Round {last}" if last == first + 1 else f"Rounds {first + 1} to {last}"
-                yield self._frame(title, f"Assign and move again: the centres shift by up to {moved:.{1 if moved >= 1 else 2}f} levels. {self._trend()}", last, shown)
+                yield self._frame(
+                    title,
+                    "Assign and move again: the centres shift by up to "
+                    f"{moved:.{1 if moved >= 1 else 2}f} levels. {self._trend()}",
+                    last,
+                    shown,
+                )
                 continue
             labels, shown = self._labels(first)
             self._error(labels, first, first + (0.5 if first else 0))
             changed = counts[labels != earlier[0]].sum() / counts.sum() if earlier else 0
             yield self._assign(first, shown, earlier[1] if earlier else None, changed)
             self._error(labels, last, last)
-            target = "the average of all pixels, weighted by how much they belong" if self._belong else "the average of its pixels"
-            yield self._frame(f"Round {last}: move", f"Each centre moves to {target}, by up to {moved:.{1 if moved >= 1 else 2}f} levels. {self._trend()}", last, shown)
+            target = (
+                "the average of all pixels, weighted by how much they belong"
+                if self._belong
+                else "the average of its pixels"
+            )
+            yield self._frame(
+                f"Round {last}: move",
+                f"Each centre moves to {target}, by up to {moved:.{1 if moved >= 1 else 2}f} "
+                f"levels. {self._trend()}",
+                last,
+                shown,
+            )
             earlier = labels, shown
         yield self._ending()

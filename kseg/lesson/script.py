@@ -27,12 +27,18 @@ def teachable(settings: Settings, k: int) -> Settings:
 
 def _refinements(stage: Stage, models: Sequence[Model]) -> list[list[Frame]]:
     last = max(map(rounds_to_tell, models))
-    highest = max(rmse_of(one, stage.table) for model in models for one in (model, model.at_round(0)))
+    highest = max(
+        rmse_of(one, stage.table) for model in models for one in (model, model.at_round(0))
+    )
     return [list(Replay(stage, model, last, highest).frames(schedule(last))) for model in models]
 
 
 def one_run(stage: Stage, model: Model) -> list[Frame]:
-    chosen = [starts.all_at_once(stage, model)] if model.seeds.peaks is None else starts.subtractive(stage, model)
+    chosen = (
+        [starts.all_at_once(stage, model)]
+        if model.seeds.peaks is None
+        else starts.subtractive(stage, model)
+    )
     return [starts.opening(stage, model.k), *chosen, *_refinements(stage, [model])[0]]
 
 
@@ -52,8 +58,12 @@ def race(stage: Stage, models: Sequence[Model]) -> list[list[Frame]]:
 
 
 def placing(stage: Stage, placed: Sequence[Array], k: int) -> Frame:
-    sentence = "Click a colour in the picture. Or move the cross with the arrow keys and press Enter."
-    return stage.plain(f"Place start {len(placed) + 1} of {k}", sentence, np.reshape(placed, (-1, 3)))
+    sentence = (
+        "Click a colour in the picture. Or move the cross with the arrow keys and press Enter."
+    )
+    return stage.plain(
+        f"Place start {len(placed) + 1} of {k}", sentence, np.reshape(placed, (-1, 3))
+    )
 
 
 def worked_out(color: Array, frame: Frame, model: Model) -> list[Row]:
@@ -67,16 +77,21 @@ def worked_out(color: Array, frame: Frame, model: Model) -> list[Row]:
     if belong and frame.round is not None:
         state = model.at_round(frame.round).clusters
         remarks = [f"belongs {share:.0%}" for share in belong(state, x, model.settings)[:, 0]]
-        taker = mixture.costs(state, x).argmin()
+        taker = int(mixture.costs(state, x).argmin())
     else:
         taker = remarks.index("nearest") if remarks else -1
     return [
         {
             "hex": to_hex(center),
             "center": "({:g}, {:g}, {:g})".format(*center.round(1)),
-            "sum": f"√({' + '.join(f'{round(part, 1):g}²' for part in offset)}) = {np.linalg.norm(offset):.1f}",
+            "sum": (
+                f"√({' + '.join(f'{round(part, 1):g}²' for part in offset)}) = "
+                f"{np.linalg.norm(offset):.1f}"
+            ),
             "remark": remark,
             "wins": bool(index == taker),
         }
-        for index, (center, offset, remark) in enumerate(zip(frame.centers, offsets, remarks, strict=True))
+        for index, (center, offset, remark) in enumerate(
+            zip(frame.centers, offsets, remarks, strict=True)
+        )
     ]

@@ -16,7 +16,10 @@ _CENTERS = np.array([[70.0, 0, 0], [180.0, 0, 0]])
 def influences(ra: float, sigma: float) -> dict[str, Array]:
     """How much a neighbour adds to a colour's potential, by its distance."""
     kernels = {"Plain distance": "linear", "Gaussian kernel": "gaussian"}
-    return {name: influence(kernel_distances(_LINE[:3, :1], _LINE[:3], kernel, sigma)[0], ra) for name, kernel in kernels.items()}
+    return {
+        name: influence(kernel_distances(_LINE[:3, :1], _LINE[:3], kernel, sigma)[0], ra)
+        for name, kernel in kernels.items()
+    }
 
 
 def belonging(refine: str, fuzziness: float) -> dict[str, Array]:
@@ -26,7 +29,9 @@ def belonging(refine: str, fuzziness: float) -> dict[str, Array]:
     lines = {"K-means": mixture.memberships(plain, _LINE, settings)[0]}
     if refine == "em":
         shapes = np.array([np.diag([spread**2, 1.0, 1.0]) for spread in (12, 45)])
-        lines["EM, where this cluster is narrow"] = mixture.memberships(Clusters(_CENTERS, shapes, np.full(2, 0.5)), _LINE, settings)[0]
+        lines["EM, where this cluster is narrow"] = mixture.memberships(
+            Clusters(_CENTERS, shapes, np.full(2, 0.5)), _LINE, settings
+        )[0]
     elif refine != "kmeans":
         lines["FCM"] = fuzzy.memberships(plain, _LINE, settings)[0]
         if refine == "ifcm":

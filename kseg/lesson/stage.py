@@ -62,7 +62,9 @@ class Stage:
     def draw(self, indices: Array, palette: Array) -> tuple[bytes, Array]:
         """The picture and the cloud, with each of `colors` replaced by its entry in the palette."""
         labels = np.where(self.included, indices[self._color_of_pixel], -1)
-        return render.for_screen(render.painted(labels, palette)), to_bytes(palette)[indices[len(self._shown) :]]
+        return render.for_screen(render.painted(labels, palette)), to_bytes(palette)[
+            indices[len(self._shown) :]
+        ]
 
     def locate(self, color: Array) -> tuple[float, float]:
         """Where the picture has a patch most like that colour, as fractions of its size."""
@@ -70,11 +72,22 @@ class Stage:
 
         offsets = np.sqrt(np.square(self._shown.rgb.T - color).sum(axis=1), dtype=np.float32)
         unlike = np.where(self.included, offsets[self._color_of_pixel], 500)
-        row, column = np.unravel_index((unlike + uniform_filter(unlike, 21, mode="constant", cval=200)).argmin(), unlike.shape)
+        row, column = np.unravel_index(
+            (unlike + uniform_filter(unlike, 21, mode="constant", cval=200)).argmin(), unlike.shape
+        )
         return float(column + 0.5) / unlike.shape[1], float(row + 0.5) / unlike.shape[0]
 
     def plain(self, title: str, sentence: str, centers: Array | None = None, **more: Any) -> Frame:
         """The picture and the cloud in their own colours, with any centres marked on both."""
         centers = np.empty((0, 3)) if centers is None else centers
         spots = [self.locate(center) for center in centers]
-        return Frame(title, sentence, self.original, to_bytes(self.cells.values.T), "The picture", centers, spots=spots, **more)
+        return Frame(
+            title,
+            sentence,
+            self.original,
+            to_bytes(self.cells.values.T),
+            "The picture",
+            centers,
+            spots=spots,
+            **more,
+        )

@@ -16,7 +16,9 @@ _SHADES = 48
 _DIAGONAL = 255 * 3**0.5
 _HOW_CHOSEN = {
     "random": "are pixels drawn at random, with seed {seed}. Another seed gives other starts.",
-    "kmeans++": "are drawn at random, each favouring colours far from those before it (seed {seed}).",
+    "kmeans++": (
+        "are drawn at random, each favouring colours far from those before it (seed {seed})."
+    ),
     "subtractive": "are the peaks of the potential, the same every time.",
     "kernel-subtractive": "are the peaks of the potential, the same every time.",
 }
@@ -26,21 +28,32 @@ def opening(stage: Stage, k: int) -> Frame:
     pixels, colors = int(stage.table.counts.sum()), len(stage.table)
     return stage.plain(
         "Every pixel is a point",
-        f"The {pixels:,} pixels have {colors:,} different colours. Each sits in the cube at its red, "
-        f"green and blue. We want just {k} to stand for them all.",
+        f"The {pixels:,} pixels have {colors:,} different colours. Each sits in the cube at its "
+        f"red, green and blue. We want just {k} to stand for them all.",
     )
 
 
 def all_at_once(stage: Stage, model: Model) -> Frame:
     init = model.settings.init
-    how = _HOW_CHOSEN.get(init, "are chosen.") if isinstance(init, str) else "are the colours that you picked."
-    return stage.plain("The starts", f"The {model.k} starts {how.format(seed=model.settings.seed)}", model.seeds.centers, round=0)
+    how = (
+        _HOW_CHOSEN.get(init, "are chosen.")
+        if isinstance(init, str)
+        else "are the colours that you picked."
+    )
+    return stage.plain(
+        "The starts",
+        f"The {model.k} starts {how.format(seed=model.settings.seed)}",
+        model.seeds.centers,
+        round=0,
+    )
 
 
 def felt_distances(center: Array, kernel: str, sigma: float) -> tuple[Array, Array]:
     """Distances in levels from a colour, towards white, and the kernel's D at each."""
     levels = np.linspace(0, _DIAGONAL, 443)
-    return levels, kernel_distances(center[:, None], center[:, None] + levels / 3**0.5, kernel, sigma)[0]
+    return levels, kernel_distances(
+        center[:, None], center[:, None] + levels / 3**0.5, kernel, sigma
+    )[0]
 
 
 def _ring(center: Array, name: str, radius: float, model: Model) -> tuple[dict[str, Any], str]:
@@ -56,30 +69,65 @@ def _kernel_chart(center: Array, model: Model) -> dict[str, Any]:
     for kernel in dict.fromkeys([model.settings.kernel_in_use, "linear"]):
         levels, felt = felt_distances(center, kernel, model.settings.sigma)
         name = "Plain distance" if kernel == "linear" else f"{kernel.capitalize()} kernel"
-        lines.append({"name": name, "points": np.column_stack([levels, np.sqrt(felt)])[::17].round(3).tolist()})
-    top = max(line["points"][-1][1] for line in lines)  # type: ignore[type-var]
-    return {"title": "Distance that counts", "x": "True distance (levels)", "lines": lines, "right": 442, "top": top}
+        lines.append(
+            {
+                "name": name,
+                "points": np.column_stack([levels, np.sqrt(felt)])[::17].round(3).tolist(),
+            }
+        )
+    top = max(line["points"][-1][1] for line in lines)
+    return {
+        "title": "Distance that counts",
+        "x": "True distance (levels)",
+        "lines": lines,
+        "right": 442,
+        "top": top,
+    }
 
 
 def _peak_chart(peaks: Array, k: int) -> dict[str, Any]:
-    points = [[number, round(100 * peak / peaks[0], 1)] for number, peak in enumerate(peaks.tolist(), start=1)]
-    return {"title": "Peaks (% of the first)", "x": "Start", "lines": [{"points": points, "bars": True}], "right": k + 0.6, "top": 100}
+    points = [
+        [number, round(100 * peak / peaks[0], 1)]
+        for number, peak in enumerate(peaks.tolist(), start=1)
+    ]
+    return {
+        "title": "Peaks (% of the first)",
+        "x": "Start",
+        "lines": [{"points": points, "bars": True}],
+        "right": k + 0.6,
+        "top": 100,
+    }
 
 
 def subtractive(stage: Stage, model: Model) -> Iterator[Frame]:
     """The potential, then each peak taken and its neighbourhood flattened."""
-    settings, starts, peaks, ra, rb = model.settings, model.seeds.centers, model.seeds.peaks, model.seeds.ra, model.seeds.rb
+    settings, starts, peaks, ra, rb = (
+        model.settings,
+        model.seeds.centers,
+        model.seeds.peaks,
+        model.seeds.ra,
+        model.seeds.rb,
+    )
     assert peaks is not None and ra is not None and rb is not None
     landscape = landscape_for(stage.table.cloud(), model.k, settings)
     cells = landscape.points
     # The potential is smooth, so it is worked out on a grid of colours four levels apart.
-    codes, which = np.unique(np.array([1, 64, 4096]) @ (stage.colors.astype(int) >> 2), return_inverse=True)
+    codes, which = np.unique(
+        np.array([1, 64, 4096]) @ (stage.colors.astype(int) >> 2), return_inverse=True
+    )
     grid = np.array([codes & 63, codes >> 6 & 63, codes >> 12]) * 4 + 1.5
 
     def pull(colors: Array, sources: Array, radius: float) -> Array:
-        return influence(kernel_distances(colors, sources, settings.kernel_in_use, settings.sigma), radius)
+        return influence(
+            kernel_distances(colors, sources, settings.kernel_in_use, settings.sigma), radius
+        )
 
-    potential = np.concatenate([pull(grid[:, part], cells.values, ra) @ landscape.shares for part in spans(len(codes), 200)])
+    potential = np.concatenate(
+        [
+            pull(grid[:, part], cells.values, ra) @ landscape.shares
+            for part in spans(len(codes), 200)
+        ]
+    )
     spots = [stage.locate(start) for start in starts]
     palette = render.heat_colors(np.linspace(0, 1, _SHADES))
 
@@ -88,30 +136,70 @@ def subtractive(stage: Stage, model: Model) -> Iterator[Frame]:
         shade = np.sqrt(np.clip(potential / top, 0, 1))
         image, cloud = stage.draw(np.rint(shade * (_SHADES - 1)).astype(np.int16)[which], palette)
         more.setdefault("chart", _peak_chart(peaks[:taken], model.k) if taken else None)
-        return Frame(title, sentence, image, cloud, "Bright: high potential. Dark: none", starts[:taken], spots=spots[:taken], **more)
+        return Frame(
+            title,
+            sentence,
+            image,
+            cloud,
+            "Bright: high potential. Dark: none",
+            starts[:taken],
+            spots=spots[:taken],
+            **more,
+        )
 
     ring, reach = _ring(starts[0], "ra", ra, model)
-    sentence = f"A colour's potential counts the pixels near it. The circle, ra, reaches {reach}. The crowded colours glow."
+    sentence = (
+        f"A colour's potential counts the pixels near it. The circle, ra, reaches {reach}. The "
+        "crowded colours glow."
+    )
     yield frame("Where are the crowds?", sentence, 0, peaks[0], ring=ring)
     if settings.kernel_in_use != "linear":
         levels, felt = felt_distances(starts[0], settings.kernel, settings.sigma)
         near, far = np.sqrt(np.interp([50, 400], levels, felt))
         sentence = (
-            f"The {settings.kernel.capitalize()} kernel changes what “near” means: a colour 400 levels away counts as "
-            f"{far / near:.1f} times as far as one 50 away. By plain distance it is 8 times."
+            f"The {settings.kernel.capitalize()} kernel changes what “near” means: a colour 400 "
+            f"levels away counts as {far / near:.1f} times as far as one 50 away. By plain "
+            "distance it is 8 times."
         )
-        yield frame("The kernel bends distance", sentence, 0, peaks[0], ring=ring, chart=_kernel_chart(starts[0], model))
+        yield frame(
+            "The kernel bends distance",
+            sentence,
+            0,
+            peaks[0],
+            ring=ring,
+            chart=_kernel_chart(starts[0], model),
+        )
     for number, (start, peak) in enumerate(zip(starts, peaks, strict=True), start=1):
         if peak <= 0:
-            sentence = f"No potential is left, so start {number} is {rgb_text(start)}: a common colour that is far from every start so far."
-            yield stage.plain(f"Start {number}: the potential has run out", sentence, starts[:number], chart=_peak_chart(peaks[:number], model.k))
+            sentence = (
+                f"No potential is left, so start {number} is {rgb_text(start)}: a common colour "
+                "that is far from every start so far."
+            )
+            yield stage.plain(
+                f"Start {number}: the potential has run out",
+                sentence,
+                starts[:number],
+                chart=_peak_chart(peaks[:number], model.k),
+            )
             continue
-        height = "the most crowded of all" if number == 1 else f"{share_text(peak / peaks[0])} as high as the first"
-        sentence = f"The highest peak{' left' if number > 1 else ''} is the colour {rgb_text(start)}, {height}. It becomes start {number}."
-        yield frame(f"Take peak {number}", sentence, number, peaks[0], ring=_ring(start, "ra", ra, model)[0])
+        height = (
+            "the most crowded of all"
+            if number == 1
+            else f"{share_text(peak / peaks[0])} as high as the first"
+        )
+        sentence = (
+            f"The highest peak{' left' if number > 1 else ''} is the colour {rgb_text(start)}, "
+            f"{height}. It becomes start {number}."
+        )
+        yield frame(
+            f"Take peak {number}", sentence, number, peaks[0], ring=_ring(start, "ra", ra, model)[0]
+        )
         if number < model.k:
             source = cells.values[:, [np.square(cells.members.T - start).sum(axis=1).argmin()]]
             potential = potential - peak * pull(grid, source, rb)[:, 0]
             ring, reach = _ring(start, "rb", rb, model)
-            sentence = f"Potential is taken away around start {number}, as far as rb reaches: {reach}. Those colours go dark, so the next start lands elsewhere."
+            sentence = (
+                f"Potential is taken away around start {number}, as far as rb reaches: {reach}. "
+                "Those colours go dark, so the next start lands elsewhere."
+            )
             yield frame(f"Flatten around start {number}", sentence, number, peaks[0], ring=ring)

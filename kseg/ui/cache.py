@@ -77,7 +77,9 @@ def picture(item: Item, side: int = SCREEN) -> Picture:
 
 
 def original(item: Item, side: int = SCREEN) -> bytes:
-    return remembered(item, ("original", side), lambda: render.for_screen(render.original(picture(item, side))))
+    return remembered(
+        item, ("original", side), lambda: render.for_screen(render.original(picture(item, side)))
+    )
 
 
 def table(item: Item, settings: Settings) -> ColorTable:
@@ -109,12 +111,15 @@ def result(item: Item, fitted: Model, side: int = SCREEN) -> Result:
         if not fitted.settings.cleans:
             colors = table(item, fitted.settings)
             with room_for(4 * len(colors)):
-                return label(fitted, picture(item, side), colors)
+                found = label(fitted, picture(item, side), colors)
+                return replace(found, scoring=found.tally)
         if side != SCREEN:
             return result(item, fitted).reduced(side)
         return at_full_size(item, fitted, lambda full: full.reduced(side))
 
-    return replace(remembered(item, ("result", fitted.settings, fitted.ignored, side), compute), model=fitted)
+    return replace(
+        remembered(item, ("result", fitted.settings, fitted.ignored, side), compute), model=fitted
+    )
 
 
 def segmented(item: Item, settings: Settings, side: int = SCREEN) -> Result:
@@ -123,7 +128,11 @@ def segmented(item: Item, settings: Settings, side: int = SCREEN) -> Result:
 
 def rmse(item: Item, settings: Settings) -> float:
     """Before any cleaning."""
-    return remembered(item, ("rmse", settings), lambda: experiments.rmse_of(model(item, settings), table(item, settings)))
+    return remembered(
+        item,
+        ("rmse", settings),
+        lambda: experiments.rmse_of(model(item, settings), table(item, settings)),
+    )
 
 
 def regions(item: Item) -> tuple[Array, Array, tables.Row]:
@@ -137,9 +146,13 @@ def regions(item: Item) -> tuple[Array, Array, tables.Row]:
 
 def class_pieces(item: Item, fitted: Model) -> dict[str, tables.Row]:
     what = "pieces", fitted.settings, fitted.ignored, fitted.names, fitted.scale, fitted.unit
-    return remembered(item, what, lambda: at_full_size(item, fitted, lambda full: tables.class_rows(full, True)))
+    return remembered(
+        item, what, lambda: at_full_size(item, fitted, lambda full: tables.class_rows(full, True))
+    )
 
 
 def exported(item: Item, fitted: Model, kind: str) -> bytes:
     how = export.EXPORTS[kind]
-    return at_full_size(item, fitted, how.make) if how.needs_pixels else how.make(result(item, fitted))
+    return (
+        at_full_size(item, fitted, how.make) if how.needs_pixels else how.make(result(item, fitted))
+    )

@@ -12,7 +12,10 @@ from kseg.ui.widgets import bound
 
 def editor(subject: str, model: Model, across: int = 3) -> None:
     space = workspace.current()
-    widgets.note("Type a name for each cluster. Clusters with the same name count as one class, and background is not counted.")
+    widgets.note(
+        "Type a name for each cluster. Clusters with the same name count as one class, and "
+        "background is not counted."
+    )
 
     def latest() -> Model:
         """Two edits can arrive in one rerun, and the second must not undo the first."""
@@ -33,9 +36,25 @@ def editor(subject: str, model: Model, across: int = 3) -> None:
             with st.container(horizontal=True, vertical_alignment="center", gap=None, wrap=False):
                 st.html(widgets.swatch(model.centers[index]), width="content")
                 label, hint = f"Name of cluster {index + 1}", model.names[index]
-                bound(st.text_input, label, f"name{key}", model.given_names[index], partial(rename, index), placeholder=hint, max_chars=MAX_NAME, label_visibility="collapsed")
+                bound(
+                    st.text_input,
+                    label,
+                    f"name{key}",
+                    model.given_names[index],
+                    partial(rename, index),
+                    placeholder=hint,
+                    max_chars=MAX_NAME,
+                    label_visibility="collapsed",
+                )
             is_last = not is_ignored and len(model.ignored) == model.k - 1
-            bound(st.checkbox, "Background", f"ignore{key}", is_ignored, partial(mark, index), disabled=is_last)
+            bound(
+                st.checkbox,
+                "Background",
+                f"ignore{key}",
+                is_ignored,
+                partial(mark, index),
+                disabled=is_last,
+            )
 
 
 def scale() -> None:
@@ -45,7 +64,26 @@ def scale() -> None:
         st.number_input(label, 1e-9, 1e9, None, 1.0, "%g", placeholder="No scale", **options)  # type: ignore[call-overload]
 
     with st.container(horizontal=True):
-        help = "Photograph a ruler and count the pixels along one unit. Areas then appear beside the shares."
-        bound(optional_number, "Scale: pixels per unit", "scale", space.scale, partial(setattr, space, "scale"), help=help, width=220)
+        help = (
+            "Photograph a ruler and count the pixels along one unit. Areas then appear beside "
+            "the shares."
+        )
+        bound(
+            optional_number,
+            "Scale: pixels per unit",
+            "scale",
+            space.scale,
+            partial(setattr, space, "scale"),
+            help=help,
+            width=220,
+        )
         if space.scale:
-            bound(st.text_input, "Unit", "unit", space.unit, partial(setattr, space, "unit"), max_chars=20, width=120)
+            bound(
+                st.text_input,
+                "Unit",
+                "unit",
+                space.unit,
+                partial(setattr, space, "unit"),
+                max_chars=20,
+                width=120,
+            )

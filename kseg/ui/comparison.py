@@ -31,20 +31,32 @@ class Comparison:
     @property
     def mean_rmse(self) -> dict[str, float]:
         methods = dict.fromkeys(row["method"] for row in self.rows)
-        return {name: float(np.mean([row["rmse"] for row in self.rows if row["method"] == name])) for name in methods}
+        return {
+            name: float(np.mean([row["rmse"] for row in self.rows if row["method"] == name]))
+            for name in methods
+        }
 
     def sentences(self, is_published: bool) -> list[str]:
         # Regions paints with as many colours as it finds, so its error is no fair rival.
         errors = {method: error for method, error in self.mean_rmse.items() if method != REGIONS}
         if is_published:
-            by_picture = [{method: result.rmse for method, result in own.items()} for own in self.results.values()]
-            return [*published.findings(errors, by_picture), published.SCALE_NOTE, published.LIMITS_NOTE]
+            by_picture = [
+                {method: result.rmse for method, result in own.items()}
+                for own in self.results.values()
+            ]
+            return [
+                *published.findings(errors, by_picture),
+                published.SCALE_NOTE,
+                published.LIMITS_NOTE,
+            ]
         over = f"On average over {len(self.grid)} pictures: " if len(self.grid) > 1 else ""
         return [over + experiments.verdict(errors)] if errors else []
 
 
 def is_published(settings: Settings, methods: Sequence[str]) -> bool:
-    neutral = replace(settings, init=published.SETTINGS.init, refine=published.SETTINGS.refine, seed=0)
+    neutral = replace(
+        settings, init=published.SETTINGS.init, refine=published.SETTINGS.refine, seed=0
+    )
     return neutral == published.SETTINGS and set(methods) == set(SIX)
 
 
@@ -68,20 +80,36 @@ def _agreement(item: Item, truth: Item, result: Result | None) -> Agreement:
         with cache.whole(item) as picture:
             return score(regions(picture))
 
-    return cache.remembered(item, ("agreement", truth.key, result and result.model.settings), compute)
+    return cache.remembered(
+        item, ("agreement", truth.key, result and result.model.settings), compute
+    )
 
 
-def gather(items: Sequence[Item], methods: Sequence[str], settings: Settings, view: str, truths: Mapping[str, Item]) -> Comparison:
+def gather(
+    items: Sequence[Item],
+    methods: Sequence[str],
+    settings: Settings,
+    view: str,
+    truths: Mapping[str, Item],
+) -> Comparison:
     found = Comparison()
-    for item, method in widgets.each([(item, method) for item in items for method in methods], "Running the methods…"):
-        tiles = found.grid.setdefault(item.name, {"Original": cache.original(item, cache.THUMBNAIL)})
+    for item, method in widgets.each(
+        [(item, method) for item in items for method in methods], "Running the methods…"
+    ):
+        tiles = found.grid.setdefault(
+            item.name, {"Original": cache.original(item, cache.THUMBNAIL)}
+        )
         results, result = found.results.setdefault(item.name, {}), None
         if method == REGIONS:
             labels, colors, row = cache.regions(item)
             colors = render.distinct_colors(len(colors)) if view == views.MAP else colors
-            tiles[method] = render.for_screen(render.painted(subsample(labels, cache.THUMBNAIL), colors))
+            tiles[method] = render.for_screen(
+                render.painted(subsample(labels, cache.THUMBNAIL), colors)
+            )
         else:
-            result = results[method] = cache.segmented(item, settings_for(method, settings), cache.THUMBNAIL)
+            result = results[method] = cache.segmented(
+                item, settings_for(method, settings), cache.THUMBNAIL
+            )
             tiles[method] = views.drawn(result, view, like=next(iter(results.values())))
             row = experiments.score_row(method, result)
         scores = _agreement(item, truths[item.key], result)._asdict() if item.key in truths else {}
@@ -91,11 +119,17 @@ def gather(items: Sequence[Item], methods: Sequence[str], settings: Settings, vi
 
 def error_by_round(item: Item, result: Result) -> dict[int, float]:
     settings = result.model.settings
-    return cache.remembered(item, ("rounds", settings), lambda: experiments.error_by_round(result.model, cache.table(item, settings)))
+    return cache.remembered(
+        item,
+        ("rounds", settings),
+        lambda: experiments.error_by_round(result.model, cache.table(item, settings)),
+    )
 
 
 def disagreement(item: Item, first: Result, second: Result) -> tuple[bytes, float]:
-    share = experiments.disagreement(first.model, second.model, cache.table(item, first.model.settings))
+    share = experiments.disagreement(
+        first.model, second.model, cache.table(item, first.model.settings)
+    )
     differs = first.labels != experiments.matched_labels(first, second)
     return render.for_screen(render.highlighted(first.picture, differs)), share
 

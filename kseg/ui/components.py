@@ -29,7 +29,12 @@ def web_file(name: str) -> str:
     return (Path(__file__).parent / "web" / name).read_text(encoding="utf-8")
 
 
-def _mount(name: str, scripts: Sequence[str], data: Mapping[str, Any], on_pick: Callable[[Point], object] = lambda at: None) -> None:
+def _mount(
+    name: str,
+    scripts: Sequence[str],
+    data: Mapping[str, Any],
+    on_pick: Callable[[Point], object] = lambda at: None,
+) -> None:
     js = "\n".join(web_file(f"{script}.js") for script in ("pointer", *scripts, name))
     component = st.components.v2.component(f"kseg_{name}", css=web_file("components.css"), js=js)
 
@@ -48,7 +53,10 @@ def picker(image: bytes, label: str, on_pick: Callable[[Point], object]) -> None
 
 def _cloud(cells: Points) -> dict[str, Any]:
     sizes = np.sqrt(cells.weights / cells.weights.max())
-    return {"points": to_bytes(cells.values.T).tobytes().hex(), "sizes": to_bytes(99 * sizes).tolist()}
+    return {
+        "points": to_bytes(cells.values.T).tobytes().hex(),
+        "sizes": to_bytes(99 * sizes).tolist(),
+    }
 
 
 def _scatter(table: ColorTable, caption: str, **marks: Any) -> None:
@@ -59,13 +67,25 @@ def _scatter(table: ColorTable, caption: str, **marks: Any) -> None:
 
 def run_cube(table: ColorTable, model: Model) -> None:
     """The picture's colours, with the starts, the final centres and the paths between them."""
-    caption = "Dots: the picture's colours, larger if commoner. Each line runs from a start to its numbered centre."
+    caption = (
+        "Dots: the picture's colours, larger if commoner. Each line runs from a start to its "
+        "numbered centre."
+    )
     colors = list(map(to_hex, model.centers))
-    _scatter(table, caption, centers=model.centers.round(1).tolist(), colors=colors, paths=model.paths.round(1).tolist())
+    _scatter(
+        table,
+        caption,
+        centers=model.centers.round(1).tolist(),
+        colors=colors,
+        paths=model.paths.round(1).tolist(),
+    )
 
 
 def methods_cube(table: ColorTable, models: Mapping[str, Model]) -> None:
-    methods = [{"name": name, "color": method_style(name)[0], "centers": model.centers.round(1).tolist()} for name, model in models.items()]
+    methods = [
+        {"name": name, "color": method_style(name)[0], "centers": model.centers.round(1).tolist()}
+        for name, model in models.items()
+    ]
     _scatter(table, "Dots: the picture's colours.", methods=methods)
 
 
@@ -85,7 +105,13 @@ def _frame_data(frame: Frame, images: dict[bytes, int]) -> dict[str, Any]:
     }
 
 
-def player(stage: Stage, lanes: Mapping[str, Sequence[Frame]], probe: Mapping[str, Any] | None, presenting: bool, on_pick: Callable[[Point], object]) -> None:
+def player(
+    stage: Stage,
+    lanes: Mapping[str, Sequence[Frame]],
+    probe: Mapping[str, Any] | None,
+    presenting: bool,
+    on_pick: Callable[[Point], object],
+) -> None:
     images: dict[bytes, int] = {}
     frames = [[_frame_data(frame, images) for frame in lane] for lane in lanes.values()]
     story = repr([(frame.title, frame.sentence) for lane in lanes.values() for frame in lane])

@@ -22,30 +22,71 @@ _TITLES: dict[str, Mapping[str, Any]] = {"init": STARTS, "refine": REFINEMENTS, 
 _TEXT = {
     "init": ("Start", "How the first centres are chosen."),
     "refine": ("Refinement", "How the centres are improved from there."),
-    "ra": ("Neighbourhood radius, ra", "How far a colour counts its neighbours; a whole channel is 1. Leave it empty and kseg finds a good one."),
-    "rb": ("Flattening radius, rb", "How far potential is removed around each start. Leave it empty and kseg finds a good one."),
+    "ra": (
+        "Neighbourhood radius, ra",
+        "How far a colour counts its neighbours; a whole channel is 1. Leave it empty and kseg "
+        "finds a good one.",
+    ),
+    "rb": (
+        "Flattening radius, rb",
+        "How far potential is removed around each start. Leave it empty and kseg finds a good one.",
+    ),
     "kernel": ("Kernel", "How distance is bent before the potential is measured."),
     "sigma": ("Kernel width, sigma", "The smaller it is, the sooner colours count as simply far."),
     "seed": ("Seed", "The same seed draws the same starts."),
-    "tolerance": ("Tolerance (levels)", "Refining stops when no centre moves this far. A channel has 255 levels."),
-    "fuzziness": ("Fuzziness, m", "Near 1, a pixel belongs to one cluster; higher, it is shared more."),
+    "tolerance": (
+        "Tolerance (levels)",
+        "Refining stops when no centre moves this far. A channel has 255 levels.",
+    ),
+    "fuzziness": (
+        "Fuzziness, m",
+        "Near 1, a pixel belongs to one cluster; higher, it is shared more.",
+    ),
     "hesitation": ("Hesitation", "The rule for the doubt that is added to each membership."),
-    "space": ("Colour space", "Lab and Oklab measure distance more as the eye does, and can discount shadow."),
+    "space": (
+        "Colour space",
+        "Lab and Oklab measure distance more as the eye does, and can discount shadow.",
+    ),
     "lightness": ("Lightness weight", "Lower it so that a colour and its shadow stay together."),
     "reach": ("Reach", "How different from that colour a pixel may be and still be left out."),
     "smooth": ("Smoothing (% of the side)", "Each pixel takes the commonest cluster this near it."),
     "min_piece": ("Smallest piece (% of the picture)", "Smaller pieces join a neighbour."),
-    "merge": ("Merge neighbours closer than", "Touching pieces whose colours are this close in Lab become one."),
+    "merge": (
+        "Merge neighbours closer than",
+        "Touching pieces whose colours are this close in Lab become one.",
+    ),
 }
-_STEPS = {"sigma": 0.1, "seed": 1, "tolerance": 0.5, "fuzziness": 0.1, "lightness": 0.05, "reach": 1.0, "smooth": 0.1, "min_piece": 0.01, "merge": 1.0}
+_STEPS = {
+    "sigma": 0.1,
+    "seed": 1,
+    "tolerance": 0.5,
+    "fuzziness": 0.1,
+    "lightness": 0.05,
+    "reach": 1.0,
+    "smooth": 0.1,
+    "min_piece": 0.01,
+    "merge": 1.0,
+}
 
 
 def _setting(name: str, widget: Callable[..., Any], **options: Any) -> None:
     space, (label, help) = workspace.current(), _TEXT[name]
     if name in RANGES:
         kind = int if name == "seed" else float
-        options |= {"min_value": kind(RANGES[name][0]), "max_value": kind(RANGES[name][1]), "step": _STEPS[name]}
-    bound(widget, label, name, getattr(space.settings, name), lambda value: space.change(**{name: value}), help=help, **options)
+        options |= {
+            "min_value": kind(RANGES[name][0]),
+            "max_value": kind(RANGES[name][1]),
+            "step": _STEPS[name],
+        }
+    bound(
+        widget,
+        label,
+        name,
+        getattr(space.settings, name),
+        lambda value: space.change(**{name: value}),
+        help=help,
+        **options,
+    )
 
 
 def _choice(name: str) -> None:
@@ -65,20 +106,38 @@ def _radius(name: str) -> None:
     def widget(label: str, **options: Any) -> None:
         st.number_input(label, low, high, None, 0.05, "%g", placeholder="Automatic", **options)
 
-    bound(widget, label, name, None if value == "auto" else value, lambda new: space.change(**{name: new or "auto"}), help=help)
+    bound(
+        widget,
+        label,
+        name,
+        None if value == "auto" else value,
+        lambda new: space.change(**{name: new or "auto"}),
+        help=help,
+    )
 
 
 def picture() -> None:
     space = workspace.current()
     pictures = space.pictures
     names = {item.name: key for key, item in pictures.items()}
-    bound(st.selectbox, "Picture", "picture", space.item.name, lambda name: space.choose(names[name]), options=list(names), filter_mode=None)
+    bound(
+        st.selectbox,
+        "Picture",
+        "picture",
+        space.item.name,
+        lambda name: space.choose(names[name]),
+        options=list(names),
+        filter_mode=None,
+    )
 
     def take(name: str, data: bytes) -> None:
         if key := space.add(name, data):
             space.choose(key)
 
-    formats = f"{FORMAT_NAMES}, up to {MAX_PIXELS // 10**6} megapixels. It stays in memory and is never stored."
+    formats = (
+        f"{FORMAT_NAMES}, up to {MAX_PIXELS // 10**6} megapixels. It stays in memory and is never "
+        "stored."
+    )
     widgets.uploader("Or use your own", "upload", take, help=formats)
 
 
@@ -96,7 +155,15 @@ def clusters(largest: int = 64) -> None:
     shown = k if isinstance(k, str) else min(k, largest)
     options = ["auto", *sorted({n for n in (*_KS, shown) if isinstance(n, int) and n <= largest})]
     help = "How many colours to split the picture into. At the far left, kseg chooses."
-    bound(st.select_slider, "Number of clusters, k", "k", shown, lambda value: space.change(k=value), options=options, help=help)
+    bound(
+        st.select_slider,
+        "Number of clusters, k",
+        "k",
+        shown,
+        lambda value: space.change(k=value),
+        options=options,
+        help=help,
+    )
 
 
 def method(choose: bool = True, spaces: bool = True) -> None:
@@ -138,15 +205,34 @@ def background_switch(label: str, key: str, example: Item) -> None:
         except PictureError:
             return 255, 255, 255
 
-    help = "Starts from the colour along the picture's edge. Transparent pixels are always left out."
-    bound(st.toggle, label, key, space.settings.background is not None, lambda on: space.change(background=guess() if on else None), help=help)
+    help = (
+        "Starts from the colour along the picture's edge. Transparent pixels are always left out."
+    )
+    bound(
+        st.toggle,
+        label,
+        key,
+        space.settings.background is not None,
+        lambda on: space.change(background=guess() if on else None),
+        help=help,
+    )
 
 
 def shading_switch() -> None:
     space = workspace.current()
     is_on = space.settings.space != "rgb" and space.settings.lightness < 1
-    help = "Clusters in Lab with a low lightness weight, so that a colour and its shadow stay together. Leave it off to tell light from dark."
-    bound(st.toggle, "Ignore shading", "shading", is_on, lambda on: space.change(space="lab" if on else "rgb", lightness=0.25 if on else 1), help=help)
+    help = (
+        "Clusters in Lab with a low lightness weight, so that a colour and its shadow stay "
+        "together. Leave it off to tell light from dark."
+    )
+    bound(
+        st.toggle,
+        "Ignore shading",
+        "shading",
+        is_on,
+        lambda on: space.change(space="lab" if on else "rgb", lightness=0.25 if on else 1),
+        help=help,
+    )
 
 
 def leave_out(example: Item | None = None) -> None:
@@ -156,7 +242,14 @@ def leave_out(example: Item | None = None) -> None:
         background_switch("Leave out a colour", "has_background", example or space.item)
         if settings.background is not None:
             help = "On the Segment page you can also click it in the picture."
-            bound(st.color_picker, "Background colour", "background", to_hex(settings.background), lambda text: space.change(background=from_hex(text)), help=help)
+            bound(
+                st.color_picker,
+                "Background colour",
+                "background",
+                to_hex(settings.background),
+                lambda text: space.change(background=from_hex(text)),
+                help=help,
+            )
             _setting("reach", st.slider, format="%g")
         box = list(settings.crop or (0.0, 0.0, 1.0, 1.0))
 
@@ -167,7 +260,15 @@ def leave_out(example: Item | None = None) -> None:
 
         for axis, label in enumerate(("Keep, left to right (%)", "Keep, top to bottom (%)")):
             edges = tuple(round(100 * edge) for edge in box[axis::2])
-            bound(st.slider, label, f"crop{axis}", edges, partial(crop, axis), min_value=0, max_value=100)
+            bound(
+                st.slider,
+                label,
+                f"crop{axis}",
+                edges,
+                partial(crop, axis),
+                min_value=0,
+                max_value=100,
+            )
 
 
 def cleaning() -> None:
@@ -176,7 +277,16 @@ def cleaning() -> None:
     level = next((name for name, preset in CLEANING.items() if preset == values), None)
     with st.expander("Clean regions"):
         help = "Smooths edges and absorbs specks. Shares and scores follow the cleaned picture."
-        bound(st.segmented_control, "Cleaning", "cleaning", level, lambda name: space.change(**CLEANING[name or "off"]), options=list(CLEANING), format_func=str.capitalize, help=help)
+        bound(
+            st.segmented_control,
+            "Cleaning",
+            "cleaning",
+            level,
+            lambda name: space.change(**CLEANING[name or "off"]),
+            options=list(CLEANING),
+            format_func=str.capitalize,
+            help=help,
+        )
         with st.expander("Details", type="compact"):
             for name in values:
                 _setting(name, st.number_input, format="%g")
@@ -186,4 +296,9 @@ def reset() -> None:
     space = workspace.current()
     if space.settings != DEFAULTS:
         defaults = {name: getattr(DEFAULTS, name) for name in NAMES}
-        st.button("Reset the settings", on_click=lambda: space.change(**defaults), type="tertiary", icon=":material/restart_alt:")
+        st.button(
+            "Reset the settings",
+            on_click=lambda: space.change(**defaults),
+            type="tertiary",
+            icon=":material/restart_alt:",
+        )

@@ -1,5 +1,8 @@
 """What surrounds every page: navigation, style, the link, and plain errors."""
 
+import runpy
+from contextvars import ContextVar
+from pathlib import Path
 from typing import Any
 
 import streamlit as st
@@ -11,48 +14,48 @@ from kseg.ui import link, widgets
 from kseg.ui.components import web_file
 
 PAGES = {
-    "segment": ("Segment", "palette"),
-    "compare": ("Compare", "compare"),
-    "tune": ("Tune", "tune"),
-    "steps": ("Step by step", "play_circle"),
-    "batch": ("Batch", "photo_library"),
-    "learn": ("Learn", "school"),
+    "segment": "Segment",
+    "compare": "Compare",
+    "tune": "Tune",
+    "steps": "Step by step",
+    "batch": "Batch",
+    "learn": "Learn",
 }
+_is_framed = ContextVar("is_framed", default=False)
 
 # Streamlit's web server would pass any upload over 1 MB through a temporary file.
 MultiPartParser.spool_max_size = 1 << 40
 
 
 def page(name: str) -> Any:
-    title, icon = PAGES[name]
+    # No Material icon: the browser would fetch it from Google to use as the tab's icon.
     path = APP_FOLDER / "pages" / f"{name}.py"
-    return st.Page(path, title=title, icon=f":material/{icon}:", default=name == "segment")
+    return st.Page(path, title=PAGES[name], default=name == "segment")
 
 
-def _navigation() -> Any:
-    st.session_state["routed"] = True
-    return st.navigation([page(name) for name in PAGES], position="top")
-
-
-def run() -> None:
-    current = _navigation()
-    icon = str(ASSETS / "icon.png")
-    st.set_page_config(f"{current.title} · kseg", icon, "wide")
+def run(script: str | None = None) -> None:
+    """Frame and run the page that was navigated to, or else the given one."""
+    current = st.navigation([page(name) for name in PAGES], position="top")
+    title, icon = PAGES[Path(script).stem] if script else current.title, str(ASSETS / "icon.png")
+    st.set_page_config(f"{title} · kseg", icon, "wide")
     st.logo(icon)
     st.html(f"<style>{web_file('app.css')}</style>")
-    problems = link.read(current.title)
-    link.write(current.title)
+    problems = link.read(title)
+    link.write(title)
     with st.container(key="link-notes"):
         for problem in problems:
             st.info(widgets.plain(problem))
+    framing = _is_framed.set(True)
     try:
-        current.run()
+        runpy.run_path(script) if script else current.run()
     except KsegError as problem:
         st.warning(widgets.plain(str(problem)))
+    finally:
+        _is_framed.reset(framing)
 
 
-def begin() -> None:
-    """First call of every page. A fresh server runs a deep link without app.py; this reroutes it."""
-    if "routed" not in st.session_state:
-        _navigation()
-        st.rerun()
+def begin(script: str) -> None:
+    """Every page's first call, as a fresh server runs a deep link without app.py."""
+    if not _is_framed.get():
+        run(script)
+        st.stop()

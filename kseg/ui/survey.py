@@ -44,22 +44,39 @@ def _pair(result: Result) -> bytes:
 def _card(outcome: Outcome) -> Card:
     if (result := outcome.result) is None:
         return Card(outcome.name, outcome.row, None, {})
-    colors = {name: to_hex(result.centers[own].mean(axis=0)) for name, own in result.model.classes.items()}
-    return Card(outcome.name, outcome.row, _pair(result), {name: (100 * share, colors[name]) for name, share in result.class_shares.items()})
+    colors = {
+        name: to_hex(result.centers[own].mean(axis=0)) for name, own in result.model.classes.items()
+    }
+    return Card(
+        outcome.name,
+        outcome.row,
+        _pair(result),
+        {name: (100 * share, colors[name]) for name, share in result.class_shares.items()},
+    )
 
 
 class Survey:
     def __init__(self, items: Sequence[Item], owner: str) -> None:
         self._batch = Batch(items, cache.STORE, _THUMBNAIL)
-        self._key = f"{owner}:{hashlib.sha256(repr([(item.name, item.key) for item in items]).encode()).hexdigest()}"
+        listing = repr([(item.name, item.key) for item in items]).encode()
+        self._key = f"{owner}:{hashlib.sha256(listing).hexdigest()}"
 
-    def _remembered(self, what: tuple[Hashable, ...], text: str, compute: Callable[[Callable[[], None]], T]) -> T:
+    def _remembered(
+        self, what: tuple[Hashable, ...], text: str, compute: Callable[[Callable[[], None]], T]
+    ) -> T:
         done = count(1)
         with widgets.progress(text) as report:
-            return cache.STORE.get((self._key, *what), lambda: compute(lambda: report(next(done) / len(self._batch.items))))
+            return cache.STORE.get(
+                (self._key, *what),
+                lambda: compute(lambda: report(next(done) / len(self._batch.items))),
+            )
 
     def fit(self, settings: Settings) -> Model:
-        return self._remembered(("model", settings), "Reading the pictures…", lambda advance: self._batch.fit(settings, advance))
+        return self._remembered(
+            ("model", settings),
+            "Reading the pictures…",
+            lambda advance: self._batch.fit(settings, advance),
+        )
 
     def cards(self, how: Model | Settings, with_pieces: bool) -> list[Card]:
         def measure(advance: Callable[[], None]) -> list[Card]:
@@ -77,9 +94,16 @@ class Survey:
         return export.zip_bytes(file for outcome in outcomes for file in outcome.files.items())
 
 
-def chart_series(cards: Sequence[Card], is_shared: bool) -> dict[str, tuple[list[float], list[str]]]:
+def chart_series(
+    cards: Sequence[Card], is_shared: bool
+) -> dict[str, tuple[list[float], list[str]]]:
     """For each class, or else each cluster number, every picture's percentage and colour."""
     widest = max(cards, key=lambda card: len(card.shares)).shares
-    names = list(widest) if is_shared else [f"Cluster {number + 1}" for number in range(len(widest))]
+    names = (
+        list(widest) if is_shared else [f"Cluster {number + 1}" for number in range(len(widest))]
+    )
     padded = [[*card.shares.values(), *[(0.0, "#888888")] * len(names)] for card in cards]
-    return {name: ([own[index][0] for own in padded], [own[index][1] for own in padded]) for index, name in enumerate(names)}
+    return {
+        name: ([own[index][0] for own in padded], [own[index][1] for own in padded])
+        for index, name in enumerate(names)
+    }

@@ -40,14 +40,25 @@ class Lesson:
         if self.space.probe is None or not self.models:
             return None
         color = np.array(self.stage.picture.color_at(*self.space.probe))
-        sums = [[script.worked_out(color, frame, model) for frame in lane] for lane, model in zip(self.lanes.values(), self.models, strict=True)]
-        return {"at": self.space.probe, "color": color.tolist(), "hex": to_hex(color), "text": rgb_text(color), "sums": sums}
+        sums = [
+            [script.worked_out(color, frame, model) for frame in lane]
+            for lane, model in zip(self.lanes.values(), self.models, strict=True)
+        ]
+        return {
+            "at": self.space.probe,
+            "color": color.tolist(),
+            "hex": to_hex(color),
+            "text": rgb_text(color),
+            "sums": sums,
+        }
 
     def next_seed(self) -> None:
         self.space.change(seed=(self.settings.seed + 1) % int(RANGES["seed"][1]))
 
     def find_unlucky_seed(self) -> None:
-        errors = comparison.seed_errors(self.space.item, replace(self.settings, seed=0), _SEEDS_SEARCHED)
+        errors = comparison.seed_errors(
+            self.space.item, replace(self.settings, seed=0), _SEEDS_SEARCHED
+        )
         self.space.change(seed=int(np.argmax(errors)))
 
     def switch_to(self, view: str) -> None:
@@ -64,14 +75,27 @@ def prepare(space: Workspace) -> Lesson:
     item = space.item
     settings = script.teachable(space.for_experiments, cache.model(item, space.settings).k)
     what = "stage", settings.crop, settings.background, settings.reach
-    stage = cache.remembered(item, what, lambda: Stage(cache.picture(item), cache.table(item, settings), settings.crop))
+    stage = cache.remembered(
+        item, what, lambda: Stage(cache.picture(item), cache.table(item, settings), settings.crop)
+    )
     if space.lesson_view == "place" and isinstance(settings.init, str):
-        return Lesson(space, settings, stage, {"": [script.placing(stage, space.placed, int(settings.k))]}, [])
+        return Lesson(
+            space, settings, stage, {"": [script.placing(stage, space.placed, int(settings.k))]}, []
+        )
     if space.lesson_view == "race":
-        runs = {f"Random start, seed {settings.seed}": "random", "Kernel-subtractive start": "kernel-subtractive"}
+        runs = {
+            f"Random start, seed {settings.seed}": "random",
+            "Kernel-subtractive start": "kernel-subtractive",
+        }
         models = [cache.model(item, replace(settings, init=init)) for init in runs.values()]
-        lanes = cache.remembered(item, ("race", settings), lambda: dict(zip(runs, script.race(stage, models), strict=True)))
+        lanes = cache.remembered(
+            item,
+            ("race", settings),
+            lambda: dict(zip(runs, script.race(stage, models), strict=True)),
+        )
     else:
         models = [cache.model(item, settings)]
-        lanes = cache.remembered(item, ("run", settings), lambda: {"": script.one_run(stage, models[0])})
+        lanes = cache.remembered(
+            item, ("run", settings), lambda: {"": script.one_run(stage, models[0])}
+        )
     return Lesson(space, settings, stage, lanes, models)

@@ -8,7 +8,13 @@ from kseg.experiments import match
 from kseg.segmentation import Result
 from kseg.ui import cache
 
-COLORS, MAP, OUTLINES, EACH, REGIONS = "Colours", "Cluster map", "Outlines", "Each cluster", "Regions"
+COLORS, MAP, OUTLINES, EACH, REGIONS = (
+    "Colours",
+    "Cluster map",
+    "Outlines",
+    "Each cluster",
+    "Regions",
+)
 
 
 def drawn(result: Result, view: str = COLORS, like: Result | None = None) -> bytes:

@@ -43,7 +43,9 @@ def slots(count: int, across: int) -> list[Any]:
     return [column for _ in range(0, count, across) for column in st.columns(across)][:count]
 
 
-def chart(figure: Any, key: str, alt: str, on_click: Callable[[Any, Any], None] | None = None) -> None:
+def chart(
+    figure: Any, key: str, alt: str, on_click: Callable[[Any, Any], None] | None = None
+) -> None:
     options: dict[str, Any] = {}
     if on_click:
         # A new key after each click clears the selection, so the same point can be clicked again.
@@ -56,7 +58,9 @@ def chart(figure: Any, key: str, alt: str, on_click: Callable[[Any, Any], None] 
                 on_click(point["x"], point["y"])
 
         options = {"on_select": clicked, "selection_mode": "points"}
-    st.plotly_chart(figure, key=key, alt=alt, config={"displayModeBar": False, "scrollZoom": False}, **options)
+    st.plotly_chart(
+        figure, key=key, alt=alt, config={"displayModeBar": False, "scrollZoom": False}, **options
+    )
 
 
 def swatch(color: Any, label: object = "") -> str:
@@ -69,14 +73,21 @@ def number(value: Any) -> str:
         return escape(value)
     if value != value:  # NaN, for a score that this row lacks
         return ""
-    return f"{value:,.0f}" if value % 1 == 0 else f"{value:,.{3 if value < 1 else 2}f}".replace("inf", "∞")
+    return (
+        f"{value:,.0f}"
+        if value % 1 == 0
+        else f"{value:,.{3 if value < 1 else 2}f}".replace("inf", "∞")
+    )
 
 
 def table(header: Sequence[str], rows: Sequence[Sequence[str]]) -> None:
     """Cells are HTML."""
     head = "".join(f"<th>{escape(title)}</th>" for title in header)
     body = "".join(f"<tr>{''.join(f'<td>{cell}</td>' for cell in row)}</tr>" for row in rows)
-    st.html(f'<div class="sheet" tabindex="0"><table><thead><tr>{head}</tr></thead><tbody>{body}</tbody></table></div>')
+    st.html(
+        f'<div class="sheet" tabindex="0"><table>'
+        f"<thead><tr>{head}</tr></thead><tbody>{body}</tbody></table></div>"
+    )
 
 
 def palette(result: Result, map_colors: Any = None) -> None:
@@ -85,10 +96,13 @@ def palette(result: Result, map_colors: Any = None) -> None:
         bar = f'<span class="bar" style="width:{3.5 * share / result.shares.max():.2f}rem"></span>'
         rows.append(
             [
-                (swatch(map_colors[index]) if map_colors is not None else "") + swatch(center, index + 1),
+                (swatch(map_colors[index]) if map_colors is not None else "")
+                + swatch(center, index + 1),
                 escape(result.model.names[index]),
                 f"<code>{to_hex(center)}</code>",
-                "background" if index in result.model.ignored else f'<span class="share">{share:.1%}</span>{bar}',
+                "background"
+                if index in result.model.ignored
+                else f'<span class="share">{share:.1%}</span>{bar}',
             ]
         )
     table(["Cluster", "Name", "Hex", "Share"], rows)
@@ -97,12 +111,15 @@ def palette(result: Result, map_colors: Any = None) -> None:
 def denominator(result: Result) -> str:
     if not result.left_out:
         return f"Shares and scores count all {result.included:,} pixels."
-    return f"Shares and scores count {result.included:,} pixels; the other {result.left_out:.1%} of the picture is left out."
+    return (
+        f"Shares and scores count {result.included:,} pixels; the other {result.left_out:.1%} of "
+        "the picture is left out."
+    )
 
 
 @contextmanager
 def progress(text: str) -> Iterator[Callable[[float], None]]:
-    """Yields a function to call with the fraction done. Quick work shows no bar, so nothing jumps."""
+    """Yields a function to call with the fraction done. Quick work shows no bar."""
     place, began = st.empty(), time.monotonic()
 
     def report(fraction: float) -> None:
@@ -120,7 +137,14 @@ def each(things: Sequence[T], text: str) -> Iterator[T]:
             report(done / len(things))
 
 
-def bound(widget: Callable[..., Any], label: str, key: str, value: Any, adopt: Callable[[Any], object], **options: Any) -> None:
+def bound(
+    widget: Callable[..., Any],
+    label: str,
+    key: str,
+    value: Any,
+    adopt: Callable[[Any], object],
+    **options: Any,
+) -> None:
     """A widget that shows `value` and hands changes to `adopt`; the workspace holds the truth."""
     if key not in st.session_state or st.session_state[key] != value:
         st.session_state[key] = value
@@ -128,7 +152,7 @@ def bound(widget: Callable[..., Any], label: str, key: str, value: Any, adopt: C
 
 
 def uploader(label: str, name: str, take: Callable[[str, bytes], object], **options: Any) -> None:
-    """Hands each file to `take` and empties itself. No ending is refused: content tells the kind."""
+    """Hands each file to `take` and empties itself. Any ending is taken: content tells."""
     key = f"{name}-{st.session_state.get(name, 0)}"
 
     def arrived() -> None:
@@ -144,7 +168,9 @@ def uploader(label: str, name: str, take: Callable[[str, bytes], object], **opti
 
 def download(label: str, file_name: str, make: Callable[[], bytes], **options: Any) -> None:
     """The file is made only when the button is pressed."""
-    st.download_button(label, make, file_name, on_click="ignore", icon=":material/download:", **options)
+    st.download_button(
+        label, make, file_name, on_click="ignore", icon=":material/download:", **options
+    )
 
 
 def fold(label: str, key: str) -> Any:

@@ -17,7 +17,9 @@ from kseg.samples import ASSETS, SAMPLES
 from kseg.settings import DEFAULTS, Settings
 from kseg.ui import cache
 
-SAMPLE_ITEMS = {key: Item(sample.title, ASSETS / f"{key}.jpg", key) for key, sample in SAMPLES.items()}
+SAMPLE_ITEMS = {
+    key: Item(sample.title, ASSETS / f"{key}.jpg", key) for key, sample in SAMPLES.items()
+}
 KEPT_UPLOADS = 4  # beside those in use
 MOST_COMPARED = 8
 BATCH_FILES = 2000
@@ -84,7 +86,9 @@ class Workspace:
 
     def compare(self, keys: list[str]) -> None:
         if len(keys) > MOST_COMPARED:
-            self.problems.append(f"{self.pictures[keys[-1]].name}: at most {MOST_COMPARED} pictures can be compared.")
+            self.problems.append(
+                f"{self.pictures[keys[-1]].name}: at most {MOST_COMPARED} pictures can be compared."
+            )
         elif keys:
             self.choose(keys[0])
             self.compared = keys[1:]
@@ -95,12 +99,13 @@ class Workspace:
             self.batch.append(self.item_for(name, data))
         elif not self.problems:
             self.problems.append(
-                f"{name} and some files after it were not added: a batch holds up to {BATCH_FILES:,} files and "
-                f"{BATCH_BYTES // 10**9} GB. Save the model and measure the rest with it, or use the command line."
+                f"{name} and some files after it were not added: a batch holds up to "
+                f"{BATCH_FILES:,} files and {BATCH_BYTES // 10**9} GB. Save the model and measure "
+                "the rest with it, or use the command line."
             )
 
     def add(self, name: str, data: bytes) -> str | None:
-        """Keep an upload and return its key. A bad file changes nothing but the list of problems."""
+        """Keep an upload and return its key. A bad file only adds to the problems."""
         item = self.item_for(name, data)
         try:
             cache.sketch(item, None)
