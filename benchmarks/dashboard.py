@@ -12,17 +12,17 @@ from pictures import jpeg, sized
 from browser import PROJECTOR, chromium, server, settle
 
 # Resolves, with the time since the last input, once the condition holds and a frame is painted.
-_WAIT = """(condition) => new Promise((done) => {
+WAIT = """(condition) => new Promise((done) => {
   const holds = new Function(`return ${condition}`);
   const finish = () => done(performance.now() - window.began);
   const look = () => holds() ? requestAnimationFrame(finish) : setTimeout(look, 4);
   look();
 })"""
-_STAMP = (
+STAMP = (
     "for (const kind of ['keydown', 'click', 'change']) addEventListener(kind, () => "
     "window.began = performance.now(), true)"
 )
-_LOADED = (
+LOADED = (
     "[...document.querySelectorAll('[data-testid=stMain] img')].every((image) => image.complete)"
 )
 _IDLE = (
@@ -52,7 +52,7 @@ VIEWS = {
 def seconds(page: Any, act: Callable[[], object], text: str, is_idle: bool = True) -> float:
     act()
     shown = f"document.querySelector('[data-testid=stMain]')?.textContent.includes({text!r})"
-    waited = page.evaluate(_WAIT, " && ".join([shown, _LOADED, *[_IDLE] * is_idle])) / 1000
+    waited = page.evaluate(WAIT, " && ".join([shown, LOADED, *[_IDLE] * is_idle])) / 1000
     settle(page)
     page.wait_for_timeout(700)
     return waited
@@ -81,7 +81,7 @@ def visit(page: Any, address: str, data: bytes, width: int) -> None:
     page.on(
         "response", lambda response: received.append(int(response.headers.get("content-length", 0)))
     )
-    page.add_init_script(_STAMP)
+    page.add_init_script(STAMP)
     page.goto(address)
     settle(page)
     page.wait_for_timeout(2000)

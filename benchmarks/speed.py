@@ -18,8 +18,8 @@ from kseg.metrics import tally_pixels
 from pictures import sized, timed
 
 
-def with_kseg(pixels: Array, k: int) -> tuple[Array, Array]:
-    result = kseg.segment(pixels, k=k)
+def with_kseg(pixels: Array, k: int, **settings: object) -> tuple[Array, Array]:
+    result = kseg.segment(pixels, k=k, **settings)
     return result.labels, result.centers
 
 

@@ -5,6 +5,7 @@ from collections import deque
 from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
+from contextvars import ContextVar
 from typing import Any, TypeVar
 
 from numpy.typing import NDArray
@@ -16,6 +17,12 @@ T = TypeVar("T")
 _SPANS_WORTH_A_THREAD = 12
 # With several jobs at once the cores are busy already, so one helper serves the whole process.
 _helper_is_free = threading.Lock()
+_is_alone = ContextVar("is_alone", default=False)
+
+
+def work_alone() -> None:
+    """For a thread that is one of several workers: it never starts a helper of its own."""
+    _is_alone.set(True)
 
 
 def spans(length: int, size: int) -> list[slice]:
@@ -24,7 +31,7 @@ def spans(length: int, size: int) -> list[slice]:
 
 def with_helper(own: Callable[[], object], helpers: Callable[[], object]) -> None:
     """Run both at once, or only `own` if the helper is busy; they must share one queue of work."""
-    if not _helper_is_free.acquire(blocking=False):
+    if _is_alone.get() or not _helper_is_free.acquire(blocking=False):
         own()
         return
     try:

@@ -1,6 +1,5 @@
 """Many pictures, two at a time, in memory that does not grow with their number."""
 
-import zlib
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
@@ -8,9 +7,8 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import NamedTuple, TypeVar
 
-import numpy as np
-
 from kseg import export
+from kseg.arrays import work_alone
 from kseg.decoding import Source, load, pixel_count
 from kseg.errors import PictureError
 from kseg.fitting import fit_table
@@ -18,9 +16,9 @@ from kseg.memory import ByteCache, room_for
 from kseg.model import Model
 from kseg.picture import Picture
 from kseg.segmentation import Result, label
-from kseg.selection import Crop, cropped_table, included_table, without_background
+from kseg.selection import cropped_table, included_table, without_background
 from kseg.settings import Settings
-from kseg.table import ColorTable, pool
+from kseg.table import ColorTable, PackedTable, pack, pool, unpack
 from kseg.tables import Row, picture_row
 
 T = TypeVar("T")
@@ -67,7 +65,7 @@ class Outcome:
 def _in_order(work: Callable[[T], R], inputs: Iterable[T]) -> Iterator[R]:
     """Like `Executor.map`, but it never runs far ahead of whoever takes the results."""
     waiting: deque[Future[R]] = deque()
-    with ThreadPoolExecutor(_WORKERS) as workers:
+    with ThreadPoolExecutor(_WORKERS, initializer=work_alone) as workers:
         for one in inputs:
             waiting.append(workers.submit(work, one))
             if len(waiting) > _WORKERS:
@@ -83,37 +81,26 @@ class Batch:
         self, items: Sequence[Item], cache: ByteCache | None = None, thumbnail: int = 1
     ) -> None:
         self.items = items
-        self._cache = cache or ByteCache(32_000_000)
+        self._cache = cache or ByteCache(48_000_000)
+        self._is_revisited = cache is not None
         self._thumbnail = thumbnail
 
-    def _sketch(self, item: Item, settings: Settings) -> tuple[Picture, ColorTable]:
-        def pack(crop: Crop) -> tuple[Picture, bytes]:
+    def _sketch(self, item: Item, settings: Settings, keep: bool) -> tuple[Picture, ColorTable]:
+        def read() -> tuple[Picture, PackedTable]:
             with room_for(pixel_count(item.source)):
                 picture = load(item.source)
-                table = cropped_table(picture, crop)
-                steps = np.array(
-                    [np.diff(table.codes, prepend=np.uint32(0)), table.counts], np.uint32
-                )
-                # Byte planes of small numbers are mostly zeros, which pack fast.
-                return picture.reduced(self._thumbnail), zlib.compress(
-                    steps.view(np.uint8).reshape(-1, 4).T.tobytes(), 1
-                )
+                return picture.reduced(self._thumbnail), pack(cropped_table(picture, settings.crop))
 
-        thumbnail, packed = self._cache.get(
-            (item.key, "packed", self._thumbnail, settings.crop), lambda: pack(settings.crop)
-        )
-        planes = np.frombuffer(zlib.decompress(packed), np.uint8).reshape(4, -1)
-        steps, counts = np.stack(list(planes), axis=1).view(np.uint32).reshape(2, -1)
-        return thumbnail, without_background(
-            ColorTable(steps.cumsum(dtype=np.uint32), counts), settings
-        )
+        key = item.key, "packed", self._thumbnail, settings.crop
+        thumbnail, packed = self._cache.get(key, read, keep)
+        return thumbnail, without_background(unpack(packed), settings)
 
     def fit(self, settings: Settings, advance: Callable[[], object] = lambda: None) -> Model:
         """One model for all the pictures that can be read."""
 
         def table_of(item: Item) -> ColorTable | None:
             try:
-                return self._sketch(item, settings)[1]
+                return self._sketch(item, settings, keep=True)[1]
             except PictureError:
                 return None  # `measure` gives it a row with the reason.
 
@@ -151,7 +138,7 @@ class Batch:
             item, name, prefix = job
             try:
                 if not needs_pixels:
-                    return finish(name, prefix, *self._sketch(item, settings))
+                    return finish(name, prefix, *self._sketch(item, settings, self._is_revisited))
                 with room_for(pixel_count(item.source)):
                     picture = load(item.source)
                     return finish(name, prefix, picture, included_table(picture, settings))

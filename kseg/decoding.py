@@ -206,5 +206,5 @@ def _srgb(
             strip = strip.convert(mode)
         pixels[rows] = np.asarray(transform.apply(strip) if transform else strip)
 
-    map_spans(convert, image.height, rows_per_span(pixels, 1 << 17))
+    map_spans(convert, image.height, rows_per_span(pixels, 1 << 18))
     return pixels, alpha

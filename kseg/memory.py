@@ -32,7 +32,7 @@ class ByteCache:
         self._entries: OrderedDict[Key, tuple[Any, int]] = OrderedDict()
         self._lock = threading.Lock()
 
-    def get(self, key: Key, compute: Callable[[], T]) -> T:
+    def get(self, key: Key, compute: Callable[[], T], keep: bool = True) -> T:
         with self._lock:
             if key in self._entries:
                 self._entries.move_to_end(key)
@@ -40,7 +40,7 @@ class ByteCache:
         value = compute()
         size = size_of(value)
         with self._lock:
-            if size <= self.limit and key not in self._entries:
+            if keep and size <= self.limit and key not in self._entries:
                 self._entries[key] = value, size
                 self.size += size
             while self.size > self.limit:

@@ -12,6 +12,8 @@ from kseg.cluster.cells import Cloud
 from kseg.cluster.points import Points
 from kseg.color import to_working
 
+PackedTable = tuple[Array, Array]
+
 LEFT_OUT = -1
 _ALL_COLORS = 1 << 24
 _SPAN = 1 << 17
@@ -131,11 +133,25 @@ def _count_by_sorting(codes: Array) -> ColorTable:
     return ColorTable(codes.take(edges[:-1]), (edges[1:] - edges[:-1]).astype(np.uint32))
 
 
+def pack(table: ColorTable) -> PackedTable:
+    """About a quarter of the size: gaps between codes, and counts, nearly all fit in a byte."""
+    numbers = np.concatenate([np.diff(table.codes, prepend=np.uint32(0)), table.counts])
+    return np.minimum(numbers, 255).astype(np.uint8), numbers[numbers >= 255]
+
+
+def unpack(packed: PackedTable) -> ColorTable:
+    small, large = packed
+    numbers = small.astype(np.uint32)
+    numbers[small == 255] = large
+    gaps, counts = numbers.reshape(2, -1)
+    return ColorTable(gaps.cumsum(dtype=np.uint32), counts)
+
+
 def pool(tables: Iterable[ColorTable]) -> ColorTable:
     """One table for all the pixels of many, holding only one of them at a time."""
     counts = np.zeros(_ALL_COLORS, np.int64)
     for table in tables:
-        counts[table.codes] += table.counts
+        np.add.at(counts, table.codes.astype(np.intp), table.counts.astype(np.int64))
     return _occupied(counts)
 
 
