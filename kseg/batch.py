@@ -110,9 +110,7 @@ class Batch:
                 if table is not None:
                     yield table
 
-        if not len(pooled := pool(tables())):
-            raise PictureError("None of the files has a pixel to measure.")
-        return fit_table(pooled, settings)
+        return fit_table(pool(tables()), settings)
 
     def measure(
         self, how: Model | Settings, exports: Sequence[str] = (), with_pieces: bool = False

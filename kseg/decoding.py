@@ -4,33 +4,30 @@ import io
 import os
 import re
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from functools import cache
-from typing import IO, Any
+from typing import IO
 
 import numpy as np
-from PIL import ExifTags, Image, ImageCms, ImageFile, ImageOps
+from PIL import Image, ImageCms, ImageFile
 
 from kseg.arrays import Array, map_spans
+from kseg.depth import eight_bit
 from kseg.errors import KsegError, PictureError
 from kseg.picture import (
     MAX_PIXELS,
     Picture,
     assemble,
     check_size,
-    to_levels,
     too_large,
-    value_range,
-    white_level,
 )
+from kseg.profiles import transform_for
 from kseg.table import rows_per_span
 
 Source = str | os.PathLike[str] | bytes | bytearray | memoryview | IO[bytes]
 
 FORMATS = ("JPEG", "PNG", "WEBP", "GIF", "BMP", "TIFF", "AVIF", "HEIF")
 FORMAT_NAMES = "JPEG, PNG, WebP, GIF, BMP, TIFF, AVIF and HEIC"
-_ORIENTATION = ExifTags.Base.Orientation
-_PROFILE_MODES = {"RGB": "RGB", "GRAY": "L", "CMYK": "CMYK"}
 
 
 @cache
@@ -92,7 +89,9 @@ def _why_unreadable(file: IO[bytes]) -> str:
     claims = [name for name in FORMATS if (accept := Image.OPEN[name][1]) and accept(start)]
     if not claims:
         return f"This file is not a picture that kseg reads. It reads {FORMAT_NAMES}."
-    also = ", or it is a rare kind of TIFF, such as float colour" if claims == ["TIFF"] else ""
+    also = ", or it is a kind of TIFF that kseg cannot read, such as float colour" * (
+        claims == ["TIFF"]
+    )
     return f"The file is cut short or damaged{also}. Save or copy it again."
 
 
@@ -109,88 +108,16 @@ def load(source: Source) -> Picture:
         # A phone's JPEG (MPO) carries previews and depth maps, which nobody thinks of as frames.
         if header.format != "MPO" and getattr(header, "is_animated", False):
             notes.append("Used the first frame of several.")
-        image, opacity = _eight_bit(header, file, notes)
-        pixels, alpha = _srgb(image, header.info.get("icc_profile"), notes)
+        image, opacity = eight_bit(header, file, notes)
+        pixels, alpha = _srgb(image, transform_for(header, file, image.mode, notes), notes)
     pixels.flags.writeable = False  # its colour table is kept
     return assemble(pixels, alpha if opacity is None else opacity, notes)
 
 
-def _turn_upright(image: Image.Image) -> bool:
-    # TIFF and HEIC turn themselves as they load, and clear the tag.
-    tags = [image.info.get("original_orientation"), getattr(image, "tag_v2", {}).get(_ORIENTATION)]
-    image.load()
-    with suppress(Exception):  # A damaged tag is no reason to refuse good pixels.
-        tags.append(image.getexif().get(_ORIENTATION))
-        ImageOps.exif_transpose(image, in_place=True)
-    return any(tag in range(2, 9) for tag in tags)
-
-
-def _eight_bit(
-    image: ImageFile.ImageFile, file: IO[bytes], notes: list[str]
-) -> tuple[Image.Image, Array | None]:
-    """The image decoded, upright and at 8 bits, and a mask if deep data had missing values."""
-    is_deep_color = image.mode == "RGB" and any(";16" in str(tile.args) for tile in image.tile)
-    is_deep_color &= image.format in ("PNG", "TIFF")
-    if _turn_upright(image):
-        notes.append("Turned upright, as its rotation tag asks.")
-    if is_deep_color and np.max(image.getextrema()) < 16:
-        values = np.asarray(image).astype(np.uint16) << 8 | _low_bytes(file)
-    elif image.mode[0] in "IF":
-        values = np.asarray(image)
-    else:
-        return image, None
-    white = white_level(values)
-    levels, note = to_levels(values, *((0, white) if white else value_range(values)))
-    notes.append(note)
-    if getattr(image, "tag_v2", {}).get(ExifTags.Base.PhotometricInterpretation) == 0:
-        levels = 255 - levels  # "white is zero", which Pillow applies only up to 8 bits
-    known = np.isfinite(values) & (values != image.info.get("transparency", np.nan))
-    return Image.fromarray(levels), known if known.ndim == 2 else known.any(axis=2)
-
-
-def _low_bytes(file: IO[bytes]) -> Array:
-    """Pillow keeps the high byte of 16-bit colour. Told the other byte order, it keeps the low."""
-
-    def swapped(args: Any) -> Any:
-        if not isinstance(args, str):
-            return (swapped(args[0]), *args[1:])
-        return args[:-1] + ("L" if args.endswith("B") else "B")
-
-    image = Image.open(file, formats=FORMATS)
-    image.tile = [tile._replace(args=swapped(tile.args)) for tile in image.tile]
-    _turn_upright(image)
-    return np.asarray(image)
-
-
-def _to_srgb(
-    image: Image.Image, embedded: bytes, notes: list[str]
-) -> ImageCms.ImageCmsTransform | None:
-    try:
-        profile = ImageCms.ImageCmsProfile(io.BytesIO(embedded))
-        mode = _PROFILE_MODES[profile.profile.xcolor_space.strip()]
-        fits = {"L": Image.getmodebase(image.mode) == "L", "CMYK": image.mode == "CMYK"}
-        if not fits.get(mode, image.mode not in ("CMYK", "LAB")):
-            raise KeyError(mode)
-        transform = ImageCms.buildTransform(profile, ImageCms.createProfile("sRGB"), mode, "RGB")
-    except (OSError, KeyError, TypeError, ValueError, ImageCms.PyCMSError):
-        notes.append("Ignored a colour profile that is damaged or does not fit the picture.")
-        return None
-    # Most profiles are sRGB under some name, and converting takes longer than decoding.
-    probe = np.mgrid[:256:15, :256:15, :256:15].reshape(3, 1, -1).T.astype(np.uint8)
-    if mode == "RGB" and np.allclose(
-        np.asarray(transform.apply(Image.fromarray(probe))), probe, atol=1, rtol=0
-    ):
-        return None
-    name = (profile.profile.profile_description or "its own profile").strip()[:60]
-    notes.append(f"Converted the colours from {name} to sRGB.")
-    return transform
-
-
 def _srgb(
-    image: Image.Image, profile: bytes | None, notes: list[str]
+    image: Image.Image, transform: ImageCms.ImageCmsTransform | None, notes: list[str]
 ) -> tuple[Array, Array | None]:
     """Pixels and alpha. Going strip by strip avoids two further copies of a large picture."""
-    transform = _to_srgb(image, profile, notes) if profile else None
     if image.mode == "CMYK" and not transform:
         notes.append("Converted CMYK without a profile, so the colours are approximate.")
     pixels = np.empty((image.height, image.width, 3), np.uint8)

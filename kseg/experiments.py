@@ -17,7 +17,7 @@ from kseg.model import Model
 from kseg.picture import Picture, as_picture
 from kseg.pieces import find_pieces
 from kseg.segmentation import Result, label
-from kseg.selection import included_table
+from kseg.selection import included_table, restricted
 from kseg.settings import Settings
 from kseg.table import ColorTable
 
@@ -94,6 +94,8 @@ def compare(
     """
     import pandas as pd
 
+    if settings.keys() & {"init", "refine"}:
+        raise ValueError("init and refine are set by each method; choose with methods instead")
     picture, shared = as_picture(picture), Settings.of(k=k, **settings)
     table = included_table(picture, shared)
     # Without ground truth or cleaning the scores need no pixels, so a single one is painted.
@@ -101,7 +103,7 @@ def compare(
     rows = []
     for method in methods:
         if method == REGIONS:
-            labels, _, row = run_regions(picture)
+            labels, _, row = run_regions(restricted(picture, table, shared.crop))
         else:
             result = label(fit_table(table, settings_for(method, shared)), canvas, table)
             labels, row = result.labels, score_row(method, result)

@@ -47,6 +47,15 @@ class Graph:
         sums = np.add.reduceat(self.sums[order], np.flatnonzero(np.diff(group[order], prepend=-1)))
         return Graph(group[self.owner], sums, *_borders(group[self.a], group[self.b], self.borders))
 
+    def are_plainly_apart(self) -> Array:
+        """Sizeable flat patches of clearly different colours, which photos seldom show the odds."""
+        size = self.sums[:, 0]
+        lab, squares = self.sums[:, 1:4] / size[:, None], self.sums[:, 4:7] / size[:, None]
+        spread = np.sqrt(np.maximum(squares - lab**2, 0).sum(axis=1))
+        gap = np.linalg.norm(lab[self.a] - lab[self.b], axis=1)
+        is_sizeable = np.minimum(size[self.a], size[self.b]) > 0.001 * size.sum()
+        return is_sizeable & (gap > 8 + 6 * (spread[self.a] + spread[self.b]))
+
     def cues(self) -> Array:
         """Cues x pairs: what speaks for or against a boundary between two neighbours."""
         a, b, length = self.a, self.b, self.borders[0]
@@ -123,9 +132,10 @@ def _edge_maps(lab: Array) -> tuple[Array, Array]:
 def first_pieces(picture: Picture) -> tuple[Array, Graph]:
     """Small pieces of one colour at working size (-1 if left out), and their graph."""
     height, width = subsample(picture.pixels[..., 0], WORKING_SIDE).shape
-    pixels = np.asarray(
-        Image.fromarray(picture.pixels).resize((width, height), Image.Resampling.BOX)
-    )
+    image = Image.fromarray(picture.pixels)
+    if picture.visible is not None:  # Hidden colours must not make edges.
+        image.paste((128, 128, 128), Image.fromarray(~picture.visible))
+    pixels = np.asarray(image.resize((width, height), Image.Resampling.BOX))
     visible = None if picture.visible is None else resample(picture.visible, height, width)
     small = Picture(pixels, visible if visible is None or visible.any() else None)
     colors = segment(
@@ -136,12 +146,11 @@ def first_pieces(picture: Picture) -> tuple[Array, Graph]:
     tiles = (rows // _TILE % 2 * 2 + columns // _TILE % 2) * _PALETTE
     tiled = np.where(colors < 0, LEFT_OUT, smooth(colors, _PALETTE, 1) + tiles)
     pieces = find_pieces(absorb_specks(tiled, _SMALLEST * colors.size / (481 * 321)))
-    is_kept = pieces.labels >= 0
-    ids = pieces.painted(np.where(is_kept, np.cumsum(is_kept) - 1, LEFT_OUT))
+    ids = pieces.numbered()
 
     lab = to_lab(pixels.reshape(-1, 3).T).astype(np.float32)
     edges, textures = _edge_maps(lab.reshape(3, height, width))
-    inside, count = ids.ravel() >= 0, int(is_kept.sum())
+    inside, count = ids.ravel() >= 0, int(ids.max()) + 1
     own = ids.ravel()[inside]
     moments = [
         np.bincount(own, row[inside])
@@ -165,6 +174,7 @@ def merge_rounds(graph: Graph, weights: Array, threshold: float) -> Iterator[Gra
     yield graph
     while len(graph.a):
         odds = weights @ graph.cues()
+        odds[graph.are_plainly_apart()] = np.inf
         likeliest = np.argsort(odds, kind="stable")[: 1 + len(odds) // 8]
         likeliest = likeliest[odds[likeliest] < threshold]
         if not len(likeliest):
@@ -190,6 +200,4 @@ def regions(picture: Picture | Array) -> Array:
     if picture.visible is None:
         return found
     # At full size, transparency may cut a region in two.
-    pieces = find_pieces(np.where(picture.visible, found, LEFT_OUT))
-    is_kept = pieces.labels >= 0
-    return pieces.painted(np.where(is_kept, np.cumsum(is_kept, dtype=np.int32) - 1, LEFT_OUT))
+    return find_pieces(np.where(picture.visible, found, LEFT_OUT)).numbered()

@@ -98,6 +98,8 @@ def white_level(values: Array) -> float | None:
     low, high = value_range(values)
     is_float = values.dtype.kind == "f"
     overshoot = 0.25 if is_float else 0  # as sharpening and resizing leave behind
+    if is_float and 1 + overshoot < high < 16 and low >= -overshoot:
+        return high  # brighter than white, not nearly black
     for white in (1, *_DEPTHS) if is_float or values.dtype == bool else _DEPTHS:
         if -overshoot * white <= low and high <= (1 + overshoot) * white:
             return white
@@ -140,6 +142,9 @@ def as_picture(source: Picture | Array) -> Picture:
     check_size(array.shape[1], array.shape[0])
     has_alpha = array.shape[2] in (2, 4)
     colors, opacity = (array[..., :-1], array[..., -1]) if has_alpha else (array, None)
+    if np.ma.is_masked(source):
+        is_masked = np.atleast_3d(np.ma.getmaskarray(source)).any(axis=2)
+        opacity = np.where(is_masked, 0, 1 if opacity is None else opacity)
     notes = []
     if array.dtype != np.uint8:
         if array.dtype.kind == "f" and not np.isfinite(array).all():

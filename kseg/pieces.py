@@ -23,6 +23,11 @@ class Pieces(NamedTuple):
         """H x W: each pixel with its piece's entry in `values`."""
         return values[self.piece_of_run].repeat(self.run_lengths).reshape(self.shape)
 
+    def numbered(self) -> Array:
+        """H x W: the pieces numbered from 0, except that -1 stays -1."""
+        is_kept = self.labels >= 0
+        return self.painted(np.where(is_kept, np.cumsum(is_kept, dtype=np.int32) - 1, -1))
+
     def mean_colors(self, pixels: Array) -> Array:
         """3 x pieces."""
         width, sums = self.shape[1], []

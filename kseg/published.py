@@ -62,9 +62,9 @@ def findings(rmse: Mapping[str, float], by_picture: Sequence[Mapping[str, float]
         else "Does not reproduce"
     )
     first = (
-        f"{holds}: in the study, kernel-subtractive k-means has the best PSNR on every picture. "
-        f"Here it wins on {wins}, ties on {len(pairs) - wins - losses} and loses on {losses} (a "
-        f"tie is an RMSE within {TIE:.1%})."
+        f"{holds}: in the study, kernel-subtractive k-means beats every other method on every "
+        f"picture. Here it wins on {wins}, only ties on {len(pairs) - wins - losses} and loses on "
+        f"{losses} (a tie is an RMSE within {TIE:.1%})."
     )
     ratio = (proposed / plain) ** 2 if plain else 1
     worst = max(SIX, key=rmse.__getitem__)

@@ -1,5 +1,7 @@
 """Which pixels count: those that are visible, inside the crop, and not the background colour."""
 
+from dataclasses import replace
+
 import numpy as np
 
 from kseg.arrays import Array, map_spans
@@ -70,3 +72,12 @@ def leave_out(labels: Array, picture: Picture, crop: Crop) -> None:
             len(labels),
             rows_per_span(labels),
         )
+
+
+def restricted(picture: Picture, table: ColorTable, crop: Crop) -> Picture:
+    """The picture with every pixel that does not count made transparent."""
+    if not len(table):
+        raise nothing_left()
+    labels = table.paint(picture.pixels, np.zeros(len(table), np.int8))
+    leave_out(labels, picture, crop)
+    return replace(picture, visible=None if labels.min() >= 0 else labels >= 0)

@@ -100,6 +100,11 @@ class Settings:
     def uncleaned(self) -> "Settings":
         return replace(self, smooth=0, min_piece=0, merge=0) if self.cleans else self
 
+    @property
+    def selection(self) -> tuple[Any, ...]:
+        """The settings that decide which pixels count."""
+        return self.crop, self.background, self.reach
+
     def uses(self, name: str) -> bool:
         """Whether the chosen start or refinement reads that setting."""
         start = STARTS[self.init].uses if isinstance(self.init, str) else ()
@@ -148,8 +153,6 @@ def parse(name: str, text: str) -> Any:
         if name in RANGES:
             value = int(value) if name in _WHOLE else float(value)
         elif name == "init":
-            # An unescaped plus in a link arrives as a space.
-            value = text.lower().replace(" ", "+") if text.endswith("  ") else value
             value = [from_hex(color) for color in value.split(",")]
         elif name == "background":
             value = from_hex(value)

@@ -11,6 +11,7 @@ from kseg.arrays import Array, drain, map_spans, spans, with_helper
 from kseg.cluster.cells import Cloud
 from kseg.cluster.points import Points
 from kseg.color import to_working
+from kseg.errors import PictureError
 
 PackedTable = tuple[Array, Array]
 
@@ -152,6 +153,8 @@ def pool(tables: Iterable[ColorTable]) -> ColorTable:
     counts = np.zeros(_ALL_COLORS, np.int64)
     for table in tables:
         np.add.at(counts, table.codes.astype(np.intp), table.counts.astype(np.int64))
+    if not counts.any():
+        raise PictureError("None of the pictures has a pixel to measure.")
     return _occupied(counts)
 
 

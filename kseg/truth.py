@@ -1,5 +1,6 @@
 """Reading ground truth: a Berkeley .mat file, or a PNG of labels or flat colours."""
 
+import io
 from typing import IO
 
 import numpy as np
@@ -10,6 +11,7 @@ from kseg.errors import PictureError
 from kseg.table import LEFT_OUT
 
 MAX_SEGMENTS = 10_000
+MAX_MATLAB_BYTES = 1_000_000  # It is compressed, and its header does not give the full size.
 
 
 def load_truth(source: Source) -> list[Array]:
@@ -21,6 +23,10 @@ def load_truth(source: Source) -> list[Array]:
 def _from_matlab(file: IO[bytes]) -> list[Array]:
     from scipy.io import loadmat
 
+    if file.seek(0, io.SEEK_END) > MAX_MATLAB_BYTES:
+        raise PictureError(
+            "The .mat file is past the limit of 1 MB. Use a PNG for a large picture."
+        )
     try:
         people = loadmat(file, variable_names=["groundTruth"])["groundTruth"].ravel()
         maps = [np.asarray(person["Segmentation"][0, 0]) for person in people]

@@ -48,6 +48,8 @@ with st.sidebar:
             open_model,
             help="A kseg-model.json saved from this page or from Segment.",
         )
+        if space.saved_model:
+            widgets.note(f"Using a model with the classes {', '.join(space.saved_model.classes)}.")
     elif source != CURRENT:
         controls.clusters()
         controls.method()
@@ -121,6 +123,11 @@ if source != OWN:
         st.stop()
     how = space.describe(subject, how)
     classes.editor(subject, how, across=3 if how.k == 3 else 4)
+    if len(how.ignored) == how.k - 1:
+        st.info(
+            "Only one colour is left to measure, so every share is 100%. Raise k, or leave out "
+            "the plain background above, to find the others."
+        )
 
 cards = pictures.cards(how, with_pieces)
 good, rows = [card for card in cards if card.image], [card.row for card in cards]
@@ -143,6 +150,11 @@ if failed := [card for card in cards if not card.image]:
         for card in failed[:5]
     )
     st.warning(listed + f"  \nThe spreadsheet lists {len(failed) - 5} more." * (len(failed) > 5))
+if source != OWN and (misfits := survey.misfits(good)):
+    st.warning(
+        "The classes fit these much worse than the rest, so check them: "
+        f"{widgets.plain(', '.join(misfits[:10]))}"
+    )
 
 sheet, chart, numbers = st.tabs(
     ["Contact sheet", "Chart", "Table"], key="batch-tab", on_change="rerun"

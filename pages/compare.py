@@ -134,7 +134,9 @@ with st.container(horizontal=True):
     widgets.download(
         "Table as CSV",
         "kseg-comparison.csv",
-        lambda: export.csv_bytes(report.score_table(found.rows).fillna("").to_dict("records")),
+        lambda: export.csv_bytes(
+            report.score_table(found.rows).round(4).fillna("").to_dict("records")
+        ),
     )
     widgets.download("Grid as PNG", "kseg-comparison.png", partial(report.grid_png, found.grid))
     widgets.download(

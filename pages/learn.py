@@ -52,9 +52,11 @@ def link(page: str, label: str, **query: Any) -> None:
 widgets.heading("Learn", "What do these words, equations and scores mean?")
 controls.problems()
 titles = ["The idea", "Starts", "Refinements", "Scores", "Limits", "For teachers", "Sources"]
-idea, starts, refinements, scores, limits, teachers, sources = st.tabs(
-    titles, key="learn-tab", on_change="rerun"
-)
+# A teacher comes back to the outline between the lesson's parts.
+st.session_state.setdefault("learn-tab", st.session_state.get("last-learn-tab", titles[0]))
+tabs = st.tabs(titles, key="learn-tab", on_change="rerun")
+st.session_state["last-learn-tab"] = st.session_state["learn-tab"]
+idea, starts, refinements, scores, limits, teachers, sources = tabs
 
 if idea.open:
     with (
@@ -271,9 +273,9 @@ if teachers.open:
             "**B.** With this wide rb, the potential runs out. After how many starts? Lower rb "
             "until all six are true peaks."
         )
-        link("steps", "Running out of potential", sample="brushes", k=6, ra=0.5, rb=1.2)
+        link("steps", "Running out of potential", sample="brushes", k=6, ra=0.5, rb=3)
         st.markdown(
-            "**C.** Which method best separates the bowl from the wall? Is it the one with the "
+            "**C.** Which method best separates the bowl from its shadow? Is it the one with the "
             "lowest RMSE? Why might they differ?"
         )
         link("compare", "Error against the eye", sample="fig")

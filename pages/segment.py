@@ -25,7 +25,7 @@ widgets.heading("Segment", "What regions does my picture have?")
 controls.problems()
 with st.container(horizontal=True, vertical_alignment="center", gap="medium"):
     options = [views.COLORS, views.MAP, views.OUTLINES, views.EACH, views.REGIONS]
-    view = st.segmented_control(
+    view = st.pills(
         "View",
         options,
         default=options[0],
@@ -83,14 +83,17 @@ else:
     with right:
         if view == views.REGIONS:
             with st.spinner("Finding regions…"):
-                image, count = views.regions(item)
+                image, count = views.regions(item, settings)
             widgets.tile(
                 image,
                 f"{count} connected regions",
-                "from the whole picture; the settings do not apply",
+                "as a person might draw them; k and the start do not apply",
             )
         else:
             radii = f"ra = {result.ra:g}, rb = {result.rb:g}" if result.ra else ""
+            radii += " (as set under Method details)" * (
+                bool(radii) and (settings.ra, settings.rb) != ("auto", "auto")
+            )
             title = (
                 f"{model.k} "
                 f"cluster{'s' * (model.k > 1)}{', chosen for you' * (settings.k == 'auto')}"

@@ -35,7 +35,7 @@ with st.container(horizontal=True, vertical_alignment="center"):
         "Lesson",
         "lesson-view",
         space.lesson_view,
-        lesson.switch_to,
+        partial(setattr, space, "lesson_view"),
         options=list(titles),
         format_func=titles.get,
         required=True,

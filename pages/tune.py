@@ -62,6 +62,7 @@ if count.open:
                     label = f"k = {k}{' ★' * (k == advice.k)}"
                     st.button(
                         label,
+                        key=f"use-{k}",
                         on_click=partial(space.change, k=k),
                         type="primary" if k == current else "secondary",
                         width="stretch",
@@ -80,6 +81,7 @@ if radii.open:
                 label = f"**{name}**: ra {ra:g}, rb {rb:g}, RMSE {error:.2f}"
                 st.button(
                     label,
+                    key=name,
                     on_click=partial(adopt, ra=ra, rb=rb),
                     type="primary" if name == "Best" else "secondary",
                 )

@@ -61,7 +61,7 @@ def settle(page):
         page.wait_for_function(
             """document.querySelector('[data-test-script-state=notRunning] .page-heading')
             && !document.querySelector('[data-stale=true], [data-testid=stSkeleton]')""",
-            timeout=90_000,
+            timeout=45_000,
         )
 
 

@@ -139,7 +139,7 @@ def test_leaves_from_upload_to_spreadsheet(visit):
         box.fill("diseased" if "brown" in box.get_attribute("placeholder") else "healthy")
         box.press("Enter")
         settle(page)
-    *rows, bad = csv.DictReader(io.StringIO(downloaded(page, "Spreadsheet").decode("utf-8-sig")))
+    bad, *rows = csv.DictReader(io.StringIO(downloaded(page, "Spreadsheet").decode("utf-8-sig")))
     assert {row["file"]: float(row["diseased: share (%)"]) for row in rows} == pytest.approx(
         {name: 100 * truth for name, (_, truth) in leaves.items()}, abs=1
     )
@@ -148,6 +148,27 @@ def test_leaves_from_upload_to_spreadsheet(visit):
         "leaf 6-mask-diseased.png"
         in zipfile.ZipFile(io.BytesIO(downloaded(page, "Masks"))).namelist()
     )
+
+    model, first = downloaded(page, "Save the model"), downloaded(page, "Spreadsheet")
+    page.get_by_text("From a saved model").click()
+    settle(page)
+    upload(page, {"model.json": model})
+    page.get_by_role("tab", name="Chart").click()
+    settle(page)
+    assert downloaded(page, "Spreadsheet") == first
+
+
+def test_a_teacher_returns_to_the_outline_with_back(visit):
+    page = visit("learn")
+    page.get_by_role("tab", name="For teachers").click()
+    page.get_by_role("link", name="The race").click()
+    page.get_by_text("One run").click()
+    expect(page.locator(".lane")).to_have_count(1)
+    expect(page.locator(".lane h2")).to_have_text("Every pixel is a point")
+    page.keyboard.press("ArrowRight")
+    expect(page.locator(".lane h2")).to_have_text("Where are the crowds?")
+    page.go_back()
+    expect(page.get_by_text("A ten-minute lesson")).to_be_visible()
 
 
 @pytest.mark.parametrize("name", PAGES)

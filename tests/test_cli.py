@@ -104,3 +104,10 @@ def test_compare(capsys):
     assert [json.loads(line)["rmse"] for line in out] == pytest.approx(
         kseg.compare(blobs(0), k=4).rmse.tolist()
     )
+
+
+def test_earlier_outputs_are_not_measured(capsys):
+    for line in ("--out in/one --export image,masks", "--out in", "--out in --overwrite"):
+        status, out, _ = run(capsys, f"segment in {line}")
+        assert (status, len(out)) == (0, 2)
+    assert "twice" in run(capsys, "segment in --out o --save-model o/measurements.csv")[2][0]

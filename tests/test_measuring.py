@@ -2,6 +2,7 @@ import csv
 import io
 import json
 import zipfile
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -240,3 +241,25 @@ def test_a_damaged_model_gives_a_result_or_our_own_error():
         except kseg.KsegError:
             refused += 1
     assert 0 < refused < 1000
+
+
+def test_a_model_in_format_version_1_opens_whole():
+    model = kseg.load_model(Path(__file__).with_name("model-v1.json"))
+    result = kseg.apply(model, flag())
+    assert result.class_shares == {"rouillé": 0.5, "sain": 0.5}
+    assert (model.scale, model.unit, model.ignored) == (2, "cm", (0,))
+    assert (model.settings.refine, model.settings.space, result.included) == ("em", "lab", 1536)
+
+
+def test_regions_keep_flat_patches_apart_and_ignore_hidden_colours(photo):
+    board = (np.indices((6, 8)).sum(axis=0) % 2 * 255).repeat(50, axis=0).repeat(50, axis=1)
+    assert kseg.regions(board).max() + 1 == 48
+    holed = np.dstack([photo, np.full(photo.shape[:2], 255, np.uint8)])
+    holed[40:80, 50:120, 3] = 0
+    assert np.array_equal(kseg.regions(holed), kseg.regions(holed * (holed[..., 3:] > 0)))
+    assert (
+        kseg.compare(
+            flag(), methods=["Regions"], crop=(0.5, 0, 1, 1), truth=[np.zeros((48, 80), int)]
+        ).pri[0]
+        == 1
+    )

@@ -102,9 +102,9 @@ def test_a_bad_upload_keeps_the_picture_and_settings_and_others_see_neither():
 
 
 def test_a_bad_value_in_a_link_gets_a_note_and_the_default():
-    app = visit(k="9999", sample="../x", seed="5", ra="nan", init="random")
+    app = visit(k="9999", sample="../x", seed="5", ra="nan", init="kmeans  ")
     assert len(app.info) == 3
-    assert app.session_state["workspace"].settings == kseg.Settings(seed=5, init="random")
+    assert app.session_state["workspace"].settings == kseg.Settings(seed=5, init="kmeans++")
 
 
 @pytest.mark.parametrize("page", shell.PAGES)
@@ -182,3 +182,9 @@ def test_a_saved_model_labels_a_batch():
     assert "a 50.0%, b 50.0%" in text(upload(app, model_json(model), index=index))
     assert "damaged" in upload(app, b"{", index=index).error[0].value
     assert "a 50.0%, b 50.0%" in text(app)
+
+
+def test_the_exercise_on_running_out_has_an_answer():
+    brushes = kseg.load(ASSETS / "brushes.jpg")
+    ran_out = [kseg.segment(brushes, k=6, ra=0.5, rb=rb).model.seeds.ran_out for rb in (3, 1)]
+    assert ran_out[0] > 0 == ran_out[1]

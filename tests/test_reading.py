@@ -6,6 +6,7 @@ import numpy as np
 import pillow_heif
 import pytest
 import tifffile
+from coloraide import Color
 from PIL import Image, ImageCms
 
 import kseg
@@ -93,6 +94,22 @@ def test_profiles_are_converted(kind):
     )
 
 
+def test_display_p3_named_by_its_code():
+    stored = np.uint8(
+        [
+            [
+                np.rint(np.multiply(Color("srgb", c / 255).convert("display-p3").coords(), 255))
+                for c in flag()[0]
+            ]
+        ]
+        * 48
+    )
+    data = encoded(
+        stored, "HEIF", quality=-1, chroma=444, color_primaries=12, save_nclx_profile=True
+    )
+    assert_reads_as(data, flag()[:1].repeat(48, axis=0), 3, "Display P3")
+
+
 def test_profiles_with_palettes_alpha_and_damage():
     swapped = Image.fromarray(flag()[..., ::-1])
     for image in (swapped.quantize(3), swapped.convert("RGBA")):
@@ -101,7 +118,36 @@ def test_profiles_with_palettes_alpha_and_damage():
     assert_reads_as(encoded(Image.fromarray(flag()).convert("CMYK"), "TIFF"), flag(), note="CMYK")
 
 
+TWELVE = np.uint16(flag() / 255 * 4095)
+OPAQUE = np.full(GREY.shape, 65535, np.uint16)
+
+
+def deep_png(array, kind):
+    return png(80, 48, 16, kind, b"".join(b"\0" + row.astype(">u2").tobytes() for row in array))
+
+
+def planes(array, **options):
+    return tiff(array.transpose(2, 0, 1), photometric="rgb", planarconfig="separate", **options)
+
+
 DEEP = {
+    "planes": (planes(flag().astype(np.uint16) * 257), flag()),
+    "planes, deflated": (planes(flag().astype(np.uint16) * 257, compression="zlib"), flag()),
+    "12-bit planes": (planes(TWELVE, byteorder=">"), flag()),
+    "12-bit with alpha": (tiff(np.dstack([TWELVE, OPAQUE]), extrasamples=["unassalpha"]), flag()),
+    "12-bit PNG with alpha": (deep_png(np.dstack([TWELVE, OPAQUE]), 6), flag()),
+    "12-bit grey with alpha": (deep_png(np.dstack([TWELVE[..., 0], OPAQUE]), 4), GREY),
+    "big-endian float, deflated": (
+        tiff(np.float32(GREY / 255), byteorder=">", compression="zlib"),
+        GREY,
+    ),
+    "big-endian signed, deflated": (
+        tiff(GREY.astype(np.int16) * 16, byteorder=">", compression="zlib"),
+        GREY,
+    ),
+    "unsigned 32-bit": (tiff(np.uint32([[0, 2**32 - 1]])), np.array([[0, 255]])),
+    "signed 8-bit": (tiff(np.int8([[-100, 100]])), np.array([[0, 255]])),
+    "float past white": (tiff(np.float32([[0, 0.8, 2]])), np.array([[0, 102, 255]])),
     "16-bit": (encoded(GREY.astype(np.uint16) * 257), GREY),
     "big-endian": (tiff(GREY.astype(np.uint16) * 257, byteorder=">"), GREY),
     "white is zero": (tiff(65535 - GREY.astype(np.uint16) * 257, photometric="miniswhite"), GREY),
@@ -114,16 +160,7 @@ DEEP = {
     "16-bit colour": (tiff(flag().astype(np.uint16) * 257), flag()),
     "12-bit colour": (tiff(np.uint16(flag() / 255 * 4095)), flag()),
     "12-bit colour, deflated": (tiff(np.uint16(flag() / 255 * 4095), compression="zlib"), flag()),
-    "12-bit colour PNG": (
-        png(
-            80,
-            48,
-            16,
-            2,
-            b"".join(b"\0" + (row / 255 * 4095).astype(">u2").tobytes() for row in flag()),
-        ),
-        flag(),
-    ),
+    "12-bit colour PNG": (deep_png(TWELVE, 2), flag()),
 }
 
 

@@ -107,3 +107,12 @@ def test_a_run_that_cannot_settle_stops_and_says_so(photo, monkeypatch):
     result = kseg.segment(photo, refine="fcm", tolerance=1e-12)
     assert (result.iterations, result.trace.stop) == (6, "round limit")
     assert "limit of rounds" in result.notes[-1]
+
+
+def test_em_restarts_a_start_that_owns_nothing(photo):
+    assert (
+        kseg.segment(
+            photo, init=[(0, 0, 0), (200, 150, 100), (0, 255, 0)], refine="em"
+        ).shares.min()
+        > 0.01
+    )

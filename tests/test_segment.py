@@ -165,7 +165,7 @@ def test_settings_survive_being_written_as_text():
         Settings.of(**{name: parse(name, text) for name, text in settings.changed().items()})
         == settings
     )
-    assert parse("init", "kmeans  ") == parse("init", "KMeans++") == "kmeans++"
+    assert parse("init", "KMeans++") == "kmeans++"
 
 
 def test_colour_spaces_match_their_references():
@@ -219,3 +219,7 @@ def test_importing_and_help_load_no_heavy_library():
         [sys.executable, "-c", code], capture_output=True, text=True, check=True
     ).stdout.split()
     assert not {"streamlit", "plotly", "pandas", "scipy", "pillow_heif"} & set(loaded)
+
+
+def test_masked_pixels_are_left_out():
+    assert kseg.segment(np.ma.masked_equal(flag(), BLUE[2]), k=2).left_out == pytest.approx(0.6)

@@ -75,7 +75,17 @@ def test_automatic_k_counts_well_separated_colours(count, rare):
 
 def test_automatic_k_on_a_photo_and_on_one_colour(photo):
     assert 3 <= kseg.segment(photo, k="auto").k <= 6
-    assert kseg.segment(blobs(0, count=1, spread=3), k="auto").k == 1
+    for spread in (3, 12):
+        assert kseg.segment(blobs(0, side=100, count=1, spread=spread), k="auto").k == 1
+
+
+def test_automatic_k_tells_few_real_colours_from_few_noisy_ones():
+    halves = np.repeat([40, 200], 5000).reshape(100, 100)
+    assert (
+        kseg.segment(halves + np.random.default_rng(0).integers(-2, 3, (100, 100)), k="auto").k == 2
+    )
+    halves[0, :9] = 120
+    assert kseg.segment(halves, k="auto").k == 3
 
 
 def test_weighted_silhouettes_match_scikit_learn():

@@ -81,22 +81,22 @@ def _classes(options: Namespace, batch: Batch) -> kseg.Model | kseg.Settings:
                 return kseg.Settings.of(**given)  # Every picture fails again, with its own reason.
     else:
         return kseg.Settings.of(**given)
-    model = model.described(
-        options.names.split(",") if options.names else None, None, options.scale, options.unit
+    names = options.names.split(",") if options.names else None
+    model = model.described(names, None, options.scale, options.unit)
+    wanted = options.ignore.split(",") if options.ignore else ()
+    return model.described(
+        ignored=[*model.ignored, *(i for text in wanted for i in _clusters_called(text, model))]
     )
-    ignored = list(model.ignored)
-    for wanted in options.ignore.split(",") if options.ignore else ():
-        found = [
-            i
-            for i, name in enumerate(model.names)
-            if wanted.strip().casefold() in (str(i), name.casefold())
-        ]
-        if not found:
-            raise ValueError(
-                f"--ignore: no cluster is {wanted!r}; from 0, they are {', '.join(model.names)}"
-            )
-        ignored += found
-    return model.described(ignored=ignored)
+
+
+def _clusters_called(text: str, model: kseg.Model) -> list[int]:
+    """By name, or else by label."""
+    for titles in (model.names, map(str, range(model.k))):
+        if found := [
+            i for i, title in enumerate(titles) if title.casefold() == text.strip().casefold()
+        ]:
+            return found
+    raise ValueError(f"--ignore: no cluster is {text!r}; from 0, they are {', '.join(model.names)}")
 
 
 def _line(file: str, outcome: Outcome, as_json: bool) -> str:
@@ -122,6 +122,8 @@ def _printable(text: str) -> str:
 def segment(options: Namespace) -> int:
     if not options.out and (options.export or options.pieces):
         raise ValueError("--export and --pieces need --out, a folder to write to")
+    if options.unit and not (options.scale or options.model):
+        raise ValueError("--unit needs --scale, the number of pixels in one unit")
     batch = Batch(files.find_items(options.files, options.out))
     kinds = (["image"] if options.export is None else options.export) if options.out else []
     outputs = files.planned_outputs(options.out, batch.prefixes(), kinds) if options.out else []

@@ -1,6 +1,7 @@
 """Finding the input files, and writing outputs without harm to what is there."""
 
 import os
+import re
 from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 
@@ -8,6 +9,7 @@ from kseg.batch import Item, is_clutter
 from kseg.export import EXPORTS
 
 TABLE_NAME = "measurements.csv"
+_EXPORTED = re.compile(r"-(segmented|labels|cutout|mask-.+)\.png$")
 
 
 def find_items(paths: Sequence[Path], out: Path | None) -> list[Item]:
@@ -20,6 +22,7 @@ def find_items(paths: Sequence[Path], out: Path | None) -> list[Item]:
         )
         for found in sorted(path.rglob("*")):
             is_output = outputs is not None and found.resolve().is_relative_to(outputs)
+            is_output |= bool(_EXPORTED.search(found.name)) and found.with_name(TABLE_NAME).exists()
             if found.is_file() and not is_output and not is_clutter(str(found.relative_to(path))):
                 yield found
 
@@ -44,11 +47,13 @@ def planned_outputs(out: Path, prefixes: Sequence[str], kinds: Sequence[str]) ->
     return planned
 
 
-def check_outputs(outputs: Iterable[Path], inputs: Iterable[str | Path], overwrite: bool) -> None:
+def check_outputs(outputs: Sequence[Path], inputs: Iterable[str | Path], overwrite: bool) -> None:
     def identity(path: str | Path) -> tuple[int, int]:
         status = os.stat(path)
         return status.st_dev, status.st_ino
 
+    if outputs and outputs[-1].resolve() in map(Path.resolve, outputs[:-1]):
+        raise ValueError(f"{outputs[-1]} would be written twice; give the model another name")
     protected = {identity(path) for path in inputs if os.path.exists(path)}
     for path in filter(Path.exists, outputs):
         if identity(path) in protected:

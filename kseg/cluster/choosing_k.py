@@ -18,9 +18,11 @@ CHIU_RADII = (0.5, 0.75)
 _NOISE = 3.0
 # A bend is sharp when one step cuts the log error this many times more than any later step.
 _SHARP_BEND = 2.5
+_LARGE_GAIN = 0.45
 # A cluster stands apart at this mean silhouette width. Smaller shares are JPEG fringes.
 _CLEAR_WIDTH = 0.58
-_SMALLEST_SHARE = 0.013
+_SMALLEST_SHARE = 0.015
+_SMALLEST_GAP = 30.0
 # Above this RMSE, clusters that stand apart are a photo's light and dark, not its colours.
 _LOOSE = 18.0
 
@@ -56,26 +58,31 @@ def _suggest(cloud: Cloud) -> Suggestion:
         centers, error = search.advance(cloud.rough, landscape.starts(picks)[best, None], 10)
         solutions.append(centers[0].astype(float))
         errors.append(max(error[0], 0) / (3 * points.weights.sum()))
-    distances, bend, clear = np.sqrt(landscape.distances), knee(np.array(errors)), None
+    curve = np.minimum.accumulate(np.pad(errors, (0, LARGEST_K + 1 - len(errors)), "edge"))
+    gains = -np.diff(np.log(curve + _NOISE**2))
+    distances, bend, clear = np.sqrt(landscape.distances), knee(curve, gains), None
     for k, centers in enumerate(solutions[1:LARGEST_K], start=2):
         shares, widths = silhouettes(points, distances, centers)
-        stand_apart = shares.min() > _SMALLEST_SHARE and widths.min() > _CLEAR_WIDTH
-        if stand_apart and (errors[k - 1] < _LOOSE**2 or k >= bend):
+        gaps = np.linalg.norm(centers[:, None] - centers, axis=2)[np.triu_indices(k, 1)]
+        is_flat_artwork = k == len(cloud.colors)  # where even a rare colour is meant
+        is_backed_by_knee = k == bend and gains[k - 2] > _LARGE_GAIN
+        if (
+            gaps.min() > _SMALLEST_GAP
+            and (shares.min() > _SMALLEST_SHARE or is_flat_artwork)
+            and widths.min() > _CLEAR_WIDTH / (2 if is_backed_by_knee else 1)
+            and (curve[k - 1] < _LOOSE**2 or k >= bend)
+        ):
             clear = k
-    if len(cloud.colors) <= LARGEST_K:
-        clear = len(cloud.colors)  # flat artwork, where even a rare colour is meant
     return Suggestion(bend, clear, chiu(landscape))
 
 
-def knee(errors: Array) -> int:
-    """From mean squared errors for k = 1, 2, ...: the last sharp bend, or else the elbow."""
-    errors = np.minimum.accumulate(np.pad(errors, (0, LARGEST_K + 1 - len(errors)), "edge"))
-    gains = -np.diff(np.log(errors + _NOISE**2))
+def knee(errors: Array, gains: Array) -> int:
+    """From mean squared errors for k = 1, 2, ... and each step's fall in their logarithm."""
     later = np.maximum.accumulate(gains[::-1])[::-1]
-    sharp = np.flatnonzero((gains[:-1] > _SHARP_BEND * later[1:]) & (gains[:-1] > 0.45))
+    sharp = np.flatnonzero((gains[:-1] > _SHARP_BEND * later[1:]) & (gains[:-1] > _LARGE_GAIN))
     if len(sharp):
         return int(sharp[-1]) + 2
-    if errors[0] < (2 * _NOISE) ** 2:
+    if errors[0] < _LOOSE**2 and gains[0] < _LARGE_GAIN:
         return 1
     rmse = np.sqrt(errors[:LARGEST_K])
     return int(np.argmax(np.linspace(rmse[0], rmse[-1], len(rmse)) - rmse)) + 1

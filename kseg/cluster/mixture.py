@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from kseg.arrays import Array
-from kseg.cluster.lloyd import ownership
+from kseg.cluster.lloyd import move, ownership
 from kseg.cluster.points import Block, Clusters, Points, center_costs, weighted_means
 
 if TYPE_CHECKING:
@@ -81,4 +81,9 @@ def step(points: Points, clusters: Clusters, settings: Settings) -> Clusters:
     def improved(current: Clusters) -> Clusters:
         return _maximise(points, current.centers, lambda x: memberships(current, x, settings))
 
-    return improved(improved(clusters) if clusters.covariances is None else clusters)
+    if clusters.covariances is None:
+        shaped = improved(clusters)
+        if shaped.priors is not None and shaped.priors.min() * points.weights.sum() < 0.5:
+            shaped = improved(Clusters(move(points, clusters.centers)))  # restarts the empty ones
+        clusters = shaped
+    return improved(clusters)

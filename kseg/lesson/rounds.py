@@ -157,10 +157,10 @@ class Replay:
             why = f"It stops at the limit of {trace.rounds} rounds, with the centres still moving."
         else:
             more = trace.rounds - self._told
-            checked = f" (after {more} more round{'s' * (more > 1)} to make sure)" if more else ""
+            end = f"After {more} more to make sure, it stops." if more else "So it stops."
             why = (
-                f"In round {self._told} no centre moved as far as the tolerance, {tolerance:g}, "
-                f"so it stops{checked}."
+                f"In round {self._told} no centre moved as far as the tolerance, {tolerance:g}. "
+                f"{end}"
             )
         return self._frame(
             "Finished", f"{why} The final error is {error:.2f}.", trace.rounds, shown

@@ -9,7 +9,7 @@ from kseg import render
 from kseg.arrays import Array
 from kseg.color import to_bytes
 from kseg.picture import Picture
-from kseg.selection import Crop, leave_out
+from kseg.selection import Crop, restricted
 from kseg.table import ColorTable, count_colors
 
 SIDE = 560
@@ -43,16 +43,14 @@ class Stage:
     """`table` is the whole picture's and gives the numbers; the rest is only for drawing."""
 
     def __init__(self, picture: Picture, table: ColorTable, crop: Crop) -> None:
-        self.picture = picture.reduced(SIDE)
+        self.picture = restricted(picture.reduced(SIDE), table, crop)
         self.table = table
         self.cells = table.cloud().for_display
-        included = table.paint(self.picture.pixels, np.zeros(len(table), np.int8))
-        leave_out(included, self.picture, crop)
-        self.included = included >= 0
+        self.included = True if self.picture.visible is None else self.picture.visible
         self._shown = count_colors(self.picture.pixels)
         codes = self.picture.pixels @ np.array([1, 1 << 8, 1 << 16], np.uint32)
         self._color_of_pixel = np.searchsorted(self._shown.codes, codes)
-        self.original = render.for_screen(render.masked(self.picture.pixels, self.included))
+        self.original = render.for_screen(render.original(self.picture))
 
     @property
     def colors(self) -> Array:

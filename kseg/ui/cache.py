@@ -21,7 +21,7 @@ from kseg.memory import ByteCache, room_for
 from kseg.model import Model
 from kseg.picture import Picture, subsample
 from kseg.segmentation import Result, label
-from kseg.selection import Crop, cropped_table, without_background
+from kseg.selection import Crop, cropped_table, restricted, without_background
 from kseg.settings import Settings
 from kseg.table import ColorTable
 
@@ -86,7 +86,7 @@ def table(item: Item, settings: Settings) -> ColorTable:
     cropped = sketch(item, settings.crop)[1]
     if settings.background is None:
         return cropped
-    what = "table", settings.crop, settings.background, settings.reach
+    what = "table", settings.selection
     return remembered(item, what, lambda: without_background(cropped, settings))
 
 
@@ -135,13 +135,19 @@ def rmse(item: Item, settings: Settings) -> float:
     )
 
 
-def regions(item: Item) -> tuple[Array, Array, tables.Row]:
+@contextmanager
+def whole_included(item: Item, settings: Settings) -> Iterator[Picture]:
+    with whole(item) as full:
+        yield restricted(full, table(item, settings), settings.crop)
+
+
+def regions(item: Item, settings: Settings) -> tuple[Array, Array, tables.Row]:
     def compute() -> tuple[Array, Array, tables.Row]:
-        with whole(item) as full:
+        with whole_included(item, settings) as full:
             labels, colors, row = experiments.run_regions(full)
             return subsample(labels, SCREEN), colors, row
 
-    return remembered(item, ("regions",), compute)
+    return remembered(item, ("regions", settings.selection), compute)
 
 
 def class_pieces(item: Item, fitted: Model) -> dict[str, tables.Row]:

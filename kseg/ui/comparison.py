@@ -70,18 +70,20 @@ def truth_problem(item: Item, truth: Item) -> str | None:
     return None
 
 
-def _agreement(item: Item, truth: Item, result: Result | None) -> Agreement:
+def _agreement(item: Item, truth: Item, settings: Settings, result: Result | None) -> Agreement:
     def score(labels: Array) -> Agreement:
         return agreement(labels, load_truth(truth.source))
 
     def compute() -> Agreement:
         if result:
             return cache.at_full_size(item, result.model, lambda full: score(full.labels))
-        with cache.whole(item) as picture:
+        with cache.whole_included(item, settings) as picture:
             return score(regions(picture))
 
     return cache.remembered(
-        item, ("agreement", truth.key, result and result.model.settings), compute
+        item,
+        ("agreement", truth.key, result.model.settings if result else settings.selection),
+        compute,
     )
 
 
@@ -101,7 +103,7 @@ def gather(
         )
         results, result = found.results.setdefault(item.name, {}), None
         if method == REGIONS:
-            labels, colors, row = cache.regions(item)
+            labels, colors, row = cache.regions(item, settings)
             colors = render.distinct_colors(len(colors)) if view == views.MAP else colors
             tiles[method] = render.for_screen(
                 render.painted(subsample(labels, cache.THUMBNAIL), colors)
@@ -112,7 +114,11 @@ def gather(
             )
             tiles[method] = views.drawn(result, view, like=next(iter(results.values())))
             row = experiments.score_row(method, result)
-        scores = _agreement(item, truths[item.key], result)._asdict() if item.key in truths else {}
+        scores = (
+            _agreement(item, truths[item.key], settings, result)._asdict()
+            if item.key in truths
+            else {}
+        )
         found.rows.append({"picture": item.name, **row, **scores})
     return found
 

@@ -72,6 +72,7 @@ _STEPS = {
 def _setting(name: str, widget: Callable[..., Any], **options: Any) -> None:
     space, (label, help) = workspace.current(), _TEXT[name]
     if name in RANGES:
+        options["value"] = getattr(DEFAULTS, name)  # what a cleared field goes back to
         kind = int if name == "seed" else float
         options |= {
             "min_value": kind(RANGES[name][0]),

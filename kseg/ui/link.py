@@ -20,7 +20,8 @@ def read(page: str) -> list[str]:
     for name, text in query.items():
         try:
             if name in NAMES:
-                values[name] = parse(name, text)
+                # A plus typed in a link, as in kmeans++, arrives as a space.
+                values[name] = parse(name, text.replace(" ", "+"))
             elif name in _WORDS and text not in _WORDS[name]:
                 raise ValueError(f"{name} must be one of {', '.join(_WORDS[name])}")
         except ValueError as problem:

@@ -40,6 +40,8 @@ def run(script: str | None = None) -> None:
     st.set_page_config(f"{title} · kseg", icon, "wide")
     st.logo(icon)
     st.html(f"<style>{web_file('app.css')}</style>")
+    st.html(f"<script>{web_file('history.js')}</script>", unsafe_allow_javascript=True)
+    widgets.begin_run()
     problems = link.read(title)
     link.write(title)
     with st.container(key="link-notes"):

@@ -4,6 +4,7 @@ import hashlib
 from collections.abc import Callable, Hashable, Sequence
 from dataclasses import dataclass
 from itertools import count
+from statistics import median
 from typing import TypeVar
 
 from PIL import Image
@@ -107,3 +108,9 @@ def chart_series(
         name: ([own[index][0] for own in padded], [own[index][1] for own in padded])
         for index, name in enumerate(names)
     }
+
+
+def misfits(cards: Sequence[Card]) -> list[str]:
+    """Pictures with well over twice the usual error."""
+    usual = median(card.row["rmse"] for card in cards) if cards else 0
+    return [card.name for card in cards if card.row["rmse"] > 2.5 * usual + 2]

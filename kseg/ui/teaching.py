@@ -61,11 +61,6 @@ class Lesson:
         )
         self.space.change(seed=int(np.argmax(errors)))
 
-    def switch_to(self, view: str) -> None:
-        if self.space.lesson_view == "place" and not isinstance(self.space.settings.init, str):
-            self.place_again()
-        self.space.lesson_view = view
-
     def place_again(self) -> None:
         self.space.placed, self.space.probe = [], None
         self.space.change(init=DEFAULTS.init)
@@ -74,7 +69,7 @@ class Lesson:
 def prepare(space: Workspace) -> Lesson:
     item = space.item
     settings = script.teachable(space.for_experiments, cache.model(item, space.settings).k)
-    what = "stage", settings.crop, settings.background, settings.reach
+    what = "stage", settings.selection
     stage = cache.remembered(
         item, what, lambda: Stage(cache.picture(item), cache.table(item, settings), settings.crop)
     )

@@ -6,6 +6,7 @@ from kseg import render
 from kseg.batch import Item
 from kseg.experiments import match
 from kseg.segmentation import Result
+from kseg.settings import Settings
 from kseg.ui import cache
 
 COLORS, MAP, OUTLINES, EACH, REGIONS = (
@@ -34,6 +35,6 @@ def one_cluster(result: Result, index: int) -> bytes:
     return render.for_screen(render.masked(result.picture.pixels, result.labels == index))
 
 
-def regions(item: Item) -> tuple[bytes, int]:
-    labels, colors, _ = cache.regions(item)
+def regions(item: Item, settings: Settings) -> tuple[bytes, int]:
+    labels, colors, _ = cache.regions(item, settings)
     return render.for_screen(render.outlined(cache.picture(item), labels)), len(colors)

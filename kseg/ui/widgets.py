@@ -137,17 +137,26 @@ def each(things: Sequence[T], text: str) -> Iterator[T]:
             report(done / len(things))
 
 
+def begin_run() -> None:
+    state = st.session_state
+    state["bound-before"], state["bound-now"] = state.get("bound-now", set()), set()
+
+
 def bound(
     widget: Callable[..., Any],
     label: str,
     key: str,
     value: Any,
     adopt: Callable[[Any], object],
+    /,
     **options: Any,
 ) -> None:
     """A widget that shows `value` and hands changes to `adopt`; the workspace holds the truth."""
-    if key not in st.session_state or st.session_state[key] != value:
-        st.session_state[key] = value
+    state = st.session_state
+    # The browser forgets a widget that a run left out. Sending every time would disturb typing.
+    if key not in state["bound-before"] or key not in state or state[key] != value:
+        state[key] = value
+    state["bound-now"].add(key)
     widget(label, key=key, on_change=lambda: adopt(st.session_state[key]), **options)
 
 

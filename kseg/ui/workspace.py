@@ -1,7 +1,9 @@
 """One visitor's pictures, settings and class names, which follow them from page to page."""
 
 import hashlib
+import re
 import secrets
+from bisect import insort
 from dataclasses import dataclass, field, replace
 from typing import Any, NamedTuple
 
@@ -89,14 +91,22 @@ class Workspace:
             self.problems.append(
                 f"{self.pictures[keys[-1]].name}: at most {MOST_COMPARED} pictures can be compared."
             )
-        elif keys:
+        elif not keys:
+            self.problems.append("One picture must stay: add another before you remove the last.")
+        else:
             self.choose(keys[0])
             self.compared = keys[1:]
 
     def add_to_batch(self, name: str, data: bytes) -> None:
         held = sum(len(item.source) for item in self.batch if isinstance(item.source, bytes))
         if len(self.batch) < BATCH_FILES and held + len(data) <= BATCH_BYTES:
-            self.batch.append(self.item_for(name, data))
+            insort(
+                self.batch,
+                self.item_for(name, data),
+                key=lambda item: re.sub(
+                    r"\d+", lambda digits: digits[0].zfill(12), item.name.casefold()
+                ),
+            )
         elif not self.problems:
             self.problems.append(
                 f"{name} and some files after it were not added: a batch holds up to "

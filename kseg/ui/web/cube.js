@@ -49,8 +49,8 @@ function drawMark({ line, paper }, [x, y], index, color, unit) {
 function drawCube(canvas, camera, data, frame, centers) {
   const tools = surface(canvas);
   const { width, height, em, ink, paper, accent, line, disc, text } = tools;
-  const scale = (Math.min(width, height) / 400) * camera.zoom;
-  const mark = Math.min(em, height / 16);
+  const scale = (Math.min(width, height) / 418) * camera.zoom;
+  const mark = Math.min(em, height / 16) * (centers.length > 16 ? 0.65 : 1);
   const project = (color) => {
     const [r, g, b] = color.map((level) => (level - 127.5) * scale);
     const across = r * Math.cos(camera.turn) + g * Math.sin(camera.turn);

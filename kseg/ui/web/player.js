@@ -6,6 +6,7 @@ class Player {
   camera = { ...OPENING_VIEW };
   step = 0;
   lanes = [];
+  gone = new AbortController();
 
   constructor(root) {
     this.box = add(root, "div", "player");
@@ -19,16 +20,23 @@ class Player {
     this.scrubber.oninput = () => this.goByHand(Number(this.scrubber.value));
     this.counter = add(this.transport, "output");
     new ResizeObserver(() => this.draw()).observe(this.box);
-    document.addEventListener("keydown", this.onKey);
+    const listening = { capture: true, signal: this.gone.signal };
+    document.addEventListener("keydown", this.onKey, listening);
+    document.addEventListener("pointerdown", () => (this.usesMouse = true), listening);
   }
 
-  // Presenters' clickers send Page Up and Page Down, or the arrows, wherever the focus is.
+  // Clickers send Page Up and Page Down, or the arrows. Someone who tabs around needs the arrows
+  // for the control in focus; someone who clicked it does not.
   onKey = (event) => {
-    if (!this.box.isConnected) return document.removeEventListener("keydown", this.onKey);
+    if (!this.box.isConnected) return this.gone.abort();
+    if (event.key === "Tab") this.usesMouse = false;
     const by = { PageDown: 1, ArrowRight: 1, PageUp: -1, ArrowLeft: -1 }[event.key];
-    const keepsKeys = "input:not([type=checkbox]), textarea, [role=slider], [role=radiogroup] *";
-    if (!by || event.defaultPrevented || event.altKey || event.composedPath()[0].matches(keepsKeys)) return;
+    const target = event.composedPath()[0];
+    const isField = target.matches("input:not([type=checkbox]), textarea") && target !== this.scrubber;
+    const wantsArrows = !this.usesMouse && target.matches("[role=radiogroup] *, .pointer, .cube");
+    if (!by || !this.last || event.altKey || (event.key in ARROWS && (isField || wantsArrows))) return;
     event.preventDefault();
+    event.stopPropagation();
     this.goByHand(this.step + by);
   };
 
