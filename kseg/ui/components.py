@@ -68,8 +68,8 @@ def _scatter(table: ColorTable, caption: str, **marks: Any) -> None:
 def run_cube(table: ColorTable, model: Model) -> None:
     """The picture's colours, with the starts, the final centres and the paths between them."""
     caption = (
-        "Dots: the picture's colours, larger if commoner. Each line runs from a start to its "
-        "numbered centre."
+        "Dots are colours, larger if commoner. Small rings are the starts, and lines lead to "
+        "their numbered centres."
     )
     colors = list(map(to_hex, model.centers))
     _scatter(

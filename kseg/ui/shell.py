@@ -49,7 +49,10 @@ def run(script: str | None = None) -> None:
             st.info(widgets.plain(problem))
     framing = _is_framed.set(True)
     try:
-        runpy.run_path(script) if script else current.run()
+        if script and title != current.title:
+            runpy.run_path(script)
+        else:
+            current.run()
     except KsegError as problem:
         st.warning(widgets.plain(str(problem)))
     finally:

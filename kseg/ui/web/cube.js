@@ -79,7 +79,8 @@ function drawCube(canvas, camera, data, frame, centers) {
     .sort((a, b) => b.at[2] - a.at[2])
     .forEach(({ size, index, at }) => {
       const color = `#${hexAt(frame.cloud ?? data.points, index)}`;
-      disc(at, mark * (0.13 + size / 220), color, "#8889", 0.7);
+      const isFaint = frame.methods?.length;
+      disc(at, mark * (0.13 + size / 220), color + (isFaint ? "40" : ""), !isFaint && "#8889", 0.7);
     });
   axes.forEach(([name, color, , , at]) => text(name, project(at), { color }));
   text(0, project([-12, -12, -12]), { size: 0.7 });
@@ -97,13 +98,15 @@ function drawCube(canvas, camera, data, frame, centers) {
     const points = [...path.slice(0, -1), centers[index]].map(project);
     line(points, paper, mark / 2.5);
     line(points, ink, mark / 5);
-    disc(points[0], mark / 4, paper, ink, mark / 8);
   });
   const pixel = data.probe && project(data.probe.color);
   if (pixel) centers.forEach((center) => line([pixel, project(center)], accent, mark / 7, [6, 6]));
   centers.map(project).forEach((at, index) => {
     disc(at, 0.85 * mark, frame.colors[index], ink, mark / 9);
     disc(at, 0.48 * mark, paper);
+  });
+  frame.paths.forEach(([start]) => disc(project(start), mark / 4, paper, accent, mark / 7));
+  centers.map(project).forEach((at, index) => {
     text(index + 1, at, { size: (0.85 * mark) / em });
   });
   if (pixel) disc(pixel, mark / 2.6, data.probe.hex, accent, mark / 5);
