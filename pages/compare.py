@@ -159,7 +159,15 @@ if scores.open:
             "RMSE and PSNR score colour fidelity, the very thing k-means minimises, so they "
             "favour it. Add ground truth in the sidebar to score agreement with people."
         )
-        shown = [score for score in figures.SCORES if any(score in row for row in found.rows)]
+        groups = {
+            "RMSE and PSNR": ["rmse", "psnr"],
+            "Iterations and time": ["iterations", "seconds"],
+        }
+        if "PRI" in table:
+            groups["Agreement with people"] = ["pri", "vi", "covering"]
+        shown = groups[
+            st.pills("Charts", list(groups), default=next(iter(groups)), required=True, wrap=True)
+        ]
         for score, slot in zip(shown, widgets.slots(len(shown), 2), strict=True):
             with slot:
                 widgets.chart(figures.score_bars(found.rows, score), score, figures.SCORES[score])
