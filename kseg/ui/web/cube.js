@@ -104,9 +104,14 @@ function drawCube(canvas, camera, data, frame, centers) {
   centers.map(project).forEach((at, index) => {
     disc(at, 0.85 * mark, frame.colors[index], ink, mark / 9);
     disc(at, 0.48 * mark, paper);
-  });
-  frame.paths.forEach(([start]) => disc(project(start), mark / 4, paper, accent, mark / 7));
-  centers.map(project).forEach((at, index) => {
+    // A start that has hardly moved would cover the number, so it is shown on the rim.
+    const start = frame.paths[index] && project(frame.paths[index][0]);
+    if (start) {
+      const [across, down] = [start[0] - at[0], start[1] - at[1]];
+      const [angle, away] = [Math.atan2(down, across), Math.max(Math.hypot(across, down), 0.8 * mark)];
+      const ring = [at[0] + away * Math.cos(angle), at[1] + away * Math.sin(angle)];
+      disc(ring, mark / 4, paper, accent, mark / 7);
+    }
     text(index + 1, at, { size: (0.85 * mark) / em });
   });
   if (pixel) disc(pixel, mark / 2.6, data.probe.hex, accent, mark / 5);
