@@ -143,6 +143,11 @@ def disagreement(first: Model, second: Model, table: ColorTable) -> float:
     return float(table.counts[differ].sum() / table.counts.sum())
 
 
+def beats(error: float, rival: float) -> bool:
+    """Whether an RMSE is lower by more than a tie."""
+    return error * (1 + TIE) < rival
+
+
 def in_words(names: Sequence[str]) -> str:
     return " and ".join(filter(None, [", ".join(names[:-1]), names[-1]]))
 
@@ -150,7 +155,7 @@ def in_words(names: Sequence[str]) -> str:
 def verdict(errors: Mapping[str, float]) -> str:
     """One sentence on who has the lowest RMSE."""
     best = min(errors.values())
-    leaders = [name for name, error in errors.items() if error <= best * (1 + TIE)]
+    leaders = [name for name, error in errors.items() if not beats(best, error)]
     if len(leaders) > 1:
         return (
             f"{in_words(leaders)} tie for the lowest error: RMSE {best:.2f}, within {TIE:.1%} of "
@@ -167,8 +172,8 @@ def verdict(errors: Mapping[str, float]) -> str:
 
 def luck_verdict(errors: Sequence[float], repeatable: float) -> str:
     """How the repeatable start fares against these random ones."""
-    worse = sum(error > repeatable * (1 + TIE) for error in errors)
-    better = sum(error * (1 + TIE) < repeatable for error in errors)
+    worse = sum(beats(repeatable, error) for error in errors)
+    better = sum(beats(error, repeatable) for error in errors)
     return (
         f"Of {len(errors)} random starts, {worse} end worse than kernel-subtractive k-means, "
         f"{better} end better, and {len(errors) - worse - better} tie with it (within {TIE:.1%}). "

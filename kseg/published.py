@@ -3,7 +3,7 @@
 import math
 from collections.abc import Mapping, Sequence
 
-from kseg.experiments import SIX, TIE
+from kseg.experiments import SIX, TIE, beats
 from kseg.settings import Settings
 
 SETTINGS = Settings(k=3, ra=0.5, rb=1.2)
@@ -52,8 +52,8 @@ def findings(rmse: Mapping[str, float], by_picture: Sequence[Mapping[str, float]
     """Which of the study's claims hold, from the mean errors and each picture's."""
     proposed, plain = rmse[SIX[-1]], rmse["K-means"]
     pairs = [(errors[SIX[-1]], min(errors[rival] for rival in SIX[:-1])) for errors in by_picture]
-    wins = sum(own * (1 + TIE) < rival for own, rival in pairs)
-    losses = sum(rival * (1 + TIE) < own for own, rival in pairs)
+    wins = sum(beats(own, rival) for own, rival in pairs)
+    losses = sum(beats(rival, own) for own, rival in pairs)
     holds = (
         "Reproduces"
         if wins == len(pairs)
@@ -69,7 +69,7 @@ def findings(rmse: Mapping[str, float], by_picture: Sequence[Mapping[str, float]
     ratio = (proposed / plain) ** 2 if plain else 1
     worst = max(SIX, key=rmse.__getitem__)
     is_last = all(
-        rmse["Subtractive"] > rmse[other] * (1 + TIE) for other in SIX if other != "Subtractive"
+        beats(rmse[other], rmse["Subtractive"]) for other in SIX if other != "Subtractive"
     )
     return [
         first,

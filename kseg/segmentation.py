@@ -155,14 +155,10 @@ def label(model: Model, picture: Picture, table: ColorTable) -> Result:
 
 def segment(picture: Picture | Array, k: int | str | None = None, **settings: Any) -> Result:
     """Split a picture into k colour clusters (3 by default). Keywords are as in `Settings`."""
-    return segment_with(
-        as_picture(picture), Settings.of(**settings, **({} if k is None else {"k": k}))
-    )
-
-
-def segment_with(picture: Picture, settings: Settings) -> Result:
-    table = included_table(picture, settings)
-    return label(fit_table(table, settings), picture, table)
+    picture = as_picture(picture)
+    checked = Settings.of(**settings, **({} if k is None else {"k": k}))
+    table = included_table(picture, checked)
+    return label(fit_table(table, checked), picture, table)
 
 
 def fit(pictures: Iterable[Picture | Array], **settings: Any) -> Model:

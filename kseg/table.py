@@ -74,7 +74,7 @@ class ColorTable:
         painted = np.empty(pixels.shape[:2], np.int16)
 
         def paint_rows(rows: slice) -> None:
-            found = lookup.take(_codes(pixels[rows], np.intp), mode="wrap")
+            found = lookup.take(color_codes(pixels[rows], np.intp), mode="wrap")
             np.subtract(found, 1, out=painted[rows].reshape(-1))
 
         map_spans(paint_rows, len(pixels), rows_per_span(pixels))
@@ -85,7 +85,7 @@ def rows_per_span(pixels: Array, size: int = _SPAN) -> int:
     return max(1, size // int(pixels.shape[1]))
 
 
-def _codes(pixels: Array, dtype: type) -> Array:
+def color_codes(pixels: Array, dtype: type) -> Array:
     """Pixels as 24-bit codes: overlapping 4-byte reads, three bytes apart, less the extra byte."""
     packed = np.ascontiguousarray(pixels).reshape(-1)
     codes: Array = np.empty(len(packed) // 3, dtype)
@@ -99,7 +99,7 @@ def count_colors(pixels: Array, visible: Array | None = None) -> ColorTable:
     """The table of H x W x 3 uint8 pixels, or of those where `visible` is true."""
 
     def codes_in(rows: slice, dtype: type) -> Array:
-        codes = _codes(pixels[rows], dtype)
+        codes = color_codes(pixels[rows], dtype)
         return codes if visible is None else codes[visible[rows].reshape(-1)]
 
     if pixels.size < 3 * _SORTED_BELOW:
@@ -153,9 +153,9 @@ def pool(tables: Iterable[ColorTable]) -> ColorTable:
     counts = np.zeros(_ALL_COLORS, np.int64)
     for table in tables:
         np.add.at(counts, table.codes.astype(np.intp), table.counts.astype(np.int64))
-    if not counts.any():
+    if not len(pooled := _occupied(counts)):
         raise PictureError("None of the pictures has a pixel to measure.")
-    return _occupied(counts)
+    return pooled
 
 
 def _occupied(counts: Array) -> ColorTable:

@@ -16,7 +16,7 @@ from kseg.experiments import rmse_of, verdict
 from kseg.fitting import fit_table
 from kseg.model import Model
 from kseg.settings import Settings
-from kseg.table import ColorTable
+from kseg.table import ColorTable, color_codes
 
 SIGMAS = (0.1, 0.25, 0.5, 1.0, 2.0)
 _STEPS = 11
@@ -39,10 +39,8 @@ class RadiusMap:
 def _cell_table(table: ColorTable) -> ColorTable:
     """A small table with one colour for each coarse cell."""
     cells = table.cloud().rough
-    codes, which = np.unique(
-        np.array([1, 1 << 8, 1 << 16]) @ to_bytes(cells.values), return_inverse=True
-    )
-    return ColorTable(codes.astype(np.uint32), np.bincount(which, cells.weights).astype(np.int64))
+    codes, which = np.unique(color_codes(to_bytes(cells.values.T), np.uint32), return_inverse=True)
+    return ColorTable(codes, np.bincount(which, cells.weights).astype(np.int64))
 
 
 def _axis(steps: Array, marked: list[float]) -> list[float]:
@@ -75,7 +73,8 @@ def radius_map(
     ra_grid, rb_grid = (grid.ravel() for grid in np.meshgrid(ra, rb))
     picks = landscape.pick(current.k, ra_grid, rb_grid)
     # The error inside the cells is much the same for every setting.
-    inside = rmse_of(current, table) ** 2 - rmse_of(current, cells) ** 2
+    current_rmse = rmse_of(current, table)
+    inside = current_rmse**2 - rmse_of(current, cells) ** 2
     known: dict[bytes, float] = {}
     estimates = []
     for indices, starts in zip(np.sort(picks.indices), landscape.starts(picks), strict=True):
@@ -99,7 +98,7 @@ def radius_map(
     def exact(pair: tuple[float, float]) -> tuple[float, float, float]:
         return *pair, rmse_of(fit_table(table, replace(settings, ra=pair[0], rb=pair[1])), table)
 
-    marks = {name: exact(pair) for name, pair in named.items()}
+    marks = {"Published": exact(named["Published"]), "Current": (*named["Current"], current_rmse)}
     finalists = [
         exact((float(ra_grid[i]), float(rb_grid[i])))
         for i in np.unique(estimates, return_index=True)[1][:3]

@@ -188,6 +188,4 @@ if chart.open and good:
 if numbers.open:
     with numbers:
         table = pd.DataFrame(rows, columns=export.columns_of(rows))
-        widgets.table(
-            list(table), [list(map(widgets.number, row)) for row in table.itertuples(index=False)]
-        )
+        widgets.data_table(table)

@@ -152,9 +152,7 @@ scores, rounds, centers, differences, luck = tabs = st.tabs(
 if scores.open:
     with scores:
         table = report.score_table(found.rows)
-        widgets.table(
-            list(table), [list(map(widgets.number, row)) for row in table.itertuples(index=False)]
-        )
+        widgets.data_table(table)
         widgets.note(
             "RMSE and PSNR score colour fidelity, the very thing k-means minimises, so they "
             "favour it. Add ground truth in the sidebar to score agreement with people."

@@ -9,7 +9,7 @@ from kseg.arrays import Array
 from kseg.cluster import mixture
 from kseg.cluster.methods import REFINEMENTS
 from kseg.color import to_hex
-from kseg.experiments import TIE, rmse_of
+from kseg.experiments import beats, rmse_of
 from kseg.lesson import starts
 from kseg.lesson.rounds import Replay, rounds_to_tell, schedule
 from kseg.lesson.stage import LARGEST_K, Frame, Stage
@@ -48,7 +48,7 @@ def race(stage: Stage, models: Sequence[Model]) -> list[list[Frame]]:
     errors, length = [rmse_of(model, stage.table) for model in models], max(map(len, lanes))
     for lane, model, own, other in zip(lanes, models, errors, errors[::-1], strict=True):
         lane += lane[-1:] * (length - len(lane))
-        if max(errors) <= min(errors) * (1 + TIE):
+        if not beats(min(errors), max(errors)):
             outcome = "a tie"
         else:
             outcome = "lower error" if own < other else f"{own - other:.1f} levels more error"

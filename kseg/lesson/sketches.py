@@ -6,7 +6,7 @@ from kseg.arrays import Array
 from kseg.cluster import fuzzy, mixture
 from kseg.cluster.points import Clusters
 from kseg.cluster.subtractive import influence, kernel_distances
-from kseg.settings import DEFAULTS
+from kseg.settings import Settings
 
 LEVELS = np.arange(256.0)
 _LINE = np.array([LEVELS, 0 * LEVELS, 0 * LEVELS, 1 + 0 * LEVELS])
@@ -24,7 +24,7 @@ def influences(ra: float, sigma: float) -> dict[str, Array]:
 
 def belonging(refine: str, fuzziness: float) -> dict[str, Array]:
     """How much each level belongs to a centre at 70, with another at 180."""
-    settings = DEFAULTS.of(fuzziness=fuzziness)
+    settings = Settings(fuzziness=fuzziness)
     plain = Clusters(_CENTERS)
     lines = {"K-means": mixture.memberships(plain, _LINE, settings)[0]}
     if refine == "em":

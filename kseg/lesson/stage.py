@@ -10,7 +10,7 @@ from kseg.arrays import Array
 from kseg.color import to_bytes
 from kseg.picture import Picture
 from kseg.selection import Crop, restricted
-from kseg.table import ColorTable, count_colors
+from kseg.table import ColorTable, color_codes, count_colors
 
 SIDE = 560
 LARGEST_K = 8
@@ -48,7 +48,7 @@ class Stage:
         self.cells = table.cloud().for_display
         self.included = True if self.picture.visible is None else self.picture.visible
         self._shown = count_colors(self.picture.pixels)
-        codes = self.picture.pixels @ np.array([1, 1 << 8, 1 << 16], np.uint32)
+        codes = color_codes(self.picture.pixels, np.uint32).reshape(self.picture.pixels.shape[:2])
         self._color_of_pixel = np.searchsorted(self._shown.codes, codes)
         self.original = render.for_screen(render.original(self.picture))
 

@@ -131,9 +131,9 @@ def subtractive(stage: Stage, model: Model) -> Iterator[Frame]:
     spots = [stage.locate(start) for start in starts]
     palette = render.heat_colors(np.linspace(0, 1, _SHADES))
 
-    def frame(title: str, sentence: str, taken: int, top: float, **more: Any) -> Frame:
+    def frame(title: str, sentence: str, taken: int, **more: Any) -> Frame:
         # The square root keeps the lower peaks visible beside the first.
-        shade = np.sqrt(np.clip(potential / top, 0, 1))
+        shade = np.sqrt(np.clip(potential / peaks[0], 0, 1))
         image, cloud = stage.draw(np.rint(shade * (_SHADES - 1)).astype(np.int16)[which], palette)
         more.setdefault("chart", _peak_chart(peaks[:taken], model.k) if taken else None)
         return Frame(
@@ -152,7 +152,7 @@ def subtractive(stage: Stage, model: Model) -> Iterator[Frame]:
         f"A colour's potential counts the pixels near it. The circle, ra, reaches {reach}. The "
         "crowded colours glow."
     )
-    yield frame("Where are the crowds?", sentence, 0, peaks[0], ring=ring)
+    yield frame("Where are the crowds?", sentence, 0, ring=ring)
     if settings.kernel_in_use != "linear":
         levels, felt = felt_distances(starts[0], settings.kernel, settings.sigma)
         near, far = np.sqrt(np.interp([50, 400], levels, felt))
@@ -165,7 +165,6 @@ def subtractive(stage: Stage, model: Model) -> Iterator[Frame]:
             "The kernel bends distance",
             sentence,
             0,
-            peaks[0],
             ring=ring,
             chart=_kernel_chart(starts[0], model),
         )
@@ -191,9 +190,7 @@ def subtractive(stage: Stage, model: Model) -> Iterator[Frame]:
             f"The highest peak{' left' if number > 1 else ''} is the colour {rgb_text(start)}, "
             f"{height}. It becomes start {number}."
         )
-        yield frame(
-            f"Take peak {number}", sentence, number, peaks[0], ring=_ring(start, "ra", ra, model)[0]
-        )
+        yield frame(f"Take peak {number}", sentence, number, ring=_ring(start, "ra", ra, model)[0])
         if number < model.k:
             source = cells.values[:, [np.square(cells.members.T - start).sum(axis=1).argmin()]]
             potential = potential - peak * pull(grid, source, rb)[:, 0]
@@ -202,4 +199,4 @@ def subtractive(stage: Stage, model: Model) -> Iterator[Frame]:
                 f"Potential is taken away around start {number}, as far as rb reaches: {reach}. "
                 "Those colours go dark, so the next start lands elsewhere."
             )
-            yield frame(f"Flatten around start {number}", sentence, number, peaks[0], ring=ring)
+            yield frame(f"Flatten around start {number}", sentence, number, ring=ring)

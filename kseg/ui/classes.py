@@ -60,21 +60,24 @@ def editor(subject: str, model: Model, across: int = 3) -> None:
 def scale() -> None:
     space = workspace.current()
 
-    def optional_number(label: str, **options: object) -> None:
-        st.number_input(label, 1e-9, 1e9, None, 1.0, "%g", placeholder="No scale", **options)  # type: ignore[call-overload]
-
     with st.container(horizontal=True):
         help = (
             "Photograph a ruler and count the pixels along one unit. Areas then appear beside "
             "the shares."
         )
         bound(
-            optional_number,
+            st.number_input,
             "Scale: pixels per unit",
             "scale",
             space.scale,
             partial(setattr, space, "scale"),
             help=help,
+            min_value=1e-9,
+            max_value=1e9,
+            value=None,
+            step=1.0,
+            format="%g",
+            placeholder="No scale",
             width=220,
         )
         if space.scale:

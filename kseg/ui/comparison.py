@@ -10,6 +10,7 @@ from kseg.arrays import Array
 from kseg.batch import Item
 from kseg.errors import PictureError
 from kseg.experiments import REGIONS, SIX, settings_for
+from kseg.memory import room_for
 from kseg.merging import regions
 from kseg.metrics import Agreement, agreement, check_truth_size
 from kseg.picture import subsample
@@ -62,9 +63,10 @@ def is_published(settings: Settings, methods: Sequence[str]) -> bool:
 
 def truth_problem(item: Item, truth: Item) -> str | None:
     try:
-        with cache.whole(item) as picture:
+        width, height = cache.picture(item).size
+        with room_for(width * height):
             for person in load_truth(truth.source):
-                check_truth_size(person, picture.size)
+                check_truth_size(person, (width, height))
     except PictureError as problem:
         return f"{truth.name}: {problem}"
     return None

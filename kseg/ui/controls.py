@@ -104,15 +104,18 @@ def _radius(name: str) -> None:
     space, (label, help) = workspace.current(), _TEXT[name]
     value, (low, high) = getattr(space.settings, name), map(float, RANGES[name])
 
-    def widget(label: str, **options: Any) -> None:
-        st.number_input(label, low, high, None, 0.05, "%g", placeholder="Automatic", **options)
-
     bound(
-        widget,
+        st.number_input,
         label,
         name,
         None if value == "auto" else value,
         lambda new: space.change(**{name: new or "auto"}),
+        min_value=low,
+        max_value=high,
+        value=None,
+        step=0.05,
+        format="%g",
+        placeholder="Automatic",
         help=help,
     )
 

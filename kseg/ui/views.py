@@ -24,7 +24,7 @@ def drawn(result: Result, view: str = COLORS, like: Result | None = None) -> byt
     if view == OUTLINES:
         image = render.outlined(result.picture, result.labels)
     elif view == MAP:
-        partners = match((like or result).centers, result.centers) if like else slice(result.k)
+        partners = match(like.centers, result.centers) if like else slice(result.k)
         image = render.painted(result.labels, render.distinct_colors(64)[partners])
     else:
         image = render.painted(result.labels, result.centers)

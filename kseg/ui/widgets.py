@@ -90,6 +90,11 @@ def table(header: Sequence[str], rows: Sequence[Sequence[str]]) -> None:
     )
 
 
+def data_table(frame: Any) -> None:
+    """A pandas DataFrame of numbers and plain text."""
+    table(list(frame), [list(map(number, row)) for row in frame.itertuples(index=False)])
+
+
 def palette(result: Result, map_colors: Any = None) -> None:
     rows = []
     for index, (center, share) in enumerate(zip(result.centers, result.shares, strict=True)):
