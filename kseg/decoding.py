@@ -86,6 +86,7 @@ def open_image(file: IO[bytes]) -> Iterator[ImageFile.ImageFile]:
 def _why_unreadable(file: IO[bytes]) -> str:
     file.seek(0)
     start = file.read(16)
+    Image.init()  # Pillow loads the rarer formats' plugins only once a file has needed them.
     claims = [name for name in FORMATS if (accept := Image.OPEN[name][1]) and accept(start)]
     if not claims:
         return f"This file is not a picture that kseg reads. It reads {FORMAT_NAMES}."
