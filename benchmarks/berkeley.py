@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 import kseg
-from kseg.arrays import Array
+from kseg.support.arrays import Array
 
 
 def arguments(description: str | None, part: str = "val") -> argparse.Namespace:

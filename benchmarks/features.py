@@ -16,10 +16,10 @@ from PIL import Image
 from sklearn.mixture import GaussianMixture
 
 import kseg
-from kseg import export
-from kseg.arrays import Array
 from kseg.cluster.mixture import VARIANCE_FLOOR
-from kseg.settings import CLEANING
+from kseg.output import export
+from kseg.segmentation.settings import CLEANING
+from kseg.support.arrays import Array
 from pictures import jpeg, sized, timed
 
 

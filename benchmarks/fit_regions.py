@@ -5,8 +5,8 @@ from sklearn.linear_model import LogisticRegression
 
 import kseg
 from berkeley import arguments, pictures
-from kseg.arrays import Array
-from kseg.merging import Graph, first_pieces, merge_rounds
+from kseg.segmentation.regions import Graph, first_pieces, merge_rounds
+from kseg.support.arrays import Array
 
 THRESHOLDS = (-0.8, -0.6, -0.4, -0.2, 0.0, 0.2, 0.4)
 

@@ -4,8 +4,8 @@ import pandas as pd
 
 import kseg
 from berkeley import arguments, pictures
-from kseg.experiments import METHODS, REGIONS, SIX
-from kseg.published import SETTINGS
+from kseg.studies.experiments import METHODS, REGIONS, SIX
+from kseg.studies.published import SETTINGS
 
 
 def main() -> None:

@@ -11,7 +11,7 @@ import numpy as np
 from PIL import Image
 
 import kseg
-from kseg.arrays import Array
+from kseg.support.arrays import Array
 
 # The drawings and the browser helpers are the tests'.
 sys.path.append(str(Path(__file__).parents[1] / "tests"))

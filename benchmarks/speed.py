@@ -13,8 +13,8 @@ from PIL import Image
 from sklearn.cluster import KMeans
 
 import kseg
-from kseg.arrays import Array
-from kseg.metrics import tally_pixels
+from kseg.segmentation.scores import tally_pixels
+from kseg.support.arrays import Array
 from pictures import sized, timed
 
 

@@ -1,16 +1,16 @@
 """Split a picture into colour regions. docs/library.md describes the interface."""
 
-from kseg.decoding import load
-from kseg.errors import KsegError, ModelError, PictureError
-from kseg.experiments import compare
-from kseg.merging import regions
-from kseg.metrics import agreement
-from kseg.model import Model
-from kseg.model_file import load_model, save_model
-from kseg.picture import Picture
-from kseg.segmentation import Result, apply, fit, segment
-from kseg.settings import Settings
-from kseg.truth import load_truth
+from kseg.picture.picture import Picture
+from kseg.reading.decoding import load
+from kseg.reading.truth import load_truth
+from kseg.segmentation.model import Model
+from kseg.segmentation.model_file import load_model, save_model
+from kseg.segmentation.regions import regions
+from kseg.segmentation.result import Result, apply, fit, segment
+from kseg.segmentation.scores import agreement
+from kseg.segmentation.settings import Settings
+from kseg.studies.experiments import compare
+from kseg.support.errors import KsegError, ModelError, PictureError
 
 __version__ = "0.1.0"
 __all__ = [

@@ -3,12 +3,13 @@ from functools import partial
 import pandas as pd
 import streamlit as st
 
-from kseg import export, figures
-from kseg.batch import is_clutter
-from kseg.errors import ModelError
-from kseg.model import Model
-from kseg.model_file import load_model, model_json
-from kseg.settings import Settings
+from kseg.measuring.batch import is_clutter
+from kseg.output import export
+from kseg.segmentation.model import Model
+from kseg.segmentation.model_file import load_model, model_json
+from kseg.segmentation.settings import Settings
+from kseg.studies import charts
+from kseg.support.errors import ModelError
 from kseg.ui import cache, classes, controls, shell, survey, widgets, workspace
 
 SHARED, CURRENT, SAVED, OWN = (
@@ -181,7 +182,7 @@ if sheet.open:
                 )
 if chart.open and good:
     with chart:
-        bars = figures.stacked_shares(
+        bars = charts.stacked_shares(
             [card.name for card in good], survey.chart_series(good, source != OWN)
         )
         widgets.chart(bars, "shares", "Each picture's shares, stacked")

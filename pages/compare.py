@@ -3,10 +3,11 @@ from functools import partial
 
 import streamlit as st
 
-from kseg import experiments, export, figures, published, report
-from kseg.experiments import METHODS, REGIONS, SIX
-from kseg.samples import SAMPLES
+from kseg.output import export
+from kseg.studies import charts, experiments, published, report
+from kseg.studies.experiments import METHODS, REGIONS, SIX
 from kseg.ui import cache, comparison, components, controls, shell, views, widgets, workspace
+from kseg.ui.samples import SAMPLES
 
 shell.begin(__file__)
 space = workspace.current()
@@ -168,7 +169,7 @@ if scores.open:
         ]
         for score, slot in zip(shown, widgets.slots(len(shown), 2), strict=True):
             with slot:
-                widgets.chart(figures.score_bars(found.rows, score), score, figures.SCORES[score])
+                widgets.chart(charts.score_bars(found.rows, score), score, charts.SCORES[score])
 else:
     with next(tab for tab in tabs if tab.open):
         item = (
@@ -186,7 +187,7 @@ else:
             }
             st.markdown(experiments.luck_verdict(by_seed, marks[experiments.REPEATABLE[0]]))
             widgets.chart(
-                figures.luck(by_seed, marks), "luck", "The error from each of 100 random starts"
+                charts.luck(by_seed, marks), "luck", "The error from each of 100 random starts"
             )
             for title, error, slot in zip(
                 ("Luckiest", "Unluckiest"), (min(by_seed), max(by_seed)), st.columns(2), strict=True
@@ -206,7 +207,7 @@ else:
                 for method in widgets.each(list(results), "Scoring each round…")
             }
             widgets.chart(
-                figures.error_lines(by_round), "rounds", "Each method's error by iteration"
+                charts.error_lines(by_round), "rounds", "Each method's error by iteration"
             )
             widgets.note(
                 "Only k-means aims at this error. The others aim elsewhere, so theirs can rise."

@@ -2,10 +2,11 @@ from typing import Any
 
 import streamlit as st
 
-from kseg import figures, render
 from kseg.lesson import sketches
-from kseg.metrics import agreement
-from kseg.settings import Settings
+from kseg.output import render
+from kseg.segmentation.scores import agreement
+from kseg.segmentation.settings import Settings
+from kseg.studies import charts
 from kseg.ui import cache, controls, shell, views, widgets, workspace
 
 shell.begin(__file__)
@@ -31,7 +32,7 @@ def topic(title: str, text: str, equation: str = "") -> Any:
 
 
 def membership_figure(refine: str, fuzziness: float = 2) -> None:
-    lines = figures.curves(
+    lines = charts.curves(
         sketches.LEVELS,
         sketches.belonging(refine, fuzziness),
         "Level (centres at 70 and 180)",
@@ -132,9 +133,7 @@ if starts.open:
                 reach, st.slider("Kernel width, sigma", 0.1, 1.5, 0.5, 0.05)
             )
             widgets.chart(
-                figures.curves(
-                    sketches.LEVELS, lines, "Distance (levels)", "Adds to the potential"
-                ),
+                charts.curves(sketches.LEVELS, lines, "Distance (levels)", "Adds to the potential"),
                 "kernel",
                 "A neighbour's influence by distance",
             )

@@ -4,11 +4,11 @@ from html import escape
 
 import streamlit as st
 
-from kseg import export, render, tables
 from kseg.cluster.methods import STARTS
-from kseg.model_file import model_json
-from kseg.samples import SAMPLES
+from kseg.output import export, records, render
+from kseg.segmentation.model_file import model_json
 from kseg.ui import cache, classes, components, controls, shell, views, widgets, workspace
+from kseg.ui.samples import SAMPLES
 
 shell.begin(__file__)
 space = workspace.current()
@@ -154,7 +154,7 @@ if (measuring := widgets.fold("Name the clusters and measure them", "measuring")
             help="A piece is a connected patch. Clean the regions first, or every speck counts.",
         )
         with st.spinner("Counting…"):
-            rows = cache.class_pieces(item, model) if with_pieces else tables.class_rows(result)
+            rows = cache.class_pieces(item, model) if with_pieces else records.class_rows(result)
         header = ["Class", *(title.capitalize() for title in next(iter(rows.values())))]
         widgets.table(
             header,

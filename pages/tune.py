@@ -4,9 +4,9 @@ from functools import partial
 import numpy as np
 import streamlit as st
 
-from kseg import experiments, figures, tuning
 from kseg.cluster.choosing_k import LARGEST_K, suggest
-from kseg.settings import CHOICES, DEFAULTS
+from kseg.segmentation.settings import CHOICES, DEFAULTS
+from kseg.studies import charts, experiments, tuning
 from kseg.ui import cache, controls, shell, views, widgets, workspace
 
 shell.begin(__file__)
@@ -39,7 +39,7 @@ if count.open:
         }
         current = cache.model(item, settings).k
         st.markdown(f"**Suggested: k = {advice.k}.** {tuning.reasons(advice)}")
-        curve = figures.error_by_k(
+        curve = charts.error_by_k(
             {k: result.rmse for k, result in results.items()}, advice.k, current
         )
         widgets.chart(
@@ -86,7 +86,7 @@ if radii.open:
                     type="primary" if name == "Best" else "secondary",
                 )
         widgets.chart(
-            figures.radius_heat(found),
+            charts.radius_heat(found),
             "by-radii",
             "Error over ra and rb",
             lambda x, y: adopt(ra=found.ra[round(x)], rb=found.rb[round(y)]),
@@ -111,7 +111,7 @@ if kernels.open:
             {name.capitalize(): row.min() for name, row in zip(names, grid, strict=True)}
         )
         st.markdown(f"Each at its best sigma: {verdict}")
-        heat = figures.kernel_heat(
+        heat = charts.kernel_heat(
             names,
             sigmas,
             grid,

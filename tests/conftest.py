@@ -1,7 +1,7 @@
 import pytest
 
 import kseg
-from kseg.samples import ASSETS
+from kseg.ui.samples import ASSETS
 
 
 @pytest.fixture(scope="session")

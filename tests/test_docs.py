@@ -8,7 +8,7 @@ import kseg
 from drawings import encoded, leaf
 from kseg.cli import main
 from kseg.cli.arguments import parser
-from kseg.settings import NAMES
+from kseg.segmentation.settings import NAMES
 
 ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]

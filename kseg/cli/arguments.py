@@ -5,8 +5,8 @@ from pathlib import Path
 from typing import Any
 
 import kseg
-from kseg.export import EXPORTS
-from kseg.settings import CHOICES, CLEANING, DEFAULTS, NAMES, parse
+from kseg.output.export import EXPORTS
+from kseg.segmentation.settings import CHOICES, CLEANING, DEFAULTS, NAMES, parse
 
 _HELP = {
     "k": "number of clusters, 1 to 64, or auto",

@@ -8,12 +8,12 @@ from contextlib import contextmanager
 from typing import Any
 
 import kseg
-from kseg import export, tables
-from kseg.batch import Batch, Outcome
 from kseg.cli import files
 from kseg.cli.arguments import given_settings
-from kseg.model_file import model_json
-from kseg.samples import APP_FOLDER
+from kseg.measuring.batch import Batch, Outcome
+from kseg.output import export, records
+from kseg.segmentation.model_file import model_json
+from kseg.ui.samples import APP_FOLDER
 
 
 def dashboard(options: Namespace) -> int:
@@ -104,7 +104,7 @@ def _line(file: str, outcome: Outcome, as_json: bool) -> str:
     if result is None:
         return _printable(f"kseg: {file}: {outcome.row['problem']}")
     if as_json:
-        return json.dumps({"file": file, **tables.record(result)})
+        return json.dumps({"file": file, **records.record(result)})
     shares = ", ".join(f"{name} {share:.1%}" for name, share in result.class_shares.items())
     scores = f"RMSE {result.rmse:.2f}, PSNR {result.psnr:.2f} dB."
     return _printable(" ".join([f"{file}: {shares};", scores, *result.notes]))

@@ -5,8 +5,8 @@ import re
 from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 
-from kseg.batch import Item, is_clutter
-from kseg.export import EXPORTS
+from kseg.measuring.batch import Item, is_clutter
+from kseg.output.export import EXPORTS
 
 TABLE_NAME = "measurements.csv"
 _EXPORTED = re.compile(r"-(segmented|labels|cutout|mask-.+)\.png$")

@@ -4,8 +4,8 @@ from functools import cached_property
 
 import numpy as np
 
-from kseg.arrays import Array, spans
 from kseg.cluster.points import Points
+from kseg.support.arrays import Array, spans
 
 EXACT_STARTS = 1024  # up to this many colours, starts are picked among the colours themselves
 EXACT_ROUNDS = 4096  # up to this many, every round of a refinement runs on the colours

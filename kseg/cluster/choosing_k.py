@@ -5,12 +5,12 @@ from weakref import WeakKeyDictionary
 
 import numpy as np
 
-from kseg.arrays import Array
 from kseg.cluster import search
 from kseg.cluster.cells import Cloud
 from kseg.cluster.lloyd import ownership
 from kseg.cluster.points import Points, squared_distances
 from kseg.cluster.subtractive import Landscape
+from kseg.support.arrays import Array
 
 LARGEST_K = 12
 CHIU_RADII = (0.5, 0.75)

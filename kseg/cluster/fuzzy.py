@@ -7,11 +7,11 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from kseg.arrays import Array
 from kseg.cluster.points import Block, Clusters, Points, squared_distances, weighted_means
+from kseg.support.arrays import Array
 
 if TYPE_CHECKING:
-    from kseg.settings import Settings
+    from kseg.segmentation.settings import Settings
 
 Memberships = Callable[[Clusters, Array, "Settings"], Array]
 

@@ -6,7 +6,6 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from kseg.arrays import Array
 from kseg.cluster.points import (
     Block,
     Clusters,
@@ -16,9 +15,10 @@ from kseg.cluster.points import (
     squared_distances,
     weighted_means,
 )
+from kseg.support.arrays import Array
 
 if TYPE_CHECKING:
-    from kseg.settings import Settings
+    from kseg.segmentation.settings import Settings
 
 
 def ownership(centers: Array, x: Array) -> Array:

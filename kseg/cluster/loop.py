@@ -7,13 +7,13 @@ from typing import TYPE_CHECKING, Literal
 
 import numpy as np
 
-from kseg.arrays import Array
 from kseg.cluster.cells import Cloud
 from kseg.cluster.methods import REFINEMENTS
 from kseg.cluster.points import Clusters
+from kseg.support.arrays import Array
 
 if TYPE_CHECKING:
-    from kseg.settings import Settings
+    from kseg.segmentation.settings import Settings
 
 Stop = Literal["settled", "round limit", "not refined"]
 

@@ -10,7 +10,7 @@ from kseg.cluster.cells import Cloud
 from kseg.cluster.points import Clusters, Points
 
 if TYPE_CHECKING:
-    from kseg.settings import Settings
+    from kseg.segmentation.settings import Settings
 
 
 class Start(NamedTuple):

@@ -8,12 +8,12 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from kseg.arrays import Array
 from kseg.cluster.lloyd import move, ownership
 from kseg.cluster.points import Block, Clusters, Points, center_costs, weighted_means
+from kseg.support.arrays import Array
 
 if TYPE_CHECKING:
-    from kseg.settings import Settings
+    from kseg.segmentation.settings import Settings
 
 # The variance of rounding to whole levels: no 8-bit colour is known more finely than this.
 VARIANCE_FLOOR = 1 / 12

@@ -7,7 +7,7 @@ from typing import NamedTuple, TypeVar
 
 import numpy as np
 
-from kseg.arrays import Array, map_spans
+from kseg.support.arrays import Array, map_spans
 
 T = TypeVar("T")
 

@@ -2,10 +2,10 @@
 
 import numpy as np
 
-from kseg.arrays import Array, spans
 from kseg.cluster import lloyd
 from kseg.cluster.points import Points
 from kseg.cluster.subtractive import Landscape, Picks
+from kseg.support.arrays import Array, spans
 
 # ra in units of spread / sqrt(k), and rb in units of ra.
 RA_SCALES = np.geomspace(0.3, 3, 6)

@@ -7,14 +7,14 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from kseg.arrays import Array
 from kseg.cluster import search
 from kseg.cluster.cells import Cloud
 from kseg.cluster.points import squared_distances
 from kseg.cluster.subtractive import Landscape
+from kseg.support.arrays import Array
 
 if TYPE_CHECKING:
-    from kseg.settings import Settings
+    from kseg.segmentation.settings import Settings
 
 
 @dataclass(frozen=True, eq=False)

@@ -8,8 +8,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from kseg.arrays import Array
 from kseg.cluster.points import Points, squared_distances
+from kseg.support.arrays import Array
 
 # Each takes squared distances, dot products and sigma. The linear one gives plain distance.
 KERNELS: dict[str, Callable[[Array, Array, float], Array]] = {

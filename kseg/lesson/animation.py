@@ -7,9 +7,9 @@ from dataclasses import replace
 
 from PIL import Image, ImageDraw, ImageFont, ImageOps
 
-from kseg import render
-from kseg.color import to_hex
+from kseg.color.spaces import to_hex
 from kseg.lesson.stage import Frame
+from kseg.output import render
 
 _SIZE = (1280, 720)
 _COLUMN, _MARGIN = 600, 27

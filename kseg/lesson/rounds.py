@@ -6,14 +6,14 @@ from typing import Any
 
 import numpy as np
 
-from kseg.arrays import Array
 from kseg.cluster import mixture
 from kseg.cluster.loop import largest_move
 from kseg.cluster.methods import REFINEMENTS
 from kseg.cluster.points import cheapest
 from kseg.lesson.stage import Frame, Stage, share_text
-from kseg.metrics import tally_colors
-from kseg.model import Model
+from kseg.segmentation.model import Model
+from kseg.segmentation.scores import tally_colors
+from kseg.support.arrays import Array
 
 _TOLD_IN_FULL = 4
 _STRENGTHS = 12

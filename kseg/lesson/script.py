@@ -5,17 +5,17 @@ from dataclasses import replace
 
 import numpy as np
 
-from kseg.arrays import Array
 from kseg.cluster import mixture
 from kseg.cluster.methods import REFINEMENTS
-from kseg.color import to_hex
-from kseg.experiments import beats, rmse_of
+from kseg.color.spaces import to_hex
 from kseg.lesson import starts
 from kseg.lesson.rounds import Replay, rounds_to_tell, schedule
 from kseg.lesson.stage import LARGEST_K, Frame, Stage
-from kseg.model import Model
-from kseg.settings import Settings
-from kseg.tables import Row
+from kseg.output.records import Row
+from kseg.segmentation.model import Model
+from kseg.segmentation.settings import Settings
+from kseg.studies.experiments import beats, rmse_of
+from kseg.support.arrays import Array
 
 
 def teachable(settings: Settings, k: int) -> Settings:

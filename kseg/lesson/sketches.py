@@ -2,11 +2,11 @@
 
 import numpy as np
 
-from kseg.arrays import Array
 from kseg.cluster import fuzzy, mixture
 from kseg.cluster.points import Clusters
 from kseg.cluster.subtractive import influence, kernel_distances
-from kseg.settings import Settings
+from kseg.segmentation.settings import Settings
+from kseg.support.arrays import Array
 
 LEVELS = np.arange(256.0)
 _LINE = np.array([LEVELS, 0 * LEVELS, 0 * LEVELS, 1 + 0 * LEVELS])

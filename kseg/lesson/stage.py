@@ -5,12 +5,12 @@ from typing import Any
 
 import numpy as np
 
-from kseg import render
-from kseg.arrays import Array
-from kseg.color import to_bytes
-from kseg.picture import Picture
-from kseg.selection import Crop, restricted
-from kseg.table import ColorTable, color_codes, count_colors
+from kseg.color.spaces import to_bytes
+from kseg.output import render
+from kseg.picture.picture import Picture
+from kseg.picture.selection import Crop, restricted
+from kseg.picture.table import ColorTable, color_codes, count_colors
+from kseg.support.arrays import Array
 
 SIDE = 560
 LARGEST_K = 8

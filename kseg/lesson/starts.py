@@ -5,12 +5,12 @@ from typing import Any
 
 import numpy as np
 
-from kseg import render
-from kseg.arrays import Array, spans
 from kseg.cluster.seeding import landscape_for
 from kseg.cluster.subtractive import influence, kernel_distances
 from kseg.lesson.stage import Frame, Stage, rgb_text, share_text
-from kseg.model import Model
+from kseg.output import render
+from kseg.segmentation.model import Model
+from kseg.support.arrays import Array, spans
 
 _SHADES = 48
 _DIAGONAL = 255 * 3**0.5

@@ -12,18 +12,19 @@ from contextlib import contextmanager
 from dataclasses import replace
 from typing import TypeVar
 
-from kseg import experiments, export, render, tables
-from kseg.arrays import Array
-from kseg.batch import Item
-from kseg.decoding import load, pixel_count
-from kseg.fitting import fit_table
-from kseg.memory import ByteCache, room_for
-from kseg.model import Model
-from kseg.picture import Picture, subsample
-from kseg.segmentation import Result, label
-from kseg.selection import Crop, cropped_table, restricted, without_background
-from kseg.settings import Settings
-from kseg.table import ColorTable
+from kseg.measuring.batch import Item
+from kseg.output import export, records, render
+from kseg.picture.picture import Picture, subsample
+from kseg.picture.selection import Crop, cropped_table, restricted, without_background
+from kseg.picture.table import ColorTable
+from kseg.reading.decoding import load, pixel_count
+from kseg.segmentation.fitting import fit_table
+from kseg.segmentation.model import Model
+from kseg.segmentation.result import Result, label
+from kseg.segmentation.settings import Settings
+from kseg.studies import experiments
+from kseg.support.arrays import Array
+from kseg.support.memory import ByteCache, room_for
 
 T = TypeVar("T")
 
@@ -141,8 +142,8 @@ def whole_included(item: Item, settings: Settings) -> Iterator[Picture]:
         yield restricted(full, table(item, settings), settings.crop)
 
 
-def regions(item: Item, settings: Settings) -> tuple[Array, Array, tables.Row]:
-    def compute() -> tuple[Array, Array, tables.Row]:
+def regions(item: Item, settings: Settings) -> tuple[Array, Array, records.Row]:
+    def compute() -> tuple[Array, Array, records.Row]:
         with whole_included(item, settings) as full:
             labels, colors, row = experiments.run_regions(full)
             return subsample(labels, SCREEN), colors, row
@@ -150,10 +151,10 @@ def regions(item: Item, settings: Settings) -> tuple[Array, Array, tables.Row]:
     return remembered(item, ("regions", settings.selection), compute)
 
 
-def class_pieces(item: Item, fitted: Model) -> dict[str, tables.Row]:
+def class_pieces(item: Item, fitted: Model) -> dict[str, records.Row]:
     what = "pieces", fitted.settings, fitted.ignored, fitted.names, fitted.scale, fitted.unit
     return remembered(
-        item, what, lambda: at_full_size(item, fitted, lambda full: tables.class_rows(full, True))
+        item, what, lambda: at_full_size(item, fitted, lambda full: records.class_rows(full, True))
     )
 
 

@@ -4,8 +4,8 @@ from functools import partial
 
 import streamlit as st
 
-from kseg.color import to_hex
-from kseg.model import MAX_NAME, Model
+from kseg.color.spaces import to_hex
+from kseg.segmentation.model import MAX_NAME, Model
 from kseg.ui import widgets, workspace
 from kseg.ui.widgets import bound
 

@@ -5,19 +5,20 @@ from dataclasses import dataclass, field, replace
 
 import numpy as np
 
-from kseg import experiments, published, render
-from kseg.arrays import Array
-from kseg.batch import Item
-from kseg.errors import PictureError
-from kseg.experiments import REGIONS, SIX, settings_for
-from kseg.memory import room_for
-from kseg.merging import regions
-from kseg.metrics import Agreement, agreement, check_truth_size
-from kseg.picture import subsample
-from kseg.segmentation import Result
-from kseg.settings import Settings
-from kseg.tables import Row
-from kseg.truth import load_truth
+from kseg.measuring.batch import Item
+from kseg.output import render
+from kseg.output.records import Row
+from kseg.picture.picture import subsample
+from kseg.reading.truth import load_truth
+from kseg.segmentation.regions import regions
+from kseg.segmentation.result import Result
+from kseg.segmentation.scores import Agreement, agreement, check_truth_size
+from kseg.segmentation.settings import Settings
+from kseg.studies import experiments, published
+from kseg.studies.experiments import REGIONS, SIX, settings_for
+from kseg.support.arrays import Array
+from kseg.support.errors import PictureError
+from kseg.support.memory import room_for
 from kseg.ui import cache, views, widgets
 
 SEEDS = 100

@@ -13,13 +13,13 @@ from typing import Any
 import numpy as np
 import streamlit as st
 
-from kseg import render
 from kseg.cluster.points import Points
-from kseg.color import to_bytes, to_hex
-from kseg.figures import method_style
+from kseg.color.spaces import to_bytes, to_hex
 from kseg.lesson.stage import Frame, Stage
-from kseg.model import Model
-from kseg.table import ColorTable
+from kseg.output import render
+from kseg.picture.table import ColorTable
+from kseg.segmentation.model import Model
+from kseg.studies.charts import method_style
 
 Point = tuple[float, float]
 

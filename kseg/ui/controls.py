@@ -6,14 +6,14 @@ from typing import Any
 
 import streamlit as st
 
-from kseg.batch import Item
 from kseg.cluster.methods import REFINEMENTS, STARTS
-from kseg.color import SPACES, from_hex, to_hex
-from kseg.decoding import FORMAT_NAMES
-from kseg.errors import PictureError
-from kseg.picture import MAX_PIXELS
-from kseg.selection import border_color
-from kseg.settings import CHOICES, CLEANING, DEFAULTS, NAMES, RANGES
+from kseg.color.spaces import SPACES, from_hex, to_hex
+from kseg.measuring.batch import Item
+from kseg.picture.picture import MAX_PIXELS
+from kseg.picture.selection import border_color
+from kseg.reading.decoding import FORMAT_NAMES
+from kseg.segmentation.settings import CHOICES, CLEANING, DEFAULTS, NAMES, RANGES
+from kseg.support.errors import PictureError
 from kseg.ui import cache, widgets, workspace
 from kseg.ui.widgets import bound
 

@@ -2,9 +2,9 @@
 
 import streamlit as st
 
-from kseg.samples import SAMPLES
-from kseg.settings import NAMES, Settings, parse
+from kseg.segmentation.settings import NAMES, Settings, parse
 from kseg.ui import workspace
+from kseg.ui.samples import SAMPLES
 
 LESSON_VIEWS = ("run", "race", "place")
 _WORDS = {"sample": tuple(SAMPLES), "view": LESSON_VIEWS, "present": ("0", "1")}

@@ -8,10 +8,10 @@ from typing import Any
 import streamlit as st
 from starlette.formparsers import MultiPartParser
 
-from kseg.errors import KsegError
-from kseg.samples import APP_FOLDER, ASSETS
+from kseg.support.errors import KsegError
 from kseg.ui import link, widgets
 from kseg.ui.components import web_file
+from kseg.ui.samples import APP_FOLDER, ASSETS
 
 PAGES = {
     "segment": "Segment",

@@ -9,14 +9,14 @@ from typing import TypeVar
 
 from PIL import Image
 
-from kseg import export, render
-from kseg.batch import Batch, Item, Outcome
-from kseg.color import to_hex
-from kseg.model import Model
-from kseg.model_file import model_json
-from kseg.segmentation import Result
-from kseg.settings import Settings
-from kseg.tables import Row
+from kseg.color.spaces import to_hex
+from kseg.measuring.batch import Batch, Item, Outcome
+from kseg.output import export, render
+from kseg.output.records import Row
+from kseg.segmentation.model import Model
+from kseg.segmentation.model_file import model_json
+from kseg.segmentation.result import Result
+from kseg.segmentation.settings import Settings
 from kseg.ui import cache, widgets
 
 T = TypeVar("T")

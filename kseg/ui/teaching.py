@@ -5,11 +5,11 @@ from typing import Any
 
 import numpy as np
 
-from kseg.color import to_hex
+from kseg.color.spaces import to_hex
 from kseg.lesson import script
 from kseg.lesson.stage import Frame, Stage, rgb_text
-from kseg.model import Model
-from kseg.settings import DEFAULTS, RANGES, Settings
+from kseg.segmentation.model import Model
+from kseg.segmentation.settings import DEFAULTS, RANGES, Settings
 from kseg.ui import cache, comparison
 from kseg.ui.components import Point
 from kseg.ui.workspace import Workspace

@@ -2,11 +2,11 @@
 
 from PIL import Image
 
-from kseg import render
-from kseg.batch import Item
-from kseg.experiments import match
-from kseg.segmentation import Result
-from kseg.settings import Settings
+from kseg.measuring.batch import Item
+from kseg.output import render
+from kseg.segmentation.result import Result
+from kseg.segmentation.settings import Settings
+from kseg.studies.experiments import match
 from kseg.ui import cache
 
 COLORS, MAP, OUTLINES, EACH, REGIONS = (

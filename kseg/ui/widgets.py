@@ -10,9 +10,9 @@ from typing import Any, TypeVar
 import streamlit as st
 from streamlit.runtime.scriptrunner import get_script_run_ctx
 
-from kseg import render
-from kseg.color import to_hex
-from kseg.segmentation import Result
+from kseg.color.spaces import to_hex
+from kseg.output import render
+from kseg.segmentation.result import Result
 
 T = TypeVar("T")
 

@@ -10,14 +10,14 @@ from typing import Any, NamedTuple
 import numpy as np
 import streamlit as st
 
-from kseg.arrays import Array
-from kseg.batch import Item
-from kseg.errors import PictureError
-from kseg.export import unique
-from kseg.model import Model
-from kseg.samples import ASSETS, SAMPLES
-from kseg.settings import DEFAULTS, Settings
+from kseg.measuring.batch import Item
+from kseg.output.export import unique
+from kseg.segmentation.model import Model
+from kseg.segmentation.settings import DEFAULTS, Settings
+from kseg.support.arrays import Array
+from kseg.support.errors import PictureError
 from kseg.ui import cache
+from kseg.ui.samples import ASSETS, SAMPLES
 
 SAMPLE_ITEMS = {
     key: Item(sample.title, ASSETS / f"{key}.jpg", key) for key, sample in SAMPLES.items()

@@ -1,0 +1,1 @@
+"""What describes a pixel besides its colour: edges, place, learned features."""

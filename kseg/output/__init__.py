@@ -1,0 +1,1 @@
+"""From results to pictures, rows and files."""

@@ -1,0 +1,150 @@
+"""From results to files, all built in memory."""
+
+import csv
+import io
+import json
+import re
+import zipfile
+from collections.abc import Callable, Iterable, Sequence
+from typing import Any, NamedTuple
+
+import numpy as np
+from PIL import Image
+
+from kseg.output import render
+from kseg.output.records import Row, class_labels, palette_rows
+from kseg.segmentation.result import Result
+
+
+def safe_name(text: str) -> str:
+    """Users' text as part of a file name: no folders, nothing that a system forbids."""
+    name = (
+        re.sub(r'[\x00-\x1f\x7f/\\:*?"<>|\ud800-\udfff]', "_", text)
+        .encode()[:100]
+        .decode(errors="ignore")
+    )
+    name = name.strip(". ") or "unnamed"
+    return f"_{name}" if re.match(r"(?i)(con|prn|aux|nul|com\d|lpt\d)(\.|$)", name) else name
+
+
+def stem(file_name: str) -> str:
+    return safe_name(re.split(r"[/\\]", file_name)[-1].rsplit(".", 1)[0])
+
+
+def unique(names: Iterable[str], pattern: str = "{} ({})") -> list[str]:
+    """Repeats get a number. Case does not tell names apart, as on most disks."""
+    taken: dict[str, int] = {}
+    result = []
+    for name in names:
+        candidate = name
+        while candidate.casefold() in taken:
+            taken[name.casefold()] += 1
+            candidate = pattern.format(name, taken[name.casefold()])
+        taken[candidate.casefold()] = 1
+        result.append(candidate)
+    return result
+
+
+def _cell(value: Any) -> Any:
+    """A spreadsheet would run text that starts like a formula; an apostrophe keeps it text."""
+    is_formula = isinstance(value, str) and re.match(r"\s*[=+\-@]|[\t\r]", value)
+    return f"'{value}" if is_formula else value
+
+
+def columns_of(rows: Sequence[Row]) -> list[str]:
+    """In the order of the fullest row."""
+    return list(dict.fromkeys(name for row in sorted(rows, key=len, reverse=True) for name in row))
+
+
+def csv_bytes(rows: Sequence[Row]) -> bytes:
+    """With the byte-order mark by which Excel knows UTF-8."""
+    columns = columns_of(rows)
+    text = io.StringIO()
+    lines = [columns, *([row.get(name, "") for name in columns] for row in rows)]
+    csv.writer(text).writerows(map(_cell, line) for line in lines)
+    return text.getvalue().encode("utf-8-sig", errors="replace")
+
+
+def zip_bytes(files: Iterable[tuple[str, bytes]]) -> bytes:
+    buffer = io.BytesIO()
+    with zipfile.ZipFile(buffer, "w") as archive:
+        for name, data in files:
+            archive.writestr(name, data)
+    return buffer.getvalue()
+
+
+def segmented_png(result: Result) -> bytes:
+    options: dict[str, Any] = {"transparency": 255} if result.left_out else {}
+    return render.encode(render.indexed(result.labels, result.centers), **options)
+
+
+def labels_png(result: Result) -> bytes:
+    """Pixel values are the labels, and 255 where left out. The palette only makes them visible."""
+    return render.encode(render.indexed(result.labels, render.distinct_colors(result.k)))
+
+
+def cutout_png(result: Result) -> bytes:
+    """The included pixels. The others are blanked, not just hidden, as a crop may be private."""
+    height, width = result.labels.shape
+    image = Image.new("RGBA", (width, height))
+    image.paste(Image.fromarray(result.picture.pixels), mask=Image.fromarray(result.labels >= 0))
+    return render.encode(image)
+
+
+def masks(result: Result) -> dict[str, bytes]:
+    """A black and white PNG for each class, white where the class is."""
+    labels, names = class_labels(result), unique(map(safe_name, result.model.classes))
+    return {
+        f"mask-{name}.png": render.encode(Image.fromarray(np.equal(labels, index)))
+        for index, name in enumerate(names)
+    }
+
+
+def _palette_css(result: Result) -> bytes:
+    rows = palette_rows(result)
+    names = unique(
+        (re.sub(r"\W+", "-", row["name"].lower()).strip("-") or "colour" for row in rows), "{}-{}"
+    )
+    lines = [f"  --{name}: {row['hex']};" for name, row in zip(names, rows, strict=True)]
+    return "\n".join([":root {", *lines, "}\n"]).encode()
+
+
+def _palette_gpl(result: Result) -> bytes:
+    lines = ["{red:3} {green:3} {blue:3}\t{name}".format(**row) for row in palette_rows(result)]
+    return "\n".join(["GIMP Palette", "Name: kseg", "#", *lines, ""]).encode()
+
+
+def _palette_json(result: Result) -> bytes:
+    document = {"format": "kseg-palette", "version": 1, "colors": palette_rows(result)}
+    return json.dumps(document, indent=2, ensure_ascii=False).encode()
+
+
+class Export(NamedTuple):
+    title: str
+    ending: str
+    make: Callable[[Result], bytes]
+    needs_pixels: bool
+
+
+EXPORTS = {
+    "image": Export("Result", "segmented.png", segmented_png, True),
+    "labels": Export("Label map", "labels.png", labels_png, True),
+    "csv": Export("Palette", "palette.csv", lambda result: csv_bytes(palette_rows(result)), False),
+    "masks": Export(
+        "A mask per class", "masks.zip", lambda result: zip_bytes(masks(result).items()), True
+    ),
+    "cutout": Export("Cut-out", "cutout.png", cutout_png, True),
+    "json": Export("Palette as JSON", "palette.json", _palette_json, False),
+    "css": Export("Palette as CSS", "palette.css", _palette_css, False),
+    "gpl": Export("Palette for GIMP", "palette.gpl", _palette_gpl, False),
+}
+
+
+def files(result: Result, kinds: Iterable[str]) -> dict[str, bytes]:
+    """Those exports by the endings of their names, with the masks loose."""
+    made: dict[str, bytes] = {}
+    for kind in kinds:
+        made |= (
+            masks(result) if kind == "masks" else {EXPORTS[kind].ending: EXPORTS[kind].make(result)}
+        )
+    return made

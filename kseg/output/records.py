@@ -1,0 +1,108 @@
+"""Results as rows of named numbers, the same for the pages, the library and the command line."""
+
+from typing import Any
+
+import numpy as np
+
+from kseg.color.spaces import to_bytes, to_hex
+from kseg.segmentation.model import Model
+from kseg.segmentation.result import Result
+from kseg.shapes.cleaning import limited_pieces
+
+Row = dict[str, Any]
+
+
+def palette_rows(result: Result) -> list[Row]:
+    return [
+        {
+            "label": index,
+            "name": result.model.names[index],
+            "hex": to_hex(center),
+            **dict(zip(("red", "green", "blue"), to_bytes(center).tolist(), strict=True)),
+            "pixels": int(result.tally.counts[index]),
+            "share": float(result.shares[index]),
+        }
+        for index, center in enumerate(result.centers)
+        if index not in result.model.ignored
+    ]
+
+
+def class_labels(result: Result) -> Any:
+    """H x W: each pixel's place in `model.classes`, or -1."""
+    class_of = np.full(result.k + 1, -1, np.int8)
+    for index, clusters in enumerate(result.model.classes.values()):
+        class_of[clusters] = index
+    return class_of[result.labels]
+
+
+def _area(model: Model, title: str, pixels: float) -> Row:
+    return {f"{title} ({model.unit}²)": round(pixels / model.scale**2, 6)} if model.scale else {}
+
+
+def class_rows(result: Result, with_pieces: bool = False) -> dict[str, Row]:
+    """Each class's share and size. Counting pieces needs a result at full size."""
+    model, rows = result.model, {}
+    pieces = limited_pieces(class_labels(result)) if with_pieces else None
+    for index, (name, pixels) in enumerate(result.class_pixels.items()):
+        row: Row = {"share (%)": round(100 * pixels / result.included, 4), "pixels": pixels}
+        row |= _area(model, "area", pixels)
+        if pieces:
+            sizes = pieces.sizes[pieces.labels == index]
+            row["pieces"] = len(sizes)
+            for title, pick in (("median piece", np.median), ("largest piece", np.max)):
+                size = float(pick(sizes)) if len(sizes) else 0.0
+                row |= _area(model, title, size) or {f"{title} (pixels)": size}
+        rows[name] = row
+    return rows
+
+
+def picture_row(result: Result, shared_classes: bool, with_pieces: bool = False) -> Row:
+    """One spreadsheet row. Pictures with clusters of their own get numbered columns."""
+    classes, row = class_rows(result, with_pieces), Row()
+    if not shared_classes:
+        classes = {
+            f"cluster {number}": {
+                "name": name,
+                "colour": to_hex(result.centers[own[0]]),
+                **classes[name],
+            }
+            for number, (name, own) in enumerate(result.model.classes.items(), start=1)
+        }
+    measures = next(iter(classes.values()))
+    for measure, name in (
+        [(measure, name) for measure in measures for name in classes]
+        if shared_classes
+        else [(measure, name) for name in classes for measure in measures]
+    ):
+        row[f"{name}: {measure}"] = classes[name][measure]
+    return row | {
+        "pixels counted": result.included,
+        **_area(result.model, "area counted", result.included),
+        "left out (%)": round(100 * result.left_out, 4),
+        "width": result.picture.size[0],
+        "height": result.picture.size[1],
+        "rmse": round(result.rmse, 4),
+        "notes": " ".join([*result.picture.notes, *result.model.notes]),
+    }
+
+
+def record(result: Result) -> Row:
+    """What `kseg segment --json` prints."""
+    return {
+        "width": result.picture.size[0],
+        "height": result.picture.size[1],
+        "centers": result.centers.tolist(),
+        "shares": result.shares.tolist(),
+        "rmse": result.rmse,
+        "psnr": result.psnr if result.rmse else None,
+        "k": result.k,
+        "names": result.model.names,
+        "classes": result.class_shares,
+        "pixels": result.included,
+        "left_out": result.left_out,
+        "starts": result.starts.tolist(),
+        "ra": result.ra,
+        "rb": result.rb,
+        "iterations": result.iterations,
+        "notes": result.notes,
+    }

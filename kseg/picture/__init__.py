@@ -1,0 +1,1 @@
+"""A picture in memory, its colour table, and which of its pixels count."""

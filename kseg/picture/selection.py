@@ -1,0 +1,83 @@
+"""Which pixels count: those that are visible, inside the crop, and not the background colour."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from kseg.color.spaces import to_working
+from kseg.picture.picture import Picture
+from kseg.picture.table import LEFT_OUT, ColorTable, count_colors, rows_per_span
+from kseg.segmentation.settings import Settings
+from kseg.support.arrays import Array, map_spans
+from kseg.support.errors import PictureError
+
+Crop = tuple[float, float, float, float] | None
+
+
+def _window(picture: Picture, crop: Crop) -> tuple[slice, slice]:
+    def between(low: float, high: float, length: int) -> slice:
+        start = min(round(low * length), length - 1)
+        return slice(start, max(round(high * length), start + 1))
+
+    left, top, right, bottom = crop or (0, 0, 1, 1)
+    height, width = picture.pixels.shape[:2]
+    return between(top, bottom, height), between(left, right, width)
+
+
+def cropped_table(picture: Picture, crop: Crop) -> ColorTable:
+    if crop is None:
+        return picture.table
+    window = _window(picture, crop)
+    return count_colors(
+        picture.pixels[window], None if picture.visible is None else picture.visible[window]
+    )
+
+
+def without_background(table: ColorTable, settings: Settings) -> ColorTable:
+    """Reach is a distance in Lab with lightness halved, so a shadow on paper stays paper."""
+    if settings.background is None or not len(table):
+        return table
+    background = to_working(np.array(settings.background)[:, None], "lab", 0.5)
+
+    def is_beyond_reach(part: slice) -> Array:
+        offset = to_working(table.rgb[:, part], "lab", 0.5) - background
+        return np.square(offset).sum(axis=0) > (2.55 * settings.reach) ** 2 + 1e-6
+
+    return table.subset(np.concatenate(map_spans(is_beyond_reach, len(table), 1 << 13)))
+
+
+def included_table(picture: Picture, settings: Settings) -> ColorTable:
+    return without_background(cropped_table(picture, settings.crop), settings)
+
+
+def border_color(picture: Picture) -> tuple[float, ...]:
+    pixels = picture.pixels
+    return tuple(
+        np.median(np.vstack([pixels[0], pixels[-1], pixels[:, 0], pixels[:, -1]]), axis=0).round()
+    )
+
+
+def nothing_left() -> PictureError:
+    return PictureError("No pixel is left to measure: the crop and the background take them all.")
+
+
+def leave_out(labels: Array, picture: Picture, crop: Crop) -> None:
+    """Mark the pixels that are left out for where they are, whatever their colour."""
+    rows, columns = _window(picture, crop)
+    labels[: rows.start] = labels[rows.stop :] = LEFT_OUT
+    labels[:, : columns.start] = labels[:, columns.stop :] = LEFT_OUT
+    if (visible := picture.visible) is not None:
+        map_spans(
+            lambda part: np.putmask(labels[part], ~visible[part], LEFT_OUT),
+            len(labels),
+            rows_per_span(labels),
+        )
+
+
+def restricted(picture: Picture, table: ColorTable, crop: Crop) -> Picture:
+    """The picture with every pixel that does not count made transparent."""
+    if not len(table):
+        raise nothing_left()
+    labels = table.paint(picture.pixels, np.zeros(len(table), np.int8))
+    leave_out(labels, picture, crop)
+    return replace(picture, visible=None if labels.min() >= 0 else labels >= 0)

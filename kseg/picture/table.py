@@ -1,0 +1,167 @@
+"""The colour table: count each distinct colour once, and paint pixels through a lookup."""
+
+import threading
+from collections import deque
+from collections.abc import Iterable
+from functools import cached_property
+
+import numpy as np
+
+from kseg.cluster.cells import Cloud
+from kseg.cluster.points import Points
+from kseg.color.spaces import to_working
+from kseg.support.arrays import Array, drain, map_spans, spans, with_helper
+from kseg.support.errors import PictureError
+
+PackedTable = tuple[Array, Array]
+
+LEFT_OUT = -1
+_ALL_COLORS = 1 << 24
+_SPAN = 1 << 17
+# Below this many pixels, sorting them beats clearing and scanning a count for every colour.
+_SORTED_BELOW = 2_500_000
+
+
+class ColorTable:
+    """Distinct colours as rising uint32 codes (red in the low byte), with their pixel counts."""
+
+    def __init__(self, codes: Array, counts: Array) -> None:
+        self.codes = codes
+        self.counts = counts
+        self._latest_cloud: tuple[tuple[str, float], Cloud] | None = None
+
+    def __len__(self) -> int:
+        return len(self.codes)
+
+    @property
+    def nbytes(self) -> int:
+        """An upper estimate that includes the cloud, for caches."""
+        return 36 * len(self) + min(200 * len(self), 2_000_000)
+
+    @cached_property
+    def rgb(self) -> Array:
+        """3 x n uint8."""
+        return np.ascontiguousarray(
+            self.codes.astype("<u4", copy=False).view(np.uint8).reshape(-1, 4).T[:3]
+        )
+
+    def subset(self, keep: Array) -> "ColorTable":
+        return ColorTable(self.codes[keep], self.counts[keep])
+
+    def cloud(self, space: str = "rgb", lightness: float = 1) -> Cloud:
+        """The colours as weighted points in a working space."""
+        key, latest = (space, 1 if space == "rgb" else lightness), self._latest_cloud
+        if latest is None or latest[0] != key:
+            values = self.rgb if space == "rgb" else np.empty(self.rgb.shape, np.float32)
+
+            def convert(part: slice) -> None:
+                values[:, part] = to_working(self.rgb[:, part], space, lightness)
+
+            if space != "rgb":
+                map_spans(convert, len(self), 1 << 13)
+            latest = self._latest_cloud = key, Cloud(Points(values, self.counts, values), self.rgb)
+        return latest[1]
+
+    def paint(self, pixels: Array, values: Array) -> Array:
+        """Each pixel's entry in `values` (0 to 126, or LEFT_OUT) as H x W int16.
+
+        A colour that is not in the table is LEFT_OUT.
+        """
+        # Shifted by one, so that untouched pages of zeros cost nothing and mean "left out".
+        lookup = np.zeros(_ALL_COLORS, np.int8)
+        for part in spans(len(self), _SPAN):
+            lookup[self.codes[part].astype(np.intp)] = values[part] + 1
+        painted = np.empty(pixels.shape[:2], np.int16)
+
+        def paint_rows(rows: slice) -> None:
+            found = lookup.take(color_codes(pixels[rows], np.intp), mode="wrap")
+            np.subtract(found, 1, out=painted[rows].reshape(-1))
+
+        map_spans(paint_rows, len(pixels), rows_per_span(pixels))
+        return painted
+
+
+def rows_per_span(pixels: Array, size: int = _SPAN) -> int:
+    return max(1, size // int(pixels.shape[1]))
+
+
+def color_codes(pixels: Array, dtype: type) -> Array:
+    """Pixels as 24-bit codes: overlapping 4-byte reads, three bytes apart, less the extra byte."""
+    packed = np.ascontiguousarray(pixels).reshape(-1)
+    codes: Array = np.empty(len(packed) // 3, dtype)
+    codes[:-1] = np.ndarray(len(codes) - 1, "<u4", packed, strides=(3,))
+    codes[-1] = int.from_bytes(packed[-3:].tobytes(), "little")
+    codes &= _ALL_COLORS - 1
+    return codes
+
+
+def count_colors(pixels: Array, visible: Array | None = None) -> ColorTable:
+    """The table of H x W x 3 uint8 pixels, or of those where `visible` is true."""
+
+    def codes_in(rows: slice, dtype: type) -> Array:
+        codes = color_codes(pixels[rows], dtype)
+        return codes if visible is None else codes[visible[rows].reshape(-1)]
+
+    if pixels.size < 3 * _SORTED_BELOW:
+        return _count_by_sorting(codes_in(slice(None), np.uint32))
+    counts, adding = np.zeros(_ALL_COLORS, np.uint32), threading.Lock()
+    queue, step = deque(spans(len(pixels), rows_per_span(pixels, 4 * _SPAN))), rows_per_span(pixels)
+
+    def add_directly() -> None:
+        for band in drain(queue):
+            for top in range(band.start, band.stop, step):
+                codes = codes_in(slice(top, min(top + step, band.stop)), np.intp)
+                with adding:
+                    np.add.at(counts, codes, np.uint32(1))
+
+    # Adding holds the interpreter's lock and sorting does not, so the second core sorts.
+    def sort_then_add() -> None:
+        for band in drain(queue):
+            found = _count_by_sorting(codes_in(band, np.uint32))
+            codes = found.codes.astype(np.intp)
+            with adding:
+                np.add.at(counts, codes, found.counts)
+
+    with_helper(add_directly, sort_then_add)
+    return _occupied(counts)
+
+
+def _count_by_sorting(codes: Array) -> ColorTable:
+    codes.sort()
+    is_edge = np.ones(len(codes) + 1, bool)
+    np.not_equal(codes[1:], codes[:-1], out=is_edge[1:-1])
+    edges = np.flatnonzero(is_edge)
+    return ColorTable(codes.take(edges[:-1]), (edges[1:] - edges[:-1]).astype(np.uint32))
+
+
+def pack(table: ColorTable) -> PackedTable:
+    """About a quarter of the size: gaps between codes, and counts, nearly all fit in a byte."""
+    numbers = np.concatenate([np.diff(table.codes, prepend=np.uint32(0)), table.counts])
+    return np.minimum(numbers, 255).astype(np.uint8), numbers[numbers >= 255]
+
+
+def unpack(packed: PackedTable) -> ColorTable:
+    small, large = packed
+    numbers = small.astype(np.uint32)
+    numbers[small == 255] = large
+    gaps, counts = numbers.reshape(2, -1)
+    return ColorTable(gaps.cumsum(dtype=np.uint32), counts)
+
+
+def pool(tables: Iterable[ColorTable]) -> ColorTable:
+    """One table for all the pixels of many, holding only one of them at a time."""
+    counts = np.zeros(_ALL_COLORS, np.int64)
+    for table in tables:
+        np.add.at(counts, table.codes.astype(np.intp), table.counts.astype(np.int64))
+    if not len(pooled := _occupied(counts)):
+        raise PictureError("None of the pictures has a pixel to measure.")
+    return pooled
+
+
+def _occupied(counts: Array) -> ColorTable:
+    def scan(part: slice) -> tuple[Array, Array]:
+        found = np.flatnonzero(counts[part] != 0)
+        return found.astype(np.uint32) + np.uint32(part.start), counts[part].take(found)
+
+    codes, totals = zip(*map_spans(scan, len(counts), 1 << 19), strict=True)
+    return ColorTable(np.concatenate(codes), np.concatenate(totals))

@@ -1,0 +1,1 @@
+"""Settings, the kinds of model, results, scores and the model file."""

@@ -1,0 +1,107 @@
+"""Scores: colour error in sRGB levels, and agreement with people's segmentations."""
+
+import math
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from kseg.picture.table import ColorTable, rows_per_span
+from kseg.support.arrays import Array, map_spans, spans
+from kseg.support.errors import PictureError
+
+
+class Tally(NamedTuple):
+    """For each cluster, its pixels and their summed squared error."""
+
+    counts: Array
+    errors: Array
+
+    @property
+    def rmse(self) -> float:
+        return math.sqrt(self.errors.sum() / (3 * self.counts.sum()))
+
+
+def psnr(rmse: float) -> float:
+    return 20 * math.log10(255 / rmse) if rmse else math.inf
+
+
+def _sums(rgb: Array, weights: Array, labels: Array, centers: Array) -> Array:
+    labels, weights = labels.astype(np.intp), weights.astype(float)
+    offsets = centers.T.take(labels, axis=1, mode="wrap")
+    offsets -= rgb
+    errors = np.einsum("cm,cm->m", offsets, offsets) * weights
+    return np.array([np.bincount(labels, column, len(centers)) for column in (weights, errors)])
+
+
+def _total(parts: list[Array]) -> Tally:
+    counts, errors = np.sum(parts, axis=0)
+    return Tally(counts.astype(np.int64), errors)
+
+
+def tally_colors(
+    table: ColorTable, labels: Array, centers: Array, ignored: Sequence[int] = ()
+) -> Tally:
+    def add_up(part: slice) -> Array:
+        return _sums(table.rgb[:, part], table.counts[part], labels[part], centers)
+
+    tally = _total(map_spans(add_up, len(table), 1 << 14))
+    tally.counts[list(ignored)] = tally.errors[list(ignored)] = 0
+    return tally
+
+
+def tally_pixels(pixels: Array, labels: Array, centers: Array) -> Tally:
+    def add_up(rows: slice) -> Array:
+        own = labels[rows].reshape(-1)
+        return _sums(pixels[rows].reshape(-1, 3).T, own >= 0, np.maximum(own, 0), centers)
+
+    return _total(map_spans(add_up, len(labels), rows_per_span(labels, 1 << 15)))
+
+
+class Agreement(NamedTuple):
+    pri: float  # probabilistic Rand index, higher is better
+    vi: float  # variation of information in bits, lower is better
+    covering: float  # of the ground truth by the segmentation, higher is better
+
+
+def agreement(labels: Array, truths: Sequence[Array] | Array) -> Agreement:
+    """The mean agreement of H x W labels with each person's. Pixels labelled -1 are not scored."""
+    maps = [truths] if isinstance(truths, np.ndarray) and truths.ndim == 2 else truths
+    for truth in maps:
+        check_truth_size(truth, labels.shape[::-1])
+    return Agreement(*np.mean([_agreement(labels, truth) for truth in maps], axis=0).tolist())
+
+
+def check_truth_size(truth: Array, size: Sequence[int]) -> None:
+    if truth.shape[::-1] != tuple(size):
+        raise PictureError(
+            f"The ground truth is the wrong size: {truth.shape[1]} x {truth.shape[0]} pixels, "
+            f"but the picture is {size[0]} x {size[1]}."
+        )
+
+
+def _agreement(labels: Array, truth: Array) -> Agreement:
+    width = int(truth.max()) + 1
+    found = []
+    for rows in spans(len(labels), rows_per_span(labels, 1 << 20)):
+        scored = (labels[rows] >= 0) & (truth[rows] >= 0)
+        pairs = labels[rows][scored].astype(np.int64) * width + truth[rows][scored]
+        found.append(np.unique(pairs, return_counts=True))
+    pairs, which = np.unique(np.concatenate([pair for pair, _ in found]), return_inverse=True)
+    if not len(pairs):
+        raise PictureError("The ground truth covers none of the included pixels.")
+    shared = np.bincount(which, np.concatenate([count for _, count in found]))
+    ours, theirs = (np.unique(side, return_inverse=True)[1] for side in np.divmod(pairs, width))
+    our_sizes, their_sizes, total = (
+        np.bincount(ours, shared),
+        np.bincount(theirs, shared),
+        shared.sum(),
+    )
+    disagreeing = our_sizes @ our_sizes + their_sizes @ their_sizes - 2 * shared @ shared
+    best_overlap = np.zeros(len(their_sizes))
+    np.maximum.at(best_overlap, theirs, shared / (our_sizes[ours] + their_sizes[theirs] - shared))
+    return Agreement(
+        pri=1 - disagreeing / max(total * (total - 1), 1),
+        vi=shared @ np.log2(our_sizes[ours] * their_sizes[theirs] / shared**2) / total,
+        covering=their_sizes @ best_overlap / total,
+    )

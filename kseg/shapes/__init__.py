@@ -1,0 +1,1 @@
+"""Work on label maps: pieces, cleaning, splitting, outlines."""

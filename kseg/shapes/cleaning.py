@@ -1,0 +1,93 @@
+"""Cleaning a label map: smooth it, merge similar neighbours, absorb specks. -1 never changes."""
+
+from collections.abc import Callable
+
+import numpy as np
+from PIL import Image, ImageFilter
+
+from kseg.color.spaces import to_lab
+from kseg.segmentation.model import Model
+from kseg.shapes.pieces import Pieces, find_pieces, sum_by_pair
+from kseg.support.arrays import Array, map_spans
+from kseg.support.errors import PictureError
+
+# Work on pieces takes about 100 bytes for each change of label along a row.
+MAX_CHANGES = 8_000_000
+_PASSES = 8
+
+
+def clean(labels: Array, pixels: Array, model: Model) -> Array:
+    """Sizes are in per cent of the picture, so one setting suits any resolution."""
+    settings = model.settings
+    if settings.smooth:
+        labels = smooth(labels, model.k, max(1, round(settings.smooth / 100 * labels.size**0.5)))
+    if settings.merge:
+        pieces = limited_pieces(labels)
+        lab = to_lab(pieces.mean_colors(pixels)).T.astype(np.float32)
+        labels = _join_larger(
+            pieces, lambda a, b: np.linalg.norm(lab[a] - lab[b], axis=1) < settings.merge
+        )
+    if settings.min_piece:
+        labels = absorb_specks(labels, settings.min_piece / 100 * labels.size)
+    return labels
+
+
+def limited_pieces(labels: Array) -> Pieces:
+    if np.count_nonzero(labels[:, 1:] != labels[:, :-1]) > MAX_CHANGES:
+        raise PictureError(
+            "The result is too speckled to work on its pieces. Smooth it more, or lower k."
+        )
+    return find_pieces(labels)
+
+
+def smooth(labels: Array, k: int, radius: int) -> Array:
+    """Each pixel takes the commonest label in the square around it; a tie keeps its own."""
+    smoothed = labels.copy()
+
+    def vote(rows: slice) -> None:
+        top = max(rows.start - radius, 0)
+        band, inner = labels[top : rows.stop + radius], slice(rows.start - top, rows.stop - top)
+        # Votes, "is its own label" and the label are packed, so one maximum picks the winner.
+        best = np.zeros(band[inner].shape, np.uint16)
+        for index in range(k):
+            if (own := band == index).any():
+                mask = Image.fromarray(own.view(np.uint8) * np.uint8(255))
+                votes = np.asarray(mask.filter(ImageFilter.BoxBlur(radius)))[inner].astype(
+                    np.uint16
+                )
+                np.maximum(
+                    best, votes << 8 | (own[inner].view(np.uint8) << 7 | np.uint8(index)), out=best
+                )
+        np.copyto(smoothed[rows], (best & 127).view(np.int16), where=band[inner] >= 0)
+
+    map_spans(vote, len(labels), max(128, 6 * radius))
+    return smoothed
+
+
+def absorb_specks(labels: Array, smallest: float) -> Array:
+    """Pieces under `smallest` pixels join a neighbour, until none that has a neighbour is left."""
+    for _ in range(_PASSES):
+        pieces = limited_pieces(labels)
+        joined = _join_larger(pieces, lambda a, b, sizes=pieces.sizes: sizes[a] < smallest)  # type: ignore[misc]
+        if np.array_equal(joined, labels):
+            break
+        labels = joined
+    return labels
+
+
+def _join_larger(pieces: Pieces, may_join: Callable[[Array, Array], Array]) -> Array:
+    """Each piece joins the allowed, larger neighbour with which it shares most border."""
+    a, b, lengths = pieces.contacts
+    rank = np.argsort(np.argsort(pieces.sizes, kind="stable")).astype(np.int32)
+    a_is_smaller = rank[a] < rank[b]
+    small, large = np.where(a_is_smaller, a, b), np.where(a_is_smaller, b, a)
+    allowed = (pieces.labels[small] >= 0) & (pieces.labels[large] >= 0) & may_join(small, large)
+    small, large, (border,) = sum_by_pair(small[allowed], large[allowed], lengths[None, allowed])
+    longest = np.zeros(len(rank))
+    np.maximum.at(longest, small, border)
+    chosen = border == longest[small]
+    target = np.arange(len(rank))
+    target[small[chosen]] = large[chosen]
+    while not np.array_equal(further := target[target], target):
+        target = further
+    return pieces.painted(pieces.labels[target])

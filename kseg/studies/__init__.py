@@ -1,0 +1,1 @@
+"""Comparisons and sweeps, with their charts and report."""

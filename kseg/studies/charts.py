@@ -1,0 +1,362 @@
+"""From results to Plotly figures. They suit a light page and a dark one."""
+
+import html
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+import numpy as np
+import plotly.graph_objects as go
+
+from kseg.output.records import Row
+from kseg.studies.experiments import METHODS, REGIONS
+from kseg.studies.tuning import RadiusMap
+from kseg.support.arrays import Array
+
+ACCENT = "#c8501e"
+GREY = "#8a8f98"
+RMSE_AXIS = "RMSE (levels)"
+SCORES = {
+    "rmse": "RMSE (levels), lower is better",
+    "psnr": "PSNR (dB), higher is better",
+    "iterations": "Iterations",
+    "seconds": "Time to fit (seconds)",
+    "pri": "PRI, higher is better",
+    "vi": "Variation of information (bits), lower is better",
+    "covering": "Covering, higher is better",
+}
+_SERIES = (
+    "#2f7fc1",
+    "#e69f00",
+    "#009e73",
+    "#cc79a7",
+    "#8a8f98",
+    "#c8501e",
+    "#56b4e9",
+    "#8e6bd8",
+    "#8c8a1f",
+)
+_SYMBOLS = ("circle", "square", "diamond", "cross", "x", "star", "triangle-up", "triangle-down")
+_PATTERNS = ("", "/", ".", "x", "\\", "-", "|", "+")
+_CLEAR = "rgba(0,0,0,0)"
+
+
+def _text(value: str) -> str:
+    """Plotly reads tags in labels."""
+    return html.escape(value, quote=False)
+
+
+def method_style(method: str) -> tuple[str, str]:
+    index = [*METHODS, REGIONS].index(method)
+    return _SERIES[index], _SYMBOLS[index % len(_SYMBOLS)]
+
+
+def _figure(traces: Sequence[Row], x: str = "", y: str = "", **layout: Any) -> go.Figure:
+    base: Row = {
+        "template": "none",
+        "height": 360,
+        "font": {"size": 14},
+        "margin": {"l": 10, "r": 10, "t": 10, "b": 10},
+        "legend": {"orientation": "h", "y": 1.0, "yanchor": "bottom", "x": 0},
+    }
+    axis = {"automargin": True, "fixedrange": True}
+    for name, title in (("xaxis", x), ("yaxis", y)):
+        layout[name] = axis | {"title": {"text": title}} | layout.get(name, {})
+    return go.Figure(traces, base | layout)
+
+
+def score_bars(rows: Sequence[Row], score: str) -> go.Figure:
+    """A bar for each method and picture."""
+    pictures = list(dict.fromkeys(row["picture"] for row in rows))
+    traces = []
+    for index, picture in enumerate(pictures):
+        own = [row for row in rows if row["picture"] == picture and score in row]
+        values = [row[score] for row in own]
+        digits = {"iterations": 0, "seconds": 3, "pri": 3, "covering": 3}.get(score, 2)
+        traces.append(
+            {
+                "type": "bar",
+                "orientation": "h",
+                "name": _text(picture),
+                "y": [row["method"].replace("subtractive k", "subtractive<br>k") for row in own],
+                "x": [value if np.isfinite(value) else 0 for value in values],
+                "text": [f"{value:.{digits}f}".replace("inf", "infinite") for value in values],
+                "textposition": "outside",
+                "cliponaxis": False,
+                "marker": {
+                    "color": _SERIES[index % len(_SERIES)],
+                    "pattern": {
+                        "shape": _PATTERNS[index % len(_PATTERNS)],
+                        "fillmode": "overlay",
+                        "solidity": 0.15,
+                    },
+                },
+            }
+        )
+    return _figure(
+        traces,
+        SCORES[score],
+        xaxis={"rangemode": "tozero"},
+        yaxis={"autorange": "reversed"},
+        showlegend=len(pictures) > 1,
+        height=110 + len(rows) * (42 if len(pictures) == 1 else 21),
+        margin={"l": 10, "r": 45, "t": 10, "b": 10},
+    )
+
+
+def error_lines(errors: Mapping[str, Mapping[int, float]]) -> go.Figure:
+    traces = []
+    for method, by_round in errors.items():
+        color, symbol = method_style(method)
+        marker = {"color": color, "symbol": symbol, "size": 9}
+        traces.append(
+            {
+                "name": method,
+                "x": list(by_round),
+                "y": list(by_round.values()),
+                "mode": "lines+markers",
+                "marker": marker,
+            }
+        )
+    return _figure(traces, "Iteration (0 is the start)", RMSE_AXIS, height=440)
+
+
+def luck(errors: Sequence[float], marks: Mapping[str, float]) -> go.Figure:
+    """Every seed's error from best to worst, with the repeatable starts as level lines."""
+    order = np.argsort(errors, kind="stable")
+    traces: list[Row] = [
+        {
+            "name": "Random starts",
+            "x": np.arange(1, len(order) + 1),
+            "y": np.array(errors)[order],
+            "customdata": order,
+            "mode": "markers",
+            "marker": {"color": _SERIES[0], "size": 8},
+            "hovertemplate": "Seed %{customdata}: %{y:.2f}<extra></extra>",
+        }
+    ]
+    for (method, error), dash in zip(marks.items(), ("solid", "dash"), strict=False):
+        line = {"color": method_style(method)[0], "dash": dash, "width": 3}
+        traces.append(
+            {
+                "name": f"{method}: {error:.2f}",
+                "x": [0, len(order) + 1],
+                "y": [error, error],
+                "mode": "lines",
+                "line": line,
+            }
+        )
+    low, high = min(*errors, *marks.values()), max(*errors, *marks.values())
+    pad = max(0.08 * (high - low), 0.01 * high)  # so that a trifling spread looks trifling
+    return _figure(
+        traces,
+        "Seeds, from luckiest to unluckiest",
+        RMSE_AXIS,
+        yaxis={"range": [low - pad, high + pad]},
+    )
+
+
+def _clickable(x: Sequence[Any], y: Sequence[Any], text: Sequence[str], **marker: Any) -> Row:
+    """Points whose clicks the page hears, and which look the same once clicked."""
+    same = {"marker": {"opacity": 1}}
+    trace = {
+        "x": x,
+        "y": y,
+        "mode": "markers",
+        "marker": marker,
+        "hovertext": text,
+        "hoverinfo": "text",
+    }
+    return trace | {"showlegend": False, "selected": same, "unselected": same}
+
+
+def _mark(name: str, x: Any, y: Any, symbol: str, color: str, size: int = 24) -> Row:
+    marker = {"symbol": symbol, "size": size, "color": color, "line": {"width": 3, "color": color}}
+    return {
+        "name": name,
+        "x": [x],
+        "y": [y],
+        "mode": "markers",
+        "marker": marker,
+        "hoverinfo": "skip",
+    }
+
+
+def error_by_k(errors: Mapping[int, float], suggested: int, current: int) -> go.Figure:
+    text = [f"k = {k}: RMSE {error:.2f}" for k, error in errors.items()]
+    traces = [
+        _clickable(list(errors), list(errors.values()), text, size=13, color=_SERIES[0])
+        | {"mode": "lines+markers"}
+    ]
+    for name, k, symbol, color in (
+        ("Suggested", suggested, "star-open", ACCENT),
+        ("Current", current, "square-open", GREY),
+    ):
+        if k in errors:
+            traces.append(_mark(f"{name}: k = {k}", k, errors[k], symbol, color, 28))
+    return _figure(
+        traces,
+        "Number of clusters, k",
+        RMSE_AXIS,
+        xaxis={"dtick": 1},
+        yaxis={"rangemode": "tozero"},
+        height=290,
+    )
+
+
+def _error_grid(
+    columns: Sequence[Any],
+    rows: Sequence[Any],
+    rmse: Array,
+    x: str,
+    y: str,
+    marks: Sequence[Row],
+    **heat: Any,
+) -> go.Figure:
+    """A heat map on which a click reports the column's and the row's index."""
+    across, down = (
+        grid.ravel().tolist() for grid in np.meshgrid(range(len(columns)), range(len(rows)))
+    )
+    text = [
+        f"{columns[i]}, {rows[j]}: RMSE {rmse[j, i]:.2f}" for i, j in zip(across, down, strict=True)
+    ]
+    scale = [[0, "#fdf4d0"], [0.25, "#a9d8b8"], [1, "#5b9fd4"]]
+    colors = {
+        "colorscale": scale,
+        "zmin": rmse.min(),
+        "zmax": max(rmse.max(), 1.03 * rmse.min(), 0.01),
+    }
+    bar = {"title": {"text": RMSE_AXIS, "side": "right"}, "thickness": 14}
+    cells = (
+        {"type": "heatmap", "z": rmse, "xgap": 2, "ygap": 2, "hoverinfo": "skip", "colorbar": bar}
+        | colors
+        | heat
+    )
+    xaxis, yaxis = (
+        {
+            "tickvals": list(range(len(ticks))),
+            "ticktext": list(map(str, ticks)),
+            "showgrid": False,
+            "zeroline": False,
+            "range": [-0.5, len(ticks) - 0.5],
+        }
+        for ticks in (columns, rows)
+    )
+    traces = [cells, *marks, _clickable(across, down, text, size=26, symbol="square", color=_CLEAR)]
+    return _figure(
+        traces,
+        x,
+        y,
+        xaxis=xaxis,
+        yaxis=yaxis,
+        height=190 + 21 * len(rows),
+        hoverdistance=200,
+        showlegend=True,
+    )
+
+
+def radius_heat(found: RadiusMap) -> go.Figure:
+    down, across = np.nonzero(found.ran_out)
+    out = {"symbol": "x-thin", "size": 8, "line": {"width": 1.5, "color": "#666c75"}}
+    marks = [
+        {
+            "name": "Potential runs out",
+            "x": across,
+            "y": down,
+            "mode": "markers",
+            "marker": out,
+            "hoverinfo": "skip",
+        }
+    ]
+    styles = {
+        "Published": ("circle-open", "#7a3fc4"),
+        "Current": ("square-open", "#d6208f"),
+        "Best": ("star", ACCENT),
+    }
+    for name, (ra, rb, _) in found.marks.items():
+        marks.append(
+            _mark(
+                name,
+                found.ra.index(ra),
+                found.rb.index(rb),
+                *styles[name],
+                12 if name == "Best" else 21,
+            )
+        )
+    return _error_grid(
+        found.ra, found.rb, found.rmse, "Neighbourhood radius, ra", "Flattening radius, rb", marks
+    )
+
+
+def kernel_heat(
+    kernels: Sequence[str], sigmas: Sequence[float], rmse: Array, current: tuple[str, float] | None
+) -> go.Figure:
+    marks = (
+        [
+            _mark(
+                "Current",
+                sigmas.index(current[1]),
+                kernels.index(current[0]),
+                "square-open",
+                ACCENT,
+                46,
+            )
+        ]
+        if current
+        else []
+    )
+    names = [kernel.capitalize() for kernel in kernels]
+    labels = {"texttemplate": "%{z:.2f}", "textfont": {"color": "#1d2026", "size": 14}}
+    return _error_grid(
+        sigmas, names, rmse, "Kernel width, sigma", "Kernel", marks, **labels
+    ).update_layout(height=360)
+
+
+def stacked_shares(
+    names: Sequence[str], series: Mapping[str, tuple[Sequence[float], Sequence[str]]]
+) -> go.Figure:
+    """A bar for each picture. `series` gives each class's percentages and colours."""
+    traces = [
+        {
+            "type": "bar",
+            "orientation": "h",
+            "name": _text(name),
+            "y": list(range(len(names))),
+            "x": shares,
+            "texttemplate": "%{x:.1f}",
+            "textposition": "inside",
+            "textangle": 0,
+            "textfont": {"size": 13},
+            "hovertemplate": "%{x:.2f}%",
+            "marker": {"color": colors, "line": {"color": GREY, "width": 1}},
+        }
+        for name, (shares, colors) in series.items()
+    ]
+    ticks = [_text(name if len(name) < 30 else "…" + name[-28:]) for name in names]
+    yaxis = {
+        "tickvals": list(range(len(names))),
+        "ticktext": ticks,
+        "range": [len(names) - 0.5, -0.5],
+    }
+    figure = _figure(
+        traces,
+        "Share of the pixels counted (%)",
+        barmode="stack",
+        xaxis={"range": [0, 100]},
+        yaxis=yaxis,
+        showlegend=True,
+    )
+    return figure.update_layout(height=120 + 26 * len(names), legend_traceorder="normal")
+
+
+def curves(x: Array, lines: Mapping[str, Array], x_title: str, y_title: str) -> go.Figure:
+    traces = [
+        {
+            "name": name,
+            "x": x,
+            "y": y,
+            "mode": "lines",
+            "line": {"color": _SERIES[i], "width": 3, "dash": ("solid", "dash", "dot")[i % 3]},
+        }
+        for i, (name, y) in enumerate(lines.items())
+    ]
+    return _figure(traces, x_title, y_title, height=260, yaxis={"rangemode": "tozero"})

@@ -1,0 +1,117 @@
+"""A comparison as files: a labelled grid, and one HTML page that needs nothing else."""
+
+import io
+import textwrap
+from collections.abc import Mapping, Sequence
+from dataclasses import asdict
+from html import escape
+
+import pandas as pd
+from PIL import Image, ImageDraw, ImageFont, ImageOps
+
+from kseg.output import render
+from kseg.output.records import Row
+from kseg.segmentation.settings import Settings
+from kseg.studies import charts
+
+Grid = Mapping[str, Mapping[str, bytes]]  # for each picture, each column's title and image
+
+HEADINGS = {
+    "picture": "Picture",
+    "method": "Method",
+    "rmse": "RMSE",
+    "psnr": "PSNR (dB)",
+    "pri": "PRI",
+    "vi": "VI (bits)",
+    "covering": "Covering",
+    "iterations": "Iterations",
+    "seconds": "Seconds",
+}
+_TILE, _GAP, _LINE = 360, 12, 32
+_STYLE = """body{font:16px/1.5 system-ui,sans-serif;max-width:75rem;margin:2rem auto;padding:0 1rem}
+table{border-collapse:collapse}
+td,th{padding:.2rem .8rem;border-bottom:1px solid #ccc;text-align:left}
+.row{display:flex;gap:.5rem}figure{flex:1;margin:0}img{width:100%}"""
+
+
+def score_table(rows: Sequence[Row]) -> pd.DataFrame:
+    table = pd.DataFrame(rows)
+    return table[[name for name in HEADINGS if name in table]].rename(columns=HEADINGS)
+
+
+def grid_png(grid: Grid) -> bytes:
+    font = ImageFont.load_default(22)
+    strips = []
+    for name, tiles in grid.items():
+        images = [
+            ImageOps.contain(Image.open(io.BytesIO(data)), (_TILE, _TILE), Image.Resampling.NEAREST)
+            for data in tiles.values()
+        ]
+        strip = Image.new(
+            "RGB",
+            (len(images) * (_TILE + _GAP) + _GAP, images[0].height + 2 * _LINE + _GAP),
+            "white",
+        )
+        draw = ImageDraw.Draw(strip)
+        draw.text((_GAP, 6), textwrap.shorten(name, 200), "black", font, stroke_width=0.4)
+        for column, (title, image) in enumerate(zip(tiles, images, strict=True)):
+            left = _GAP + column * (_TILE + _GAP)
+            draw.text((left, _LINE + 2), title, "black", font)
+            strip.paste(image, (left, 2 * _LINE))
+        strips.append(strip)
+    sheet, top = Image.new("RGB", (strips[0].width, sum(strip.height for strip in strips))), 0
+    for strip in strips:
+        sheet.paste(strip, (0, top))
+        top += strip.height
+    return render.encode(sheet, compress_level=6)
+
+
+def report_html(
+    grid: Grid,
+    rows: Sequence[Row],
+    settings: Settings,
+    sentences: Sequence[str],
+    printed: Sequence[Row] = (),
+) -> bytes:
+    parts = [
+        '<!doctype html><html lang="en"><meta charset="utf-8"><title>kseg comparison</title>',
+        '<meta name="viewport" content="width=device-width">',
+        f"<style>{_STYLE}</style><h1>Comparison of methods</h1>",
+        *(f"<p>{escape(sentence)}</p>" for sentence in sentences),
+    ]
+    for name, tiles in grid.items():
+        cells = "".join(
+            f'<figure><img alt="" src="{render.data_url(data)}">'
+            f"<figcaption>{escape(title)}</figcaption></figure>"
+            for title, data in tiles.items()
+        )
+        parts.append(f'<h2>{escape(name)}</h2><div class="row">{cells}</div>')
+    parts += [
+        "<h2>Scores</h2>",
+        score_table(rows).to_html(index=False, border=0, na_rep="", float_format="{:.3f}".format),
+    ]
+    for index, score in enumerate(
+        name for name in charts.SCORES if any(name in row for row in rows)
+    ):
+        chart = charts.score_bars(rows, score)
+        parts.append(
+            chart.to_html(
+                full_html=False, include_plotlyjs=index == 0, config={"displayModeBar": False}
+            )
+        )
+    if printed:
+        parts += [
+            "<h2>Beside the published “RMSE” / PSNR</h2>",
+            pd.DataFrame(printed).to_html(index=False, border=0),
+        ]
+    shared = {
+        name: str(value)
+        for name, value in asdict(settings).items()
+        if name not in ("init", "refine")
+    }
+    parts += [
+        "<h2>Settings</h2>",
+        pd.DataFrame(shared.items()).to_html(index=False, header=False, border=0),
+        "</html>",
+    ]
+    return "\n".join(parts).encode(errors="replace")

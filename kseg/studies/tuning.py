@@ -1,0 +1,131 @@
+"""How the error on one picture depends on k, the radii and the kernel."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from kseg.cluster.choosing_k import Suggestion
+from kseg.cluster.loop import ROUGH_TOLERANCE, refine
+from kseg.cluster.search import typeable
+from kseg.cluster.seeding import landscape_for
+from kseg.color.spaces import to_bytes
+from kseg.picture.table import ColorTable, color_codes
+from kseg.segmentation.fitting import fit_table
+from kseg.segmentation.model import Model
+from kseg.segmentation.settings import Settings
+from kseg.studies import published
+from kseg.studies.experiments import rmse_of, verdict
+from kseg.support.arrays import Array
+
+SIGMAS = (0.1, 0.25, 0.5, 1.0, 2.0)
+_STEPS = 11
+
+
+def with_radii(settings: Settings) -> Settings:
+    """The settings, with the default start if theirs has no radii."""
+    return settings if settings.uses("ra") else replace(settings, init="kernel-subtractive")
+
+
+@dataclass(frozen=True)
+class RadiusMap:
+    ra: list[float]
+    rb: list[float]
+    rmse: Array  # rb x ra, estimated on cells
+    ran_out: Array  # rb x ra: how many starts came after the potential was used up
+    marks: dict[str, tuple[float, float, float]]  # ra, rb and the whole picture's RMSE
+
+
+def _cell_table(table: ColorTable) -> ColorTable:
+    """A small table with one colour for each coarse cell."""
+    cells = table.cloud().rough
+    codes, which = np.unique(color_codes(to_bytes(cells.values.T), np.uint32), return_inverse=True)
+    return ColorTable(codes, np.bincount(which, cells.weights).astype(np.int64))
+
+
+def _axis(steps: Array, marked: list[float]) -> list[float]:
+    """The marked radii, and those steps that are not almost the same."""
+    apart = [
+        step
+        for step in typeable(steps).tolist()
+        if all(abs(step / mark - 1) > 0.12 for mark in marked)
+    ]
+    return sorted({*apart, *marked})
+
+
+def radius_map(
+    table: ColorTable, settings: Settings, report: Callable[[float], object]
+) -> RadiusMap:
+    """`settings` must have a start with radii. `report` hears the fraction done."""
+    current = fit_table(table, settings)
+    assert current.seeds.ra is not None and current.seeds.rb is not None
+    named = {
+        "Published": (float(published.SETTINGS.ra), float(published.SETTINGS.rb)),
+        "Current": (current.seeds.ra, current.seeds.rb),
+    }
+    cells = _cell_table(table)
+    landscape = landscape_for(table.cloud(settings.space, settings.lightness), current.k, settings)
+    unit = landscape.spread / np.sqrt(current.k)
+    ra, rb = (
+        _axis(unit * np.geomspace(*span, _STEPS), [pair[axis] for pair in named.values()])
+        for axis, span in enumerate([(0.2, 4), (0.3, 12)])
+    )
+    ra_grid, rb_grid = (grid.ravel() for grid in np.meshgrid(ra, rb))
+    picks = landscape.pick(current.k, ra_grid, rb_grid)
+    # The error inside the cells is much the same for every setting.
+    current_rmse = rmse_of(current, table)
+    inside = current_rmse**2 - rmse_of(current, cells) ** 2
+    known: dict[bytes, float] = {}
+    estimates = []
+    for indices, starts in zip(np.sort(picks.indices), landscape.starts(picks), strict=True):
+        if (key := indices.tobytes()) not in known:
+            trace = refine(
+                cells.cloud(settings.space, settings.lightness),
+                starts,
+                replace(settings, tolerance=max(settings.tolerance * ROUGH_TOLERANCE, 0.05)),
+            )
+            known[key] = (
+                max(
+                    rmse_of(Model(settings, trace.states[-1], current.seeds), cells) ** 2 + inside,
+                    0,
+                )
+                ** 0.5
+            )
+        estimates.append(known[key])
+        if len(estimates) % len(ra) == 0:
+            report(len(estimates) / len(ra_grid))
+
+    def exact(pair: tuple[float, float]) -> tuple[float, float, float]:
+        return *pair, rmse_of(fit_table(table, replace(settings, ra=pair[0], rb=pair[1])), table)
+
+    marks = {"Published": exact(named["Published"]), "Current": (*named["Current"], current_rmse)}
+    finalists = [
+        exact((float(ra_grid[i]), float(rb_grid[i])))
+        for i in np.unique(estimates, return_index=True)[1][:3]
+    ]
+    marks["Best"] = min(
+        [marks["Current"], marks["Published"], *finalists], key=lambda mark: round(mark[2], 3)
+    )
+    shape = len(rb), len(ra)
+    return RadiusMap(
+        ra, rb, np.reshape(estimates, shape), (picks.peaks <= 0).sum(axis=1).reshape(shape), marks
+    )
+
+
+def radii_verdict(found: RadiusMap) -> str:
+    return verdict({f"“{name}”": mark[2] for name, mark in found.marks.items()})
+
+
+def reasons(advice: Suggestion) -> str:
+    """Why that k, and what the other rules say."""
+    if advice.silhouette:
+        why = "It is the most clusters that all stand clearly apart (by their silhouettes)."
+        return (
+            f"{why} Second opinions: the knee of this curve is at {advice.knee}, and Chiu's rule "
+            f"says {advice.chiu}."
+        )
+    why = "It is the knee of this curve, after which each further cluster gains less."
+    return (
+        f"{why} Second opinions: the silhouettes find no clearly separate groups, and Chiu's rule "
+        f"says {advice.chiu}."
+    )

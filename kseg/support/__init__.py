@@ -1,0 +1,1 @@
+"""What every step needs: threads over spans, bounded memory, errors."""

@@ -1,0 +1,190 @@
+import re
+
+import numpy as np
+import pytest
+from streamlit.testing.v1 import AppTest
+
+import kseg
+from drawings import blobs, encoded, flag
+from kseg.segmentation.model_file import model_json
+from kseg.ui import cache, shell
+from kseg.ui.samples import APP_FOLDER, ASSETS
+
+TABS = {
+    "compare": (
+        "compare-tab",
+        ["Error by iteration", "Centres", "Disagreement", "Luck of random starts"],
+    ),
+    "tune": ("tune-tab", ["Radii", "Kernel"]),
+    "learn": (
+        "learn-tab",
+        ["Starts", "Refinements", "Scores", "Limits", "For teachers", "Sources"],
+    ),
+    "segment": ("view", ["Cluster map", "Outlines", "Each cluster", "Regions"]),
+    "batch": ("batch-tab", ["Chart", "Table"]),
+}
+
+
+def run(app):
+    app.run()
+    assert not app.exception
+    return app
+
+
+def visit(page="segment", **query):
+    app = AppTest.from_file(APP_FOLDER / "app.py", default_timeout=90)
+    app.query_params.update(query)
+    run(app)
+    return app if page == "segment" else run(app.switch_page(f"pages/{page}.py"))
+
+
+def text(app):
+    html = " ".join(
+        element.proto.body for element in app.get("html") if "<style>" not in element.proto.body
+    )
+    return re.sub("<[^>]+>", "", html) + " ".join(element.value for element in app.markdown)
+
+
+def upload(app, data, name="mine.png", index=0):
+    app.file_uploader[index].upload(name, data)
+    return run(app)
+
+
+def press(app, label):
+    next(button for button in app.button if label in button.label).click()
+    return run(app)
+
+
+def test_it_opens_on_a_finished_result_with_the_librarys_numbers():
+    app, expected = visit(), kseg.segment(kseg.load(ASSETS / "fig.jpg"))
+    assert app.metric[0].value == f"{expected.rmse:.2f}"
+    assert all(f"{share:.1%}" in text(app) for share in expected.shares)
+
+
+def test_only_the_controls_that_apply_are_shown():
+    app = visit()
+    for init, numbers in {
+        "kernel-subtractive": {"ra", "rb", "sigma"},
+        "subtractive": {"ra", "rb"},
+        "random": {"seed"},
+    }.items():
+        app.selectbox("init").set_value(init)
+        assert {widget.key for widget in run(app).number_input} & {
+            "ra",
+            "rb",
+            "sigma",
+            "seed",
+        } == numbers
+
+
+def test_moving_k_neither_decodes_nor_counts_but_eviction_loses_nothing(monkeypatch):
+    app, calls = upload(visit(), encoded(blobs(0))), []
+    for name in ("load", "cropped_table"):
+        real = getattr(cache, name)
+        monkeypatch.setattr(
+            cache, name, lambda *given, real=real: calls.append(real) or real(*given)
+        )
+    app.select_slider("k").set_value(5)
+    expected = f"{kseg.segment(blobs(0), k=5).rmse:.2f}"
+    assert (run(app).metric[0].value, calls) == (expected, [])
+    cache.forget(app.session_state["workspace"].owner)
+    assert (run(app).metric[0].value, len(calls)) == (expected, 2)
+
+
+def test_a_bad_upload_keeps_the_picture_and_settings_and_others_see_neither():
+    app = upload(upload(visit(k="2"), encoded(flag())), b"nonsense", "bad.png")
+    assert "not a picture" in app.error[0].value
+    assert (app.selectbox("picture").value, app.select_slider("k").value) == ("mine.png", 2)
+    assert run(app.switch_page("pages/tune.py")).selectbox("picture").value == "mine.png"
+    other = visit()
+    assert "mine.png" not in other.selectbox("picture").options
+    assert other.select_slider("k").value == 3
+
+
+def test_a_bad_value_in_a_link_gets_a_note_and_the_default():
+    app = visit(k="9999", sample="../x", seed="5", ra="nan", init="kmeans  ")
+    assert len(app.info) == 3
+    assert app.session_state["workspace"].settings == kseg.Settings(seed=5, init="kmeans++")
+
+
+@pytest.mark.parametrize("page", shell.PAGES)
+@pytest.mark.parametrize(
+    ("pixels", "query"),
+    [
+        (
+            blobs(0, side=90),
+            {"k": "auto", "refine": "em", "space": "oklab", "smooth": "1", "crop": "0,0,0.8,1"},
+        ),
+        (flag()[:1, :1], {}),
+        (flag(), {"init": "ff0000,0000ff", "background": "2d4bb9"}),
+        (
+            blobs(1)[:1],
+            {"k": "64", "ra": "0.001", "rb": "100", "sigma": "100", "tolerance": "1e-12"},
+        ),
+    ],
+)
+def test_every_view_copes_with_awkward_pictures_and_settings(page, pixels, query):
+    app = run(upload(visit(**query), encoded(pixels)).switch_page(f"pages/{page}.py"))
+    if page == "batch":
+        upload(app, encoded(pixels))
+    key, views = TABS.get(page, ("", []))
+    for view in views:
+        app.session_state[key] = view
+        run(app)
+    assert shell.PAGES[page] in text(app)
+    assert not app.warning
+
+
+def test_leaving_everything_out_is_a_message():
+    app = upload(visit(background="cd372d"), encoded(flag()[:9, :9]))
+    assert "No pixel is left" in app.warning[0].value
+
+
+def test_the_published_comparison():
+    app = press(visit("compare"), "published comparison")
+    assert len(app.multiselect("compared").value) == 3
+    assert all(
+        words in text(app) for words in ("0.0064 / 70.01", "48.13 dB", "about half the error")
+    )
+    assert app.session_state["workspace"].settings == kseg.Settings(ra=0.5, rb=1.2)
+
+
+def test_ground_truth_adds_scores_and_the_wrong_size_is_refused():
+    app = upload(visit("compare"), encoded(flag()))
+    assert "wrong size" in upload(app, encoded(flag()[:9]), index=1).error[0].value
+    assert "Covering" not in text(app)
+    assert "Covering" in text(upload(app, encoded(flag()), index=1))
+
+
+def test_a_click_on_tune_holds_on_every_page():
+    app = press(visit("tune"), "k = 7")
+    assert "7 clusters" in text(run(app.switch_page("pages/segment.py")))
+
+
+def test_names_survive_a_change_of_k_and_reach_the_batch():
+    app = upload(visit(), encoded(flag()))
+    app.session_state["measuring"] = True
+    run(app).text_input[1].set_value("<b>rust</b>")
+    for k in (2, 3):
+        run(app).select_slider("k").set_value(k)
+    upload(run(run(app).switch_page("pages/batch.py")), encoded(flag()))
+    app.radio("source").set_value("From the Segment page")
+    assert "&lt;b&gt;rust&lt;/b&gt; 20.0%" in text(run(app))
+
+
+def test_a_saved_model_labels_a_batch():
+    app = upload(visit("batch"), encoded(np.tile(flag(), (2, 1, 1))))
+    app.radio("source").set_value("From a saved model")
+    model = kseg.segment(flag()).model.described(["sky", "a", "b"], [0])
+    index = next(
+        i for i, widget in enumerate(run(app).file_uploader) if widget.label == "Model file"
+    )
+    assert "a 50.0%, b 50.0%" in text(upload(app, model_json(model), index=index))
+    assert "damaged" in upload(app, b"{", index=index).error[0].value
+    assert "a 50.0%, b 50.0%" in text(app)
+
+
+def test_the_exercise_on_running_out_has_an_answer():
+    brushes = kseg.load(ASSETS / "brushes.jpg")
+    ran_out = [kseg.segment(brushes, k=6, ra=0.5, rb=rb).model.seeds.ran_out for rb in (3, 1)]
+    assert ran_out[0] > 0 == ran_out[1]
