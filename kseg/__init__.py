@@ -10,7 +10,7 @@ from kseg.segmentation.result import Result, apply, fit, segment
 from kseg.segmentation.scores import agreement
 from kseg.segmentation.settings import Settings
 from kseg.studies.experiments import compare
-from kseg.support.errors import KsegError, ModelError, PictureError
+from kseg.support.errors import KsegError, ModelError, PictureError, WeightsError
 
 __version__ = "0.1.0"
 __all__ = [
@@ -21,6 +21,7 @@ __all__ = [
     "PictureError",
     "Result",
     "Settings",
+    "WeightsError",
     "agreement",
     "apply",
     "compare",

@@ -5,7 +5,7 @@ import numpy as np
 import streamlit as st
 
 from kseg.cluster.choosing_k import LARGEST_K, suggest
-from kseg.segmentation.settings import CHOICES, DEFAULTS
+from kseg.segmentation.settings import DEFAULTS, SPECS
 from kseg.studies import charts, experiments, tuning
 from kseg.ui import cache, controls, shell, views, widgets, workspace
 
@@ -99,7 +99,7 @@ if radii.open:
 
 if kernels.open:
     with kernels:
-        names, sigmas = list(CHOICES["kernel"]), sorted({*tuning.SIGMAS, settings.sigma})
+        names, sigmas = list(SPECS["kernel"].choices), sorted({*tuning.SIGMAS, settings.sigma})
         base = replace(settings, init="kernel-subtractive")
         pairs = [(kernel, sigma) for kernel in names for sigma in sigmas]
         errors = [

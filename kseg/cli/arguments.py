@@ -6,31 +6,7 @@ from typing import Any
 
 import kseg
 from kseg.output.export import EXPORTS
-from kseg.segmentation.settings import CHOICES, CLEANING, DEFAULTS, NAMES, parse
-
-_HELP = {
-    "k": "number of clusters, 1 to 64, or auto",
-    "init": "the start, or hex colours with commas between",
-    "refine": "the refinement",
-    "ra": "neighbourhood radius",
-    "rb": "flattening radius",
-    "kernel": "kernel of the kernel-subtractive start",
-    "sigma": "the kernel's width",
-    "space": "colour space",
-    "lightness": "weight of lightness in lab and oklab",
-    "tolerance": "stop when no centre moves this many levels",
-    "seed": "seed of the random starts",
-    "fuzziness": "the exponent m of fcm and ifcm",
-    "hesitation": "the form of ifcm",
-    "yager": "the exponent of Yager's hesitation",
-    "sugeno": "the factor of Sugeno's hesitation",
-    "background": "hex colour to leave out",
-    "reach": "how far from the background colour to leave out",
-    "crop": "left,top,right,bottom as fractions",
-    "smooth": "smoothing radius, in %% of the picture's side",
-    "min_piece": "absorb pieces under this %% of the picture",
-    "merge": "merge neighbouring pieces closer than this in Lab",
-}
+from kseg.segmentation.settings import CLEANING, GROUPS, NAMES, SPECS, parse
 
 
 def parser() -> argparse.ArgumentParser:
@@ -105,12 +81,13 @@ def _export_kinds(text: str) -> list[str]:
 
 
 def _add_settings(command: argparse.ArgumentParser, skip: tuple[str, ...]) -> None:
-    group = command.add_argument_group("settings")
-    for name in NAMES:
-        if name not in skip:
-            choices = f": {', '.join(CHOICES[name])}" if name in CHOICES else ""
-            text = f"{_HELP[name]}{choices} (default: {getattr(DEFAULTS, name)})"
-            group.add_argument(f"--{name.replace('_', '-')}", metavar="VALUE", help=text)
+    for step in GROUPS:
+        group = command.add_argument_group(step.__name__.lower(), step.__doc__)
+        for name, spec in SPECS.items():
+            if name in step.__dataclass_fields__ and name not in skip:
+                text = f"{spec.label}: {spec.allowed} (default: {spec.default}). {spec.help}"
+                flag = f"--{name.replace('_', '-')}"
+                group.add_argument(flag, metavar="VALUE", help=text.replace("%", "%%"))
 
 
 def given_settings(options: argparse.Namespace) -> dict[str, Any]:

@@ -1,14 +1,14 @@
-"""Coarse cells: an octree over the colours, cut finely where they crowd and coarsely elsewhere."""
+"""Coarse cells: an octree over the points, cut finely where they crowd and coarsely elsewhere."""
 
 from functools import cached_property
 
 import numpy as np
 
-from kseg.cluster.points import Points
+from kseg.cluster.points import Points, main_directions
 from kseg.support.arrays import Array, spans
 
-EXACT_STARTS = 1024  # up to this many colours, starts are picked among the colours themselves
-EXACT_ROUNDS = 4096  # up to this many, every round of a refinement runs on the colours
+EXACT_STARTS = 1024  # up to this many points, starts are picked among the points themselves
+EXACT_ROUNDS = 4096  # up to this many, every round of a refinement runs on the points
 ROUGH_CELLS = 2048
 _FEW_ENOUGH_TO_SORT = 16384
 _GRID_BINS = 1 << 18  # six bits a channel
@@ -30,59 +30,72 @@ def _run_starts(is_break: Array) -> Array:
 
 
 class Cloud:
-    """Weighted colours at three levels of detail. `grid` places each in a 3 x n uint8 cube."""
+    """Weighted points at three levels of detail.
 
-    def __init__(self, colors: Points, grid: Array) -> None:
-        self.colors = colors
-        self._grid = grid
+    `grid` places each in a 3 x n uint8 cube for the octree. By default it is their main directions.
+    """
+
+    def __init__(self, points: Points, grid: Array | None = None) -> None:
+        self.points = points
+        self._given_grid = grid
         self._cuts: dict[int, Points] = {}
+
+    @cached_property
+    def _grid(self) -> Array:
+        if self._given_grid is not None:
+            return self._given_grid
+        values, grid = self.points.values, np.zeros((3, len(self.points)))
+        directions = main_directions(values, self.points.weights, 3)
+        grid[: len(directions)] = directions @ values
+        grid -= grid.min(axis=1, keepdims=True)
+        return (grid * (255 / max(grid.max(), 1e-9))).astype(np.uint8)
 
     @property
     def rough(self) -> Points:
         """Where a refinement does most of its rounds."""
-        return self.colors if len(self.colors) <= EXACT_ROUNDS else self._cut(ROUGH_CELLS)
+        return self.points if len(self.points) <= EXACT_ROUNDS else self._cut(ROUGH_CELLS)
 
     def candidates(self, k: int) -> Points:
         """The points among which subtractive clustering picks k starts."""
-        if len(self.colors) <= EXACT_STARTS:
+        if len(self.points) <= EXACT_STARTS:
             return self._by_color_code
         return self._cut(256 if k <= 12 else 384 if k <= 32 else 512)
 
     @property
     def for_display(self) -> Points:
         """Few enough to draw."""
-        return self.colors if len(self.colors) <= 512 else self._cut(512)
+        return self.points if len(self.points) <= 512 else self._cut(512)
 
     @cached_property
     def running_weight(self) -> Array:
-        return np.cumsum(self.colors.weights, dtype=np.int64)
+        return np.cumsum(self.points.weights, dtype=np.int64)
 
     @cached_property
     def _by_color_code(self) -> Points:
         order = np.lexsort(self._grid[::-1])
-        values = self.colors.values[:, order].astype(float)
-        return Points(values, self.colors.weights[order].astype(float), values)
+        values = self.points.values[:, order].astype(float)
+        return Points(values, self.points.weights[order].astype(float), values)
 
     @cached_property
     def _leaves(self) -> tuple[Array, Points]:
         """The octree's finest nodes and their keys, in key order."""
-        colors = self.colors
-        if len(colors) <= _FEW_ENOUGH_TO_SORT:
-            chosen, weights, dropped_bits = np.arange(len(colors)), colors.weights, 0
+        points = self.points
+        if len(points) <= _FEW_ENOUGH_TO_SORT:
+            chosen, weights, dropped_bits = np.arange(len(points)), points.weights, 0
         else:
             (chosen, weights), dropped_bits = self._binned(), 2
         keys = _octree_keys(self._grid.take(chosen, axis=1) >> dropped_bits)
         order = np.argsort(keys)
-        values = colors.values.take(chosen[order], axis=1).astype(float)
+        values = points.values.take(chosen[order], axis=1).astype(float)
         return keys[order], Points(values, weights[order].astype(float), values)
 
     def _binned(self) -> tuple[Array, Array]:
         """For each occupied bin, four levels wide: its commonest colour's index, and its weight."""
         totals, best = np.zeros((2, _GRID_BINS), np.uint64)
-        for part in spans(len(self.colors), 1 << 15):
+        for part in spans(len(self.points), 1 << 15):
             red, green, blue = self._grid[:, part] >> 2
             bins = (blue.astype(np.int32) << 12 | green.astype(np.int16) << 6 | red).astype(np.intp)
-            weights = self.colors.weights[part].astype(np.uint64)
+            weights = self.points.weights[part].astype(np.uint64)
             np.add.at(totals, bins, weights)
             weights <<= 24
             weights |= (

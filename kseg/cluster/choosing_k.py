@@ -64,7 +64,7 @@ def _suggest(cloud: Cloud) -> Suggestion:
     for k, centers in enumerate(solutions[1:LARGEST_K], start=2):
         shares, widths = silhouettes(points, distances, centers)
         gaps = np.linalg.norm(centers[:, None] - centers, axis=2)[np.triu_indices(k, 1)]
-        is_flat_artwork = k == len(cloud.colors)  # where even a rare colour is meant
+        is_flat_artwork = k == len(cloud.points)  # where even a rare colour is meant
         is_backed_by_knee = k == bend and gains[k - 2] > _LARGE_GAIN
         if (
             gaps.min() > _SMALLEST_GAP
@@ -108,7 +108,7 @@ def chiu(landscape: Landscape, ra: float = CHIU_RADII[0], rb: float = CHIU_RADII
         pick = int(potential.argmax())
         if (
             height > 0.5
-            or height + np.sqrt(squared_distances(x[:3, taken].T, x[:, [pick]]).min()) / 255 / ra
+            or height + np.sqrt(squared_distances(x[:-1, taken].T, x[:, [pick]]).min()) / 255 / ra
             >= 1
         ):
             taken.append(pick)

@@ -1,11 +1,8 @@
 """K-means (Lloyd, 1982). Centres may have a leading axis of runs, which then move together."""
 
-from __future__ import annotations
-
-from typing import TYPE_CHECKING
-
 import numpy as np
 
+from kseg.cluster.options import Options
 from kseg.cluster.points import (
     Block,
     Clusters,
@@ -16,9 +13,6 @@ from kseg.cluster.points import (
     weighted_means,
 )
 from kseg.support.arrays import Array
-
-if TYPE_CHECKING:
-    from kseg.segmentation.settings import Settings
 
 
 def ownership(centers: Array, x: Array) -> Array:
@@ -38,19 +32,19 @@ def move(points: Points, centers: Array) -> Array:
         lambda block: ownership(centers, block.x) @ (block.x * block.w).T, centers.shape[-2]
     )
     moved = weighted_means(sums, centers)
-    if not sums[..., 3].all():
+    if not sums[..., -1].all():
         for run in np.ndindex(centers.shape[:-2]):
-            _restart_empty(points, centers[run], moved[run], np.flatnonzero(sums[run][:, 3] == 0))
+            _restart_empty(points, centers[run], moved[run], np.flatnonzero(sums[run][:, -1] == 0))
     return moved
 
 
-def step(points: Points, clusters: Clusters, settings: Settings) -> Clusters:
+def step(points: Points, clusters: Clusters, options: Options) -> Clusters:
     return Clusters(move(points, clusters.centers))
 
 
 def _contributions(centers: Array, block: Block) -> Array:
     least = center_costs(centers, block.x).min(axis=-2)
-    return (least + np.square(block.x[:3]).sum(axis=0)) * block.w
+    return (least + np.square(block.x[:-1]).sum(axis=0)) * block.w
 
 
 def squared_error(points: Points, centers: Array) -> Array:

@@ -1,19 +1,15 @@
 """The one loop that drives every refinement: step, test, record."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Literal
+from typing import Literal
 
 import numpy as np
 
 from kseg.cluster.cells import Cloud
 from kseg.cluster.methods import REFINEMENTS
+from kseg.cluster.options import Options
 from kseg.cluster.points import Clusters
-from kseg.support.arrays import Array
-
-if TYPE_CHECKING:
-    from kseg.segmentation.settings import Settings
+from kseg.support.arrays import Array, checkpoint
 
 Stop = Literal["settled", "round limit", "not refined"]
 
@@ -41,20 +37,21 @@ def largest_move(before: Clusters, after: Clusters) -> float:
     return float(np.abs(after.centers - before.centers).max())
 
 
-def refine(cloud: Cloud, starts: Array, settings: Settings) -> Trace:
+def refine(cloud: Cloud, starts: Array, options: Options) -> Trace:
     """Settle on cells where there are many colours, then finish on the colours themselves."""
-    step, states = REFINEMENTS[settings.refine].step, [Clusters(starts)]
+    step, states = REFINEMENTS[options.refine].step, [Clusters(starts)]
     if step is None:
         return Trace(tuple(states), 0, "not refined")
-    affordable = max(1, _WORK_LIMIT // (len(cloud.colors) * len(starts)))
-    stages = [(cloud.colors, settings.tolerance, min(MAX_ROUNDS, affordable))]
-    if cloud.rough is not cloud.colors:
-        stages.insert(0, (cloud.rough, settings.tolerance * ROUGH_TOLERANCE, MAX_ROUNDS))
+    affordable = max(1, _WORK_LIMIT // (len(cloud.points) * len(starts)))
+    stages = [(cloud.points, options.tolerance, min(MAX_ROUNDS, affordable))]
+    if cloud.rough is not cloud.points:
+        stages.insert(0, (cloud.rough, options.tolerance * ROUGH_TOLERANCE, MAX_ROUNDS))
     for points, tolerance, limit in stages:
         earlier_rounds = len(states) - 1
         stop: Stop = "round limit"
         for _ in range(limit):
-            states.append(step(points, states[-1], settings))
+            checkpoint.get()()
+            states.append(step(points, states[-1], options))
             if largest_move(*states[-2:]) < tolerance:
                 stop = "settled"
                 break

@@ -1,29 +1,26 @@
 """Every start and refinement. A new one is one function and one entry here."""
 
-from __future__ import annotations
-
 from collections.abc import Callable
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
 from kseg.cluster import fuzzy, lloyd, mixture, seeding
 from kseg.cluster.cells import Cloud
+from kseg.cluster.options import Options
 from kseg.cluster.points import Clusters, Points
-
-if TYPE_CHECKING:
-    from kseg.segmentation.settings import Settings
 
 
 class Start(NamedTuple):
     title: str
-    pick: Callable[[Cloud, int, Settings], seeding.Seeds]
-    uses: tuple[str, ...]  # the settings that it reads, so that only their controls are shown
+    pick: Callable[[Cloud, int, Options], seeding.Seeds]
+    uses: tuple[str, ...]  # the options that it reads, so that only their controls are shown
 
 
 class Refinement(NamedTuple):
     title: str
-    step: Callable[[Points, Clusters, Settings], Clusters] | None
+    step: Callable[[Points, Clusters, Options], Clusters] | None
     uses: tuple[str, ...]
     memberships: fuzzy.Memberships | None = None  # for those where a pixel belongs in part
+    saves: tuple[str, ...] = ()  # what each cluster has besides its centre
 
 
 STARTS = {
@@ -44,6 +41,12 @@ REFINEMENTS = {
         ("tolerance", "fuzziness", "hesitation"),
         fuzzy.memberships,
     ),
-    "em": Refinement("Gaussian mixture (EM)", mixture.step, ("tolerance",), mixture.memberships),
+    "em": Refinement(
+        "Gaussian mixture (EM)",
+        mixture.step,
+        ("tolerance",),
+        mixture.memberships,
+        ("covariance", "prior"),
+    ),
     "none": Refinement("None", None, ()),
 }

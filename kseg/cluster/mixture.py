@@ -1,42 +1,43 @@
 """A mixture of Gaussians with full covariances, fitted by EM (Dempster, Laird and Rubin, 1977)."""
 
-from __future__ import annotations
-
 from collections.abc import Callable
 from functools import lru_cache
-from typing import TYPE_CHECKING
 
 import numpy as np
 
 from kseg.cluster.lloyd import move, ownership
+from kseg.cluster.options import Options
 from kseg.cluster.points import Block, Clusters, Points, center_costs, weighted_means
 from kseg.support.arrays import Array
 
-if TYPE_CHECKING:
-    from kseg.segmentation.settings import Settings
-
 # The variance of rounding to whole levels: no 8-bit colour is known more finely than this.
 VARIANCE_FLOOR = 1 / 12
-_ROWS, _COLUMNS = np.triu_indices(3)
+
+
+@lru_cache
+def _pairs(dimension: int) -> tuple[Array, ...]:
+    return np.triu_indices(dimension)
 
 
 def _quadratic_terms(x: Array) -> Array:
-    """x, 1 and the six products: a log density is linear in these, and so are the moments."""
-    terms = np.empty((10, x.shape[1]))
-    terms[:4] = x
-    for term, row, column in zip(terms[4:], _ROWS, _COLUMNS, strict=True):
+    """x, 1 and the products of pairs: a log density is linear in these, as are the moments."""
+    rows, columns = _pairs(len(x) - 1)
+    terms = np.empty((len(x) + len(rows), x.shape[1]))
+    terms[: len(x)] = x
+    for term, row, column in zip(terms[len(x) :], rows, columns, strict=True):
         np.multiply(x[row], x[column], out=term)
     return terms
 
 
 @lru_cache(maxsize=16)
 def _coefficients(clusters: Clusters) -> Array:
-    """k x 10: minus the log of prior x density, less a constant, over the quadratic terms."""
+    """k x terms: minus the log of prior x density, less a constant, over the quadratic terms."""
     assert clusters.covariances is not None and clusters.priors is not None
     precisions = np.linalg.inv(clusters.covariances)
     pulled = np.einsum("kab,kb->ka", precisions, clusters.centers)
     constant = (pulled * clusters.centers).sum(axis=1) + np.linalg.slogdet(clusters.covariances)[1]
-    products = precisions[:, _ROWS, _COLUMNS] * np.where(_ROWS == _COLUMNS, 0.5, 1)
+    rows, columns = _pairs(clusters.centers.shape[1])
+    products = precisions[:, rows, columns] * np.where(rows == columns, 0.5, 1)
     return np.column_stack([-pulled, constant / 2 - np.log(clusters.priors), products])
 
 
@@ -47,7 +48,7 @@ def costs(clusters: Clusters, x: Array) -> Array:
     return _coefficients(clusters) @ _quadratic_terms(x)
 
 
-def memberships(clusters: Clusters, x: Array, settings: Settings) -> Array:
+def memberships(clusters: Clusters, x: Array, options: Options) -> Array:
     """k x m: each component's probability given the point."""
     if clusters.covariances is None:
         return ownership(clusters.centers, x)
@@ -63,23 +64,25 @@ def _maximise(points: Points, centers: Array, belong: Callable[[Array], Array]) 
     def moments(block: Block) -> Array:
         return (belong(block.x) * block.w) @ _quadratic_terms(block.x).T
 
-    sums = points.total(moments, max(len(centers), 10))
+    k, d = centers.shape
+    rows, columns = _pairs(d)
+    sums = points.total(moments, max(k, d + 1 + len(rows)))
     # A component that owns nothing stays where it is, as one tight and very unlikely point.
-    unused = sums[:, 3] < 1e-9
-    sums[unused] = 1e-9 * _quadratic_terms(np.vstack([centers.T, np.ones(len(centers))])).T[unused]
-    mass = sums[:, 3]
-    means = weighted_means(sums[:, :4], centers)
-    covariances = np.empty((len(centers), 3, 3))
-    covariances[:, _ROWS, _COLUMNS] = covariances[:, _COLUMNS, _ROWS] = sums[:, 4:] / mass[:, None]
-    covariances += VARIANCE_FLOOR * np.eye(3) - means[:, :, None] * means[:, None, :]
+    unused = sums[:, d] < 1e-9
+    sums[unused] = 1e-9 * _quadratic_terms(np.vstack([centers.T, np.ones(k)])).T[unused]
+    mass = sums[:, d]
+    means = weighted_means(sums[:, : d + 1], centers)
+    covariances = np.empty((k, d, d))
+    covariances[:, rows, columns] = covariances[:, columns, rows] = sums[:, d + 1 :] / mass[:, None]
+    covariances += VARIANCE_FLOOR * np.eye(d) - means[:, :, None] * means[:, None, :]
     return Clusters(means, covariances, mass / mass.sum())
 
 
-def step(points: Points, clusters: Clusters, settings: Settings) -> Clusters:
+def step(points: Points, clusters: Clusters, options: Options) -> Clusters:
     """One round. Bare centres first take their shapes from the points nearest to them."""
 
     def improved(current: Clusters) -> Clusters:
-        return _maximise(points, current.centers, lambda x: memberships(current, x, settings))
+        return _maximise(points, current.centers, lambda x: memberships(current, x, options))
 
     if clusters.covariances is None:
         shaped = improved(clusters)

@@ -19,17 +19,17 @@ _KEPT_READY = 8192
 class Block(NamedTuple):
     """Some points, ready for matrix products."""
 
-    x: Array  # 4 x m: the coordinates, then a row of ones
+    x: Array  # (d + 1) x m: the coordinates, then a row of ones
     w: Array  # m
 
 
 @dataclass(frozen=True, eq=False)
 class Points:
-    """Distinct colours, or cells that each stand for a group of similar colours."""
+    """Points of any dimension d, in levels, or cells that each stand for a group of them."""
 
-    values: Array  # 3 x n
+    values: Array  # d x n
     weights: Array  # n
-    members: Array  # 3 x n: a real colour from each cell; `values` itself for colours
+    members: Array  # d x n: a real point from each cell; `values` itself for points
     precision: type = np.float64
 
     def __len__(self) -> int:
@@ -37,9 +37,9 @@ class Points:
 
     def block(self, part: slice) -> Block:
         weights: Array = self.weights[part].astype(self.precision)
-        x: Array = np.empty((4, len(weights)), self.precision)
-        x[:3] = self.values[:, part]
-        x[3] = 1
+        x: Array = np.empty((len(self.values) + 1, len(weights)), self.precision)
+        x[:-1] = self.values[:, part]
+        x[-1] = 1
         return Block(x, weights)
 
     @cached_property
@@ -55,7 +55,7 @@ class Points:
         """`work` on the points a block at a time, sized for that many clusters."""
         if len(self) <= _KEPT_READY:
             return [work(self.whole)]
-        size = _BLOCK_ENTRIES // max(clusters, 4)
+        size = _BLOCK_ENTRIES // max(clusters, len(self.values) + 1)
         return map_spans(lambda part: work(self.block(part)), len(self), size)
 
     def total(self, work: Callable[[Block], Array], clusters: int) -> Array:
@@ -65,11 +65,19 @@ class Points:
 
 @dataclass(frozen=True, eq=False)
 class Clusters:
-    """k x 3 centres. A Gaussian mixture adds k x 3 x 3 covariances and k priors."""
+    """k x d centres. A Gaussian mixture adds k x d x d covariances and k priors."""
 
     centers: Array
     covariances: Array | None = None
     priors: Array | None = None
+
+    def check(self) -> None:
+        """For parameters that come from a file."""
+        if self.covariances is not None and self.priors is not None:
+            is_symmetric = np.allclose(self.covariances, self.covariances.transpose(0, 2, 1))
+            least = np.linalg.eigvalsh(self.covariances).min()
+            if not is_symmetric or least < 1e-6 or self.priors.min() <= 0:
+                raise ValueError("its covariances and priors must be positive")
 
     def reordered(self, order: Array) -> "Clusters":
         if self.covariances is None or self.priors is None:
@@ -79,15 +87,15 @@ class Clusters:
 
 def center_costs(centers: Array, x: Array) -> Array:
     """Squared distances less |x|^2, which no comparison of centres needs: ... x k x m."""
-    rows = np.empty((*centers.shape[:-1], 4), x.dtype)
-    rows[..., :3] = -2 * centers
-    rows[..., 3] = np.einsum("...c,...c->...", centers, centers)
+    rows = np.empty((*centers.shape[:-1], len(x)), x.dtype)
+    rows[..., :-1] = -2 * centers
+    rows[..., -1] = np.einsum("...c,...c->...", centers, centers)
     return rows @ x
 
 
 def squared_distances(centers: Array, x: Array) -> Array:
     distances = center_costs(centers, x)
-    distances += np.einsum("cm,cm->m", x[:3], x[:3])
+    distances += np.einsum("cm,cm->m", x[:-1], x[:-1])
     return np.maximum(distances, 0, out=distances)
 
 
@@ -101,5 +109,14 @@ def cheapest(costs: Array) -> Array:
 
 def weighted_means(sums: Array, fallback: Array) -> Array:
     """Rows of (sum w x, sum w) as means; a row without weight keeps its `fallback`."""
-    mass = sums[..., 3:]
-    return np.divide(sums[..., :3], mass, out=fallback.astype(sums.dtype), where=mass > 0)
+    mass = sums[..., -1:]
+    return np.divide(sums[..., :-1], mass, out=fallback.astype(sums.dtype), where=mass > 0)
+
+
+def main_directions(values: Array, weights: Array, count: int) -> Array:
+    """Up to `count` x d unit vectors along which d x n weighted values vary most."""
+    shares = (weights / weights.sum()).astype(values.dtype)
+    offsets = (values - (values @ shares)[:, None]) * np.sqrt(shares)
+    directions = np.linalg.eigh(offsets @ offsets.T)[1].T[::-1][:count].astype(float)
+    # The solver may give a direction or its opposite, so one is chosen by rule.
+    return directions * np.where(((directions @ offsets) ** 3).sum(axis=1) < 0, -1, 1)[:, None]

@@ -36,7 +36,7 @@ def radius_pairs(spread: float, k: int, ra: float | str, rb: float | str) -> tup
 
 
 def advance(points: Points, centers: Array, rounds: int) -> tuple[Array, Array]:
-    """Runs x k x 3 centres after some rounds of k-means, and each run's squared error."""
+    """Runs x k x d centres after some rounds of k-means, and each run's squared error."""
     centers = centers.astype(np.float32)
     errors = np.empty(len(centers))
     for part in spans(len(centers), max(1, 150_000 // (centers.shape[1] * len(points)))):

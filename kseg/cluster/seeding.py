@@ -1,25 +1,20 @@
-"""The starts: each takes a cloud, k and the settings, and returns k of its colours."""
-
-from __future__ import annotations
+"""The starts: each takes a cloud, k and the options, and returns k of its points."""
 
 from dataclasses import dataclass
-from typing import TYPE_CHECKING
 
 import numpy as np
 
 from kseg.cluster import search
 from kseg.cluster.cells import Cloud
+from kseg.cluster.options import Options
 from kseg.cluster.points import squared_distances
 from kseg.cluster.subtractive import Landscape
 from kseg.support.arrays import Array
 
-if TYPE_CHECKING:
-    from kseg.segmentation.settings import Settings
-
 
 @dataclass(frozen=True, eq=False)
 class Seeds:
-    """k x 3 starts in the order picked. Subtractive starts add their radii and potentials."""
+    """k x d starts in the order picked. Subtractive starts add their radii and potentials."""
 
     centers: Array
     ra: float | None = None
@@ -32,10 +27,10 @@ class Seeds:
         return 0 if self.peaks is None else int(np.count_nonzero(self.peaks <= 0))
 
 
-def random(cloud: Cloud, k: int, settings: Settings) -> Seeds:
+def random(cloud: Cloud, k: int, options: Options) -> Seeds:
     """k pixels, never the same colour twice."""
-    generator = np.random.default_rng(settings.seed)
-    running, weights = cloud.running_weight, cloud.colors.weights
+    generator = np.random.default_rng(options.seed)
+    running, weights = cloud.running_weight, cloud.points.weights
     picked: list[int] = []
     for _ in range(k):
         pixel = int(generator.integers(int(running[-1]) - int(weights[picked].sum())))
@@ -44,12 +39,12 @@ def random(cloud: Cloud, k: int, settings: Settings) -> Seeds:
             if pixel >= int(running[color]) - int(weights[color]):
                 pixel += int(weights[color])
         picked.append(int(np.searchsorted(running, pixel, side="right")))
-    return Seeds(cloud.colors.values[:, picked].T.astype(float))
+    return Seeds(cloud.points.values[:, picked].T.astype(float))
 
 
-def kmeans_plus_plus(cloud: Cloud, k: int, settings: Settings) -> Seeds:
+def kmeans_plus_plus(cloud: Cloud, k: int, options: Options) -> Seeds:
     """Greedy k-means++ (Arthur and Vassilvitskii, 2007): the best of a few draws each turn."""
-    generator = np.random.default_rng(settings.seed)
+    generator = np.random.default_rng(options.seed)
     x, weights = cloud.rough.whole
     nearest = np.full(len(weights), np.inf)
     picked: list[int] = []
@@ -57,20 +52,20 @@ def kmeans_plus_plus(cloud: Cloud, k: int, settings: Settings) -> Seeds:
         odds = weights * (nearest + 1e-12 if turn else 1)
         odds[picked] = 0
         draws = generator.choice(len(odds), 2 + int(np.log(k)) if turn else 1, p=odds / odds.sum())
-        outcomes = np.minimum(nearest, squared_distances(x[:3, draws].T, x))
+        outcomes = np.minimum(nearest, squared_distances(x[:-1, draws].T, x))
         best = (outcomes @ weights).argmin()
         picked.append(draws[best])
         nearest = outcomes[best]
     return Seeds(cloud.rough.members[:, picked].T.astype(float))
 
 
-def landscape_for(cloud: Cloud, k: int, settings: Settings) -> Landscape:
-    return Landscape(cloud.candidates(k), settings.kernel_in_use, settings.sigma)
+def landscape_for(cloud: Cloud, k: int, options: Options) -> Landscape:
+    return Landscape(cloud.candidates(k), options.kernel_in_use, options.sigma)
 
 
-def subtractive(cloud: Cloud, k: int, settings: Settings) -> Seeds:
-    landscape = landscape_for(cloud, k, settings)
-    ra, rb = search.radius_pairs(landscape.spread, k, settings.ra, settings.rb)
+def subtractive(cloud: Cloud, k: int, options: Options) -> Seeds:
+    landscape = landscape_for(cloud, k, options)
+    ra, rb = search.radius_pairs(landscape.spread, k, options.ra, options.rb)
     picks = landscape.pick(k, ra, rb)
-    best = search.best_run(landscape, cloud.rough, picks, settings.refine != "none")
+    best = search.best_run(landscape, cloud.rough, picks, options.refine != "none")
     return Seeds(landscape.starts(picks)[best], float(ra[best]), float(rb[best]), picks.peaks[best])

@@ -22,7 +22,7 @@ KERNELS: dict[str, Callable[[Array, Array, float], Array]] = {
 
 
 def kernel_distances(a: Array, b: Array, kernel: str, sigma: float) -> Array:
-    """D = K(a, a) - 2 K(a, b) + K(b, b) between 3 x m and 3 x n points in levels: m x n."""
+    """D = K(a, a) - 2 K(a, b) + K(b, b) between d x m and d x n points in levels: m x n."""
     a, b, similarity = a / 255, b / 255, KERNELS[kernel]
     a_norm, b_norm = np.square(a).sum(axis=0)[:, None], np.square(b).sum(axis=0)
     dot = a.T @ b
@@ -85,11 +85,11 @@ class Landscape:
             picks.indices[:, turn], picks.peaks[:, turn] = pick, np.maximum(peak, 0)
             if turn + 1 < k:
                 potential = self.flattened(potential, pick, rb)
-                np.minimum(nearest, squared_distances(block.x[:3, pick].T, block.x), out=nearest)
+                np.minimum(nearest, squared_distances(block.x[:-1, pick].T, block.x), out=nearest)
         return picks
 
     def starts(self, picks: Picks) -> Array:
-        """The picked colours: pairs x k x 3."""
+        """The picked points: pairs x k x d."""
         return self.points.members.T[picks.indices]
 
 

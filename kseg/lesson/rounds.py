@@ -11,7 +11,7 @@ from kseg.cluster.loop import largest_move
 from kseg.cluster.methods import REFINEMENTS
 from kseg.cluster.points import cheapest
 from kseg.lesson.stage import Frame, Stage, share_text
-from kseg.segmentation.model import Model
+from kseg.segmentation.clustered import ClusteredModel
 from kseg.segmentation.scores import tally_colors
 from kseg.support.arrays import Array
 
@@ -31,7 +31,7 @@ def schedule(rounds: int) -> list[int]:
     ]
 
 
-def rounds_to_tell(model: Model) -> int:
+def rounds_to_tell(model: ClusteredModel) -> int:
     """Up to the round from which every move is under the tolerance; the rest only confirm it."""
     assert model.trace is not None
     moves = [largest_move(*pair) for pair in pairwise(model.trace.states)]
@@ -44,7 +44,9 @@ def rounds_to_tell(model: Model) -> int:
 class Replay:
     """One run's rounds. Shares and errors are the whole picture's."""
 
-    def __init__(self, stage: Stage, model: Model, last_round: int, highest_error: float) -> None:
+    def __init__(
+        self, stage: Stage, model: ClusteredModel, last_round: int, highest_error: float
+    ) -> None:
         assert model.trace is not None
         self.stage, self.model, self.trace = stage, model, model.trace
         self._x = np.vstack([stage.colors, np.ones(stage.colors.shape[1])])

@@ -12,7 +12,7 @@ from kseg.lesson import starts
 from kseg.lesson.rounds import Replay, rounds_to_tell, schedule
 from kseg.lesson.stage import LARGEST_K, Frame, Stage
 from kseg.output.records import Row
-from kseg.segmentation.model import Model
+from kseg.segmentation.clustered import ClusteredModel
 from kseg.segmentation.settings import Settings
 from kseg.studies.experiments import beats, rmse_of
 from kseg.support.arrays import Array
@@ -25,7 +25,7 @@ def teachable(settings: Settings, k: int) -> Settings:
     return replace(settings.uncleaned, k=k, init=init, space="rgb")
 
 
-def _refinements(stage: Stage, models: Sequence[Model]) -> list[list[Frame]]:
+def _refinements(stage: Stage, models: Sequence[ClusteredModel]) -> list[list[Frame]]:
     last = max(map(rounds_to_tell, models))
     highest = max(
         rmse_of(one, stage.table) for model in models for one in (model, model.at_round(0))
@@ -33,7 +33,7 @@ def _refinements(stage: Stage, models: Sequence[Model]) -> list[list[Frame]]:
     return [list(Replay(stage, model, last, highest).frames(schedule(last))) for model in models]
 
 
-def one_run(stage: Stage, model: Model) -> list[Frame]:
+def one_run(stage: Stage, model: ClusteredModel) -> list[Frame]:
     chosen = (
         [starts.all_at_once(stage, model)]
         if model.seeds.peaks is None
@@ -42,7 +42,7 @@ def one_run(stage: Stage, model: Model) -> list[Frame]:
     return [starts.opening(stage, model.k), *chosen, *_refinements(stage, [model])[0]]
 
 
-def race(stage: Stage, models: Sequence[Model]) -> list[list[Frame]]:
+def race(stage: Stage, models: Sequence[ClusteredModel]) -> list[list[Frame]]:
     """Two runs in step. The first to finish waits, and the last frame gives the outcome."""
     lanes = _refinements(stage, models)
     errors, length = [rmse_of(model, stage.table) for model in models], max(map(len, lanes))
@@ -66,7 +66,7 @@ def placing(stage: Stage, placed: Sequence[Array], k: int) -> Frame:
     )
 
 
-def worked_out(color: Array, frame: Frame, model: Model) -> list[Row]:
+def worked_out(color: Array, frame: Frame, model: ClusteredModel) -> list[Row]:
     """A pixel's distance to each of the frame's centres, with the numbers that go into it."""
     x = np.append(color, 1.0)[:, None]
     offsets = np.abs(frame.centers.round(1) - color)

@@ -9,7 +9,7 @@ from kseg.cluster.seeding import landscape_for
 from kseg.cluster.subtractive import influence, kernel_distances
 from kseg.lesson.stage import Frame, Stage, rgb_text, share_text
 from kseg.output import render
-from kseg.segmentation.model import Model
+from kseg.segmentation.clustered import ClusteredModel
 from kseg.support.arrays import Array, spans
 
 _SHADES = 48
@@ -33,7 +33,7 @@ def opening(stage: Stage, k: int) -> Frame:
     )
 
 
-def all_at_once(stage: Stage, model: Model) -> Frame:
+def all_at_once(stage: Stage, model: ClusteredModel) -> Frame:
     init = model.settings.init
     how = (
         _HOW_CHOSEN.get(init, "are chosen.")
@@ -56,7 +56,9 @@ def felt_distances(center: Array, kernel: str, sigma: float) -> tuple[Array, Arr
     )[0]
 
 
-def _ring(center: Array, name: str, radius: float, model: Model) -> tuple[dict[str, Any], str]:
+def _ring(
+    center: Array, name: str, radius: float, model: ClusteredModel
+) -> tuple[dict[str, Any], str]:
     """The sphere where D = radius^2, at which a colour's influence has fallen to 2%."""
     levels, felt = felt_distances(center, model.settings.kernel_in_use, model.settings.sigma)
     reach = float(np.interp(radius**2, felt, levels))
@@ -64,7 +66,7 @@ def _ring(center: Array, name: str, radius: float, model: Model) -> tuple[dict[s
     return {"center": center.tolist(), "radius": reach, "label": f"{name} = {radius:g}"}, words
 
 
-def _kernel_chart(center: Array, model: Model) -> dict[str, Any]:
+def _kernel_chart(center: Array, model: ClusteredModel) -> dict[str, Any]:
     lines = []
     for kernel in dict.fromkeys([model.settings.kernel_in_use, "linear"]):
         levels, felt = felt_distances(center, kernel, model.settings.sigma)
@@ -99,7 +101,7 @@ def _peak_chart(peaks: Array, k: int) -> dict[str, Any]:
     }
 
 
-def subtractive(stage: Stage, model: Model) -> Iterator[Frame]:
+def subtractive(stage: Stage, model: ClusteredModel) -> Iterator[Frame]:
     """The potential, then each peak taken and its neighbourhood flattened."""
     settings, starts, peaks, ra, rb = (
         model.settings,

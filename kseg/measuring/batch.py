@@ -7,15 +7,16 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import NamedTuple, TypeVar
 
+from kseg.features.pieces import PieceTable
 from kseg.output import export
 from kseg.output.records import Row, picture_row
 from kseg.picture.picture import Picture
-from kseg.picture.selection import cropped_table, included_table, without_background
-from kseg.picture.table import ColorTable, PackedTable, pack, pool, unpack
+from kseg.picture.table import ColorTable, PackedTable, pack, unpack
 from kseg.reading.decoding import Source, load, pixel_count
 from kseg.segmentation.fitting import fit_table
 from kseg.segmentation.model import Model
 from kseg.segmentation.result import Result, label
+from kseg.segmentation.scene import Scene, Table, pooled, prepare
 from kseg.segmentation.settings import Settings
 from kseg.support.arrays import work_alone
 from kseg.support.errors import PictureError
@@ -85,32 +86,32 @@ class Batch:
         self._is_revisited = cache is not None
         self._thumbnail = thumbnail
 
-    def _sketch(self, item: Item, settings: Settings, keep: bool) -> tuple[Picture, ColorTable]:
-        def read() -> tuple[Picture, PackedTable]:
+    def _sketch(self, item: Item, settings: Settings, keep: bool) -> Scene:
+        def read() -> tuple[Picture, PackedTable | PieceTable]:
             with room_for(pixel_count(item.source)):
-                picture = load(item.source)
-                return picture.reduced(self._thumbnail), pack(cropped_table(picture, settings.crop))
+                picture, table = prepare(load(item.source), settings).reduced(self._thumbnail)
+                return picture, pack(table) if isinstance(table, ColorTable) else table
 
-        key = item.key, "packed", self._thumbnail, settings.crop
-        thumbnail, packed = self._cache.get(key, read, keep)
-        return thumbnail, without_background(unpack(packed), settings)
+        key = item.key, "packed", self._thumbnail, settings.scene_key
+        thumbnail, table = self._cache.get(key, read, keep)
+        return Scene(thumbnail, unpack(table) if isinstance(table, tuple) else table)
 
     def fit(self, settings: Settings, advance: Callable[[], object] = lambda: None) -> Model:
         """One model for all the pictures that can be read."""
 
-        def table_of(item: Item) -> ColorTable | None:
+        def table_of(item: Item) -> Table | None:
             try:
-                return self._sketch(item, settings, keep=True)[1]
+                return self._sketch(item, settings, keep=True).table
             except PictureError:
                 return None  # `measure` gives it a row with the reason.
 
-        def tables() -> Iterator[ColorTable]:
+        def tables() -> Iterator[Table]:
             for table in _in_order(table_of, self.items):
                 advance()
                 if table is not None:
                     yield table
 
-        return fit_table(pool(tables()), settings)
+        return fit_table(pooled(tables(), settings), settings)
 
     def measure(
         self, how: Model | Settings, exports: Sequence[str] = (), with_pieces: bool = False
@@ -119,13 +120,13 @@ class Batch:
         is_shared = isinstance(how, Model)
         settings = how.settings if isinstance(how, Model) else how
         needs_pixels = (
-            settings.cleans
+            (how.needs_whole if isinstance(how, Model) else settings.cleans)
             or with_pieces
             or any(export.EXPORTS[kind].needs_pixels for kind in exports)
         )
 
-        def finish(name: str, prefix: str, picture: Picture, table: ColorTable) -> Outcome:
-            result = label(how if isinstance(how, Model) else fit_table(table, how), picture, table)
+        def finish(name: str, prefix: str, scene: Scene) -> Outcome:
+            result = label(how if isinstance(how, Model) else fit_table(scene.table, how), scene)
             row = {"file": name, **picture_row(result, is_shared, with_pieces), "problem": ""}
             files = {
                 f"{prefix}-{ending}": data for ending, data in export.files(result, exports).items()
@@ -136,10 +137,9 @@ class Batch:
             item, name, prefix = job
             try:
                 if not needs_pixels:
-                    return finish(name, prefix, *self._sketch(item, settings, self._is_revisited))
+                    return finish(name, prefix, self._sketch(item, settings, self._is_revisited))
                 with room_for(pixel_count(item.source)):
-                    picture = load(item.source)
-                    return finish(name, prefix, picture, included_table(picture, settings))
+                    return finish(name, prefix, prepare(load(item.source), settings))
             except PictureError as problem:
                 return Outcome(name, {"file": name, "problem": str(problem)})
 

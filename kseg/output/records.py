@@ -82,7 +82,7 @@ def picture_row(result: Result, shared_classes: bool, with_pieces: bool = False)
         "width": result.picture.size[0],
         "height": result.picture.size[1],
         "rmse": round(result.rmse, 4),
-        "notes": " ".join([*result.picture.notes, *result.model.notes]),
+        "notes": " ".join(result.notes),
     }
 
 

@@ -1,5 +1,6 @@
-"""Which pixels count: those that are visible, inside the crop, and not the background colour."""
+"""Which pixels count: those that are visible, inside the crop, and not background."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -7,14 +8,13 @@ import numpy as np
 from kseg.color.spaces import to_working
 from kseg.picture.picture import Picture
 from kseg.picture.table import LEFT_OUT, ColorTable, count_colors, rows_per_span
-from kseg.segmentation.settings import Settings
 from kseg.support.arrays import Array, map_spans
 from kseg.support.errors import PictureError
 
 Crop = tuple[float, float, float, float] | None
 
 
-def _window(picture: Picture, crop: Crop) -> tuple[slice, slice]:
+def window(picture: Picture, crop: Crop) -> tuple[slice, slice]:
     def between(low: float, high: float, length: int) -> slice:
         start = min(round(low * length), length - 1)
         return slice(start, max(round(high * length), start + 1))
@@ -24,30 +24,34 @@ def _window(picture: Picture, crop: Crop) -> tuple[slice, slice]:
     return between(top, bottom, height), between(left, right, width)
 
 
-def cropped_table(picture: Picture, crop: Crop) -> ColorTable:
+def cropped(picture: Picture, crop: Crop) -> Picture:
+    """A view of the part inside the crop."""
     if crop is None:
-        return picture.table
-    window = _window(picture, crop)
-    return count_colors(
-        picture.pixels[window], None if picture.visible is None else picture.visible[window]
+        return picture
+    inside = window(picture, crop)
+    return Picture(
+        picture.pixels[inside], None if picture.visible is None else picture.visible[inside]
     )
 
 
-def without_background(table: ColorTable, settings: Settings) -> ColorTable:
+def cropped_table(picture: Picture, crop: Crop) -> ColorTable:
+    if crop is None:
+        return picture.table
+    part = cropped(picture, crop)
+    return count_colors(part.pixels, part.visible)
+
+
+def without_color(table: ColorTable, color: Sequence[float], reach: float) -> ColorTable:
     """Reach is a distance in Lab with lightness halved, so a shadow on paper stays paper."""
-    if settings.background is None or not len(table):
+    if not len(table):
         return table
-    background = to_working(np.array(settings.background)[:, None], "lab", 0.5)
+    background = to_working(np.array(color)[:, None], "lab", 0.5)
 
     def is_beyond_reach(part: slice) -> Array:
         offset = to_working(table.rgb[:, part], "lab", 0.5) - background
-        return np.square(offset).sum(axis=0) > (2.55 * settings.reach) ** 2 + 1e-6
+        return np.square(offset).sum(axis=0) > (2.55 * reach) ** 2 + 1e-6
 
     return table.subset(np.concatenate(map_spans(is_beyond_reach, len(table), 1 << 13)))
-
-
-def included_table(picture: Picture, settings: Settings) -> ColorTable:
-    return without_background(cropped_table(picture, settings.crop), settings)
 
 
 def border_color(picture: Picture) -> tuple[float, ...]:
@@ -63,7 +67,7 @@ def nothing_left() -> PictureError:
 
 def leave_out(labels: Array, picture: Picture, crop: Crop) -> None:
     """Mark the pixels that are left out for where they are, whatever their colour."""
-    rows, columns = _window(picture, crop)
+    rows, columns = window(picture, crop)
     labels[: rows.start] = labels[rows.stop :] = LEFT_OUT
     labels[:, : columns.start] = labels[:, columns.stop :] = LEFT_OUT
     if (visible := picture.visible) is not None:

@@ -10,7 +10,7 @@ import numpy as np
 from kseg.cluster.cells import Cloud
 from kseg.cluster.points import Points
 from kseg.color.spaces import to_working
-from kseg.support.arrays import Array, drain, map_spans, spans, with_helper
+from kseg.support.arrays import Array, map_spans, share_out, spans
 from kseg.support.errors import PictureError
 
 PackedTable = tuple[Array, Array]
@@ -107,22 +107,20 @@ def count_colors(pixels: Array, visible: Array | None = None) -> ColorTable:
     counts, adding = np.zeros(_ALL_COLORS, np.uint32), threading.Lock()
     queue, step = deque(spans(len(pixels), rows_per_span(pixels, 4 * _SPAN))), rows_per_span(pixels)
 
-    def add_directly() -> None:
-        for band in drain(queue):
-            for top in range(band.start, band.stop, step):
-                codes = codes_in(slice(top, min(top + step, band.stop)), np.intp)
-                with adding:
-                    np.add.at(counts, codes, np.uint32(1))
-
-    # Adding holds the interpreter's lock and sorting does not, so the second core sorts.
-    def sort_then_add() -> None:
-        for band in drain(queue):
-            found = _count_by_sorting(codes_in(band, np.uint32))
-            codes = found.codes.astype(np.intp)
+    def add_directly(band: slice) -> None:
+        for top in range(band.start, band.stop, step):
+            codes = codes_in(slice(top, min(top + step, band.stop)), np.intp)
             with adding:
-                np.add.at(counts, codes, found.counts)
+                np.add.at(counts, codes, np.uint32(1))
 
-    with_helper(add_directly, sort_then_add)
+    # Adding holds the interpreter's lock and sorting does not, so the other cores sort.
+    def sort_then_add(band: slice) -> None:
+        found = _count_by_sorting(codes_in(band, np.uint32))
+        codes = found.codes.astype(np.intp)
+        with adding:
+            np.add.at(counts, codes, found.counts)
+
+    share_out(queue, add_directly, sort_then_add)
     return _occupied(counts)
 
 
@@ -154,8 +152,12 @@ def pool(tables: Iterable[ColorTable]) -> ColorTable:
     for table in tables:
         np.add.at(counts, table.codes.astype(np.intp), table.counts.astype(np.int64))
     if not len(pooled := _occupied(counts)):
-        raise PictureError("None of the pictures has a pixel to measure.")
+        raise no_pictures()
     return pooled
+
+
+def no_pictures() -> PictureError:
+    return PictureError("None of the pictures has a pixel to measure.")
 
 
 def _occupied(counts: Array) -> ColorTable:

@@ -1,41 +1,86 @@
-"""From a colour table and settings to a fitted model."""
+"""From a table of colours or pieces to a fitted model."""
 
 import time
+from dataclasses import replace
 
 import numpy as np
 
+from kseg.cluster.cells import Cloud
 from kseg.cluster.choosing_k import suggest
 from kseg.cluster.loop import refine
 from kseg.cluster.methods import STARTS
+from kseg.cluster.points import Clusters
 from kseg.cluster.seeding import Seeds
-from kseg.color.spaces import to_working
+from kseg.color.spaces import luma, to_working
+from kseg.features.pieces import PieceTable
 from kseg.picture.selection import nothing_left
-from kseg.picture.table import ColorTable
-from kseg.segmentation.model import Model, dark_to_light
+from kseg.segmentation.clustered import ClusteredModel
+from kseg.segmentation.scene import Table, cloud_of, in_cube
 from kseg.segmentation.settings import Settings
+from kseg.support.arrays import Array
 
 
-def fit_table(table: ColorTable, settings: Settings) -> Model:
+def fit_table(table: Table, settings: Settings) -> ClusteredModel:
     if not len(table):
         raise nothing_left()
-    cloud = table.cloud(settings.space, settings.lightness)
+    cloud = cloud_of(table, settings)
     k = suggest(cloud).k if isinstance(settings.k, str) else settings.k
     cloud.candidates(k)  # Every method shares the cells, so building them is not timed.
     began = time.perf_counter()
-    notes = []
-    if is_short := len(table) < k:
-        colors = "1 colour" if len(table) == 1 else f"{len(table)} colours"
-        notes.append(f"The picture has only {colors}, fewer than k = {k}: each is its own cluster.")
-    if isinstance(settings.init, str):
-        seeds = STARTS[settings.init].pick(cloud, min(k, len(table)), settings)
-    elif is_short:
-        seeds = Seeds(cloud.colors.values.T.astype(float))
-    else:
-        seeds = Seeds(to_working(np.array(settings.init).T, settings.space, settings.lightness).T)
+    seeds = _seeds(table, cloud, k, settings)
     trace = refine(cloud, seeds.centers, settings)
+    seconds = time.perf_counter() - began
+
+    starts = in_cube(seeds.centers, settings)
+    if isinstance(table, PieceTable):
+        starts = table.rgb.T[_nearest(cloud.points.values, seeds.centers)]
+    model = ClusteredModel(
+        settings=settings,
+        centers=starts,
+        clusters=Clusters(seeds.centers),
+        seeds=seeds,
+        starts=starts,
+        axes=table.axes if isinstance(table, PieceTable) else None,
+    ).with_clusters(trace.states[-1], table)
+    notes = []
+    if len(table) < k:
+        what = ("colour" if settings.features == "color" else "piece") + "s" * (len(table) > 1)
+        notes.append(
+            f"The picture has only {len(table)} {what}, fewer than k = {k}: each is its own "
+            "cluster."
+        )
     if trace.stop == "round limit":
         notes.append(
             f"Stopped at the limit of rounds ({trace.rounds}), before the centres had settled."
         )
-    clusters = trace.states[-1].reordered(dark_to_light(trace.states[-1], settings))
-    return Model(settings, clusters, seeds, trace, time.perf_counter() - began, tuple(notes))
+    if seeds.ran_out:
+        notes.append(
+            f"The potential ran out, so {seeds.ran_out} of the {model.k} starts are the farthest "
+            "colours instead."
+        )
+    order = np.lexsort((*model.centers.T[::-1], luma(model.centers)))
+    return replace(
+        model,
+        centers=model.centers[order],
+        clusters=model.clusters.reordered(order),
+        trace=trace,
+        order=order,
+        seconds=seconds,
+        notes=tuple(notes),
+    )
+
+
+def _seeds(table: Table, cloud: Cloud, k: int, settings: Settings) -> Seeds:
+    if isinstance(settings.init, str):
+        return STARTS[settings.init].pick(cloud, min(k, len(table)), settings)
+    if len(table) < k:
+        return Seeds(cloud.points.values.T.astype(float))
+    colors = np.array(settings.init)
+    if isinstance(table, PieceTable):  # A given colour stands for the piece most like it.
+        return Seeds(cloud.points.values.T[_nearest(table.rgb, colors)].astype(float))
+    return Seeds(to_working(colors.T, settings.space, settings.lightness).T)
+
+
+def _nearest(values: Array, targets: Array) -> list[int]:
+    """For each of k x d targets, the index of the nearest of d x n values."""
+    return [np.square(values.T - target).sum(axis=1).argmin() for target in targets]

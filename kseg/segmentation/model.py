@@ -1,56 +1,99 @@
-"""A fitted model: all that is needed to give any picture the same classes."""
+"""The seam for models: whatever labels a picture and carries a legend."""
 
-from collections.abc import Iterable
-from dataclasses import dataclass, replace
+import hashlib
+import json
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass, field, replace
 from functools import cached_property
-from numbers import Real
+from typing import Any, ClassVar, NamedTuple, Self
 
 import numpy as np
 
-from kseg.cluster import mixture
-from kseg.cluster.loop import Trace
-from kseg.cluster.points import Clusters, cheapest
-from kseg.cluster.seeding import Seeds
 from kseg.color.names import color_names
-from kseg.color.spaces import from_working, luma
-from kseg.picture.table import ColorTable
+from kseg.color.spaces import from_hex
+from kseg.segmentation.legend import Legend
+from kseg.segmentation.scene import Scene
+from kseg.segmentation.scores import Tally
 from kseg.segmentation.settings import Settings
 from kseg.support.arrays import Array
 
-MAX_NAME = 100
+Document = dict[str, Any]
 
 
-@dataclass(frozen=True, eq=False)
-class Model:
+class Marked(NamedTuple):
+    labels: Array  # H x W int16, at the size of the scene's picture
+    scoring: Callable[[], Tally] | None = None  # if the whole picture's scores need no pixels
+    notes: tuple[str, ...] = ()
+    doubt: float | None = None  # the share of pixels of which the model is unsure
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class Model(ABC):
+    """All that is needed to give any picture the same classes."""
+
+    kind: ClassVar[str]  # its name in a model file
+
     settings: Settings
-    clusters: Clusters  # in the working space, dark to light
-    seeds: Seeds
-    trace: Trace | None = None  # in the order of the starts; a loaded model has none
+    centers: Array  # k x 3 sRGB levels: the colour that each label stands for
+    legend: Legend = field(default_factory=Legend)
     seconds: float = 0.0
     notes: tuple[str, ...] = ()
-    given_names: tuple[str, ...] = ()
-    ignored: tuple[int, ...] = ()  # clusters that are background
-    scale: float | None = None  # pixels per unit of length
-    unit: str = "mm"
+
+    @abstractmethod
+    def mark(self, scene: Scene, kept: Array) -> Marked:
+        """Give each pixel of label i the value `kept[i]`, and -1 to colours that are left out."""
+
+    @abstractmethod
+    def saved(self) -> tuple[list[Document], Document]:
+        """What the model file needs besides the settings and legend: for each label, and in all."""
+
+    @classmethod
+    @abstractmethod
+    def restored(cls, settings: Settings, entries: list[Document], document: Document) -> Self:
+        """The reverse of `saved`. A KeyError names what is missing or not valid."""
+
+    @property
+    def needs_whole(self) -> bool:
+        """Whether labelling needs every pixel, so that a reduced scene will not do."""
+        return self.settings.cleans
+
+    @cached_property
+    def digest(self) -> str:
+        """Differs whenever the labels or scores could. Add `legend` to key anything named."""
+        told = [repr(self.settings), self.centers.tolist(), self.ignored, self.saved()]
+        return hashlib.sha256(json.dumps(told).encode()).hexdigest()
 
     @property
     def k(self) -> int:
-        return len(self.clusters.centers)
+        return len(self.centers)
 
     @cached_property
-    def centers(self) -> Array:
-        return to_srgb(self.clusters.centers, self.settings)
+    def colors(self) -> Array:
+        """k x 3 sRGB levels in which the labels are painted: the centres, unless recoloured."""
+        given = zip(self.legend.colors or ("",) * self.k, self.centers, strict=True)
+        return np.array([from_hex(text) if text else center for text, center in given], float)
 
     @cached_property
     def names(self) -> tuple[str, ...]:
-        given = self.given_names or ("",) * self.k
-        return tuple(
-            name or plain for name, plain in zip(given, color_names(self.centers), strict=True)
-        )
+        given = zip(self.legend.names or ("",) * self.k, color_names(self.colors), strict=True)
+        return tuple(name or plain for name, plain in given)
+
+    @property
+    def ignored(self) -> tuple[int, ...]:
+        return self.legend.ignored
+
+    @property
+    def scale(self) -> float | None:
+        return self.legend.scale
+
+    @property
+    def unit(self) -> str:
+        return self.legend.unit
 
     @property
     def classes(self) -> dict[str, list[int]]:
-        """Each class with its clusters. Names that differ only in case are one class."""
+        """Each class with its labels. Names that differ only in case are one class."""
         spelling: dict[str, str] = {}
         classes: dict[str, list[int]] = {}
         for index, name in enumerate(self.names):
@@ -64,60 +107,27 @@ class Model:
         ignored: Iterable[int] | None = None,
         scale: float | None = None,
         unit: str | None = None,
-    ) -> "Model":
-        """A copy with a name for each cluster, clusters marked as background, or a scale."""
-        names = self.given_names if names is None else tuple(names)
-        ignored = self.ignored if ignored is None else tuple(ignored)
-        scale = self.scale if scale is None else scale
-        unit = self.unit if unit is None else unit
-        if len(names) not in (0, self.k):
-            raise ValueError(
-                f"names must have one name for each of the {self.k} clusters, not {len(names)}"
-            )
-        if not all(isinstance(text, str) and len(text) <= MAX_NAME for text in (*names, unit)):
-            raise ValueError(f"names and the unit must be text of at most {MAX_NAME} characters")
-        if not all(index in range(self.k) for index in ignored):
-            raise ValueError(f"ignored clusters must be numbers from 0 to {self.k - 1}")
-        if scale is not None and not (isinstance(scale, Real) and 1e-9 <= scale <= 1e9):
-            raise ValueError("scale must be a number of pixels per unit, from 1e-9 to 1e9")
-        return replace(
-            self,
-            given_names=tuple(map(_one_line, names)),
-            ignored=tuple(sorted(set(map(int, ignored)))),
-            scale=None if scale is None else float(scale),
-            unit=_one_line(unit),
-        )
+        colors: Iterable[Any] | None = None,
+    ) -> Self:
+        """A copy with a name or a colour for each label, some marked as background, or a scale."""
+        lists = {"names": names, "ignored": ignored, "colors": colors}
+        given: Document = {name: tuple(one) for name, one in lists.items() if one is not None}
+        given |= {name: one for name, one in (("scale", scale), ("unit", unit)) if one is not None}
+        return self.with_legend(replace(self.legend, **given))
 
-    def assign(self, table: ColorTable) -> Array:
-        """The cluster of each colour in the table."""
-        colors = table.cloud(self.settings.space, self.settings.lightness).colors
-        return np.concatenate(
-            colors.map(lambda block: cheapest(mixture.costs(self.clusters, block.x)), self.k)
-        )
-
-    @property
-    def paths(self) -> Array:
-        """k x (rounds + 1) x 3 sRGB levels: how each centre came from its start."""
-        assert self.trace is not None
-        order = dark_to_light(self.trace.states[-1], self.settings)
-        return np.stack(
-            [to_srgb(state.centers[order], self.settings) for state in self.trace.states], axis=1
-        )
-
-    def at_round(self, index: int) -> "Model":
-        """The model as it stood after that many rounds, its clusters in the order of the starts."""
-        assert self.trace is not None
-        return Model(self.settings, self.trace.states[index], self.seeds)
+    def with_legend(self, legend: Legend) -> Self:
+        return replace(self, legend=legend.checked(self.k))
 
 
-def _one_line(text: str) -> str:
-    return " ".join(text.encode(errors="replace").decode().split())
-
-
-def to_srgb(centers: Array, settings: Settings) -> Array:
-    return from_working(centers.T, settings.space, settings.lightness).T
-
-
-def dark_to_light(clusters: Clusters, settings: Settings) -> Array:
-    colors = to_srgb(clusters.centers, settings)
-    return np.lexsort((*colors.T[::-1], luma(colors)))
+def numbers(name: str, values: Any, shape: tuple[int, ...]) -> Array:
+    """Values from a model file as an array of that shape, where -1 is any length."""
+    try:
+        array = np.array(values, float)
+    except ValueError:
+        raise KeyError(name) from None
+    fits = array.ndim == len(shape) and all(
+        wanted in (-1, length) for wanted, length in zip(shape, array.shape, strict=True)
+    )
+    if not fits or not array.size or not (np.abs(array) < 1e6).all():
+        raise KeyError(name)
+    return array

@@ -2,51 +2,43 @@
 
 import json
 import os
-from dataclasses import asdict
 from pathlib import Path
-from typing import Any
 
-import numpy as np
-
-from kseg.cluster.points import Clusters
-from kseg.cluster.seeding import Seeds
 from kseg.color.spaces import to_hex
 from kseg.reading.decoding import Source, opened
-from kseg.segmentation.model import Model
-from kseg.segmentation.settings import MAX_K, Settings, checked
-from kseg.support.arrays import Array
+from kseg.segmentation.clustered import ClusteredModel
+from kseg.segmentation.model import Document, Model
+from kseg.segmentation.settings import NAMES, Settings, checked
+from kseg.segmentation.specs import MAX_K
 from kseg.support.errors import ModelError
 
 FORMAT = "kseg-model"
-VERSION = 1
-MAX_BYTES = 1_000_000
+VERSION = 2
+MAX_BYTES = 100_000_000
+KINDS: dict[str, type[Model]] = {kind.kind: kind for kind in (ClusteredModel,)}
 
 
 def model_json(model: Model) -> bytes:
-    fitted = model.clusters
-    clusters = []
-    for index, name in enumerate(model.names):
-        cluster = {
-            "name": name,
-            "background": index in model.ignored,
-            "hex": to_hex(model.centers[index]),
-            "center": fitted.centers[index].tolist(),
-        }
-        if fitted.covariances is not None and fitted.priors is not None:
-            cluster |= {
-                "covariance": fitted.covariances[index].tolist(),
-                "prior": fitted.priors[index],
-            }
-        clusters.append(cluster)
+    entries, whole = model.saved()
+    inks = model.legend.colors or ("",) * model.k
     document = {
         "format": FORMAT,
         "version": VERSION,
-        "clusters": clusters,
+        "kind": model.kind,
+        "clusters": [
+            {
+                "name": model.names[index],
+                "background": index in model.ignored,
+                "hex": to_hex(model.centers[index]),
+                "ink": inks[index],
+                **entry,
+            }
+            for index, entry in enumerate(entries)
+        ],
         "scale": model.scale,
         "unit": model.unit,
-        "settings": asdict(model.settings),
-        "starts": model.seeds.centers.tolist(),
-        "radii": {"ra": model.seeds.ra, "rb": model.seeds.rb},
+        "settings": {name: getattr(model.settings, name) for name in NAMES},
+        **whole,
     }
     return (json.dumps(document, indent=2, ensure_ascii=False) + "\n").encode()
 
@@ -60,7 +52,7 @@ def load_model(source: Source) -> Model:
     with opened(source, ModelError) as file:
         data = file.read(MAX_BYTES + 1)
     if len(data) > MAX_BYTES:
-        raise ModelError("This is not a kseg model: a model is under 1 MB.")
+        raise ModelError(f"This is not a kseg model: a model is under {MAX_BYTES // 10**6} MB.")
     try:
         document = json.loads(data)
     except UnicodeDecodeError:
@@ -81,7 +73,9 @@ def load_model(source: Source) -> Model:
             f"The model has format version {version}, from a newer kseg. Update kseg to open it."
         )
     try:
-        if version != VERSION:
+        if version == 1:
+            document = _from_version_1(document)
+        elif version != VERSION:
             raise KeyError("version")
         return _model(document)
     except KeyError as problem:
@@ -92,45 +86,26 @@ def load_model(source: Source) -> Model:
         raise ModelError(f"The model is damaged: {problem}.") from None
 
 
-def _model(document: dict[str, Any]) -> Model:
-    settings, entries = (
-        Settings(**{n: checked(n, v) for n, v in document["settings"].items()}),
-        document["clusters"],
-    )
-    k = len(entries)
-    if not 1 <= k <= MAX_K:
+def _from_version_1(document: Document) -> Document:
+    """It had only clustered models, with no inks. Its missing settings are the defaults."""
+    entries = [entry | {"ink": ""} for entry in document["clusters"]]
+    return document | {"kind": ClusteredModel.kind, "clusters": entries}
+
+
+def _model(document: Document) -> Model:
+    settings = Settings(**{n: checked(n, value) for n, value in document["settings"].items()})
+    entries = document["clusters"]
+    if not 1 <= len(entries) <= MAX_K:
         raise ValueError(f"it must have 1 to {MAX_K} clusters")
-
-    def column(name: str, *shape: int) -> Array:
-        return _numbers(name, [entry[name] for entry in entries], (k, *shape))
-
-    clusters = Clusters(column("center", 3))
-    if settings.refine == "em":
-        covariances, priors = column("covariance", 3, 3), column("prior")
-        is_symmetric = np.allclose(covariances, covariances.transpose(0, 2, 1))
-        if not is_symmetric or np.linalg.eigvalsh(covariances).min() < 1e-6 or priors.min() <= 0:
-            raise ValueError("its covariances and priors must be positive")
-        clusters = Clusters(clusters.centers, covariances, priors)
     if not all(isinstance(entry["background"], bool) for entry in entries):
         raise ValueError("a cluster's background must be true or false")
-    ra, rb = (
-        None if (r := document["radii"][name]) is None else checked(name, r)
-        for name in ("ra", "rb")
-    )
-    model = Model(settings, clusters, Seeds(_numbers("starts", document["starts"], (k, 3)), ra, rb))
+    if document["kind"] not in KINDS:
+        raise KeyError("kind")
+    model = KINDS[document["kind"]].restored(settings, entries, document)
     return model.described(
         names=[entry["name"] for entry in entries],
         ignored=[index for index, entry in enumerate(entries) if entry["background"]],
         scale=document["scale"],
         unit=document["unit"],
+        colors=[entry["ink"] for entry in entries],
     )
-
-
-def _numbers(name: str, values: Any, shape: tuple[int, ...]) -> Array:
-    try:
-        array = np.array(values, float)
-    except ValueError:
-        raise KeyError(name) from None
-    if array.shape != shape or not (np.abs(array) < 1e6).all():
-        raise KeyError(name)
-    return array

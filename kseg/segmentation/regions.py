@@ -7,15 +7,12 @@ import numpy as np
 from PIL import Image
 
 from kseg.color.spaces import to_lab
+from kseg.features.mosaic import PALETTE, WORKING_SIDE, mosaic, palette_labels
 from kseg.picture.picture import Picture, as_picture, resample, subsample
 from kseg.picture.table import LEFT_OUT
-from kseg.segmentation.result import segment
-from kseg.shapes.cleaning import absorb_specks, smooth
 from kseg.shapes.pieces import find_pieces, sum_by_pair
 from kseg.support.arrays import Array
 
-WORKING_SIDE = 481  # the Berkeley pictures' long side, at which the weights were fitted
-_PALETTE = 24
 _TILE = 40
 _SMALLEST = 24
 # Log odds that people part two neighbours, per cue. `benchmarks/fit_regions.py` prints these.
@@ -72,8 +69,8 @@ class Graph:
                 *np.log(self.borders[1:] / length + 0.3),
                 *np.log(gap.T + 1),
                 np.log((gap**2 / (variance[a] + variance[b])).sum(axis=1) + 0.1),
-                np.sqrt(np.maximum(1 - overlap[:, :_PALETTE].sum(axis=1), 0)),
-                np.sqrt(np.maximum(1 - overlap[:, _PALETTE:].sum(axis=1), 0)),
+                np.sqrt(np.maximum(1 - overlap[:, :PALETTE].sum(axis=1), 0)),
+                np.sqrt(np.maximum(1 - overlap[:, PALETTE:].sum(axis=1), 0)),
                 np.minimum(texture[a], texture[b]),
                 np.maximum(texture[a], texture[b]),
                 np.log(length / np.minimum(perimeter[a], perimeter[b])),
@@ -138,15 +135,10 @@ def first_pieces(picture: Picture) -> tuple[Array, Graph]:
     pixels = np.asarray(image.resize((width, height), Image.Resampling.BOX))
     visible = None if picture.visible is None else resample(picture.visible, height, width)
     small = Picture(pixels, visible if visible is None or visible.any() else None)
-    colors = segment(
-        small, _PALETTE, init="kmeans++", space="lab", lightness=0.7, tolerance=5
-    ).labels
-    # Tiles cut the thin bridges along which one colour leaks from one thing into the next.
-    rows, columns = np.ogrid[:height, :width]
-    tiles = (rows // _TILE % 2 * 2 + columns // _TILE % 2) * _PALETTE
-    tiled = np.where(colors < 0, LEFT_OUT, smooth(colors, _PALETTE, 1) + tiles)
-    pieces = find_pieces(absorb_specks(tiled, _SMALLEST * colors.size / (481 * 321)))
-    ids = pieces.numbered()
+    colors = palette_labels(pixels)
+    if small.visible is not None:
+        colors[~small.visible] = LEFT_OUT
+    ids = mosaic(colors, _TILE, _SMALLEST * colors.size / (481 * 321))
 
     lab = to_lab(pixels.reshape(-1, 3).T).astype(np.float32)
     edges, textures = _edge_maps(lab.reshape(3, height, width))
@@ -158,7 +150,7 @@ def first_pieces(picture: Picture) -> tuple[Array, Graph]:
     ]
     histograms = [
         np.bincount(own * bins + kinds.ravel()[inside], minlength=count * bins).reshape(count, bins)
-        for kinds, bins in ((colors, _PALETTE), (textures, 16))
+        for kinds, bins in ((colors, PALETTE), (textures, 16))
     ]
     place = np.arange(ids.size).reshape(ids.shape)
     across, down = place[:, 1:][ids[:, 1:] != ids[:, :-1]], place[1:][ids[1:] != ids[:-1]]

@@ -2,31 +2,39 @@
 
 import math
 from collections.abc import Callable, Iterable
-from dataclasses import dataclass
-from functools import cached_property, partial
-from typing import Any
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Any, Generic
 
 import numpy as np
+from typing_extensions import TypeVar
 
 from kseg.cluster.loop import Trace
 from kseg.color.spaces import to_bytes
 from kseg.picture.picture import Picture, as_picture, subsample
-from kseg.picture.selection import included_table, leave_out, nothing_left
-from kseg.picture.table import LEFT_OUT, ColorTable, pool, rows_per_span
+from kseg.picture.selection import leave_out, nothing_left
+from kseg.picture.table import LEFT_OUT, rows_per_span
+from kseg.segmentation.clustered import ClusteredModel
 from kseg.segmentation.fitting import fit_table
-from kseg.segmentation.model import Model, to_srgb
-from kseg.segmentation.scores import Tally, psnr, tally_colors, tally_pixels
+from kseg.segmentation.model import Model
+from kseg.segmentation.scene import Scene, pooled, prepare
+from kseg.segmentation.scores import Tally, psnr, tally_pixels
 from kseg.segmentation.settings import Settings
 from kseg.shapes.cleaning import clean
 from kseg.support.arrays import Array, map_spans
 
+M = TypeVar("M", bound=Model, default=Model, covariant=True)
+AnyModel = TypeVar("AnyModel", bound=Model)
+
 
 @dataclass(frozen=True, eq=False)
-class Result:
+class Result(Generic[M]):
     picture: Picture
-    model: Model
+    model: M
     labels: Array  # H x W int16: 0 .. k-1, or -1 where a pixel is left out
     scoring: Tally | Callable[[], Tally]  # put off until a score is asked for
+    warnings: tuple[str, ...] = ()  # reasons not to trust the model on this picture
+    doubt: float | None = None  # the share of pixels of which a taught model is unsure
 
     @cached_property
     def tally(self) -> Tally:
@@ -38,25 +46,29 @@ class Result:
         return self.model.centers
 
     @property
-    def starts(self) -> Array:
-        """k x 3 sRGB levels, in the order they were picked."""
-        return to_srgb(self.model.seeds.centers, self.model.settings)
-
-    @property
     def k(self) -> int:
         return self.model.k
 
     @property
+    def _clustered(self) -> ClusteredModel | None:
+        return self.model if isinstance(self.model, ClusteredModel) else None
+
+    @property
+    def starts(self) -> Array:
+        """k x 3 sRGB levels, in the order they were picked. A taught model has none."""
+        return self._clustered.starts if self._clustered else np.empty((0, 3))
+
+    @property
     def ra(self) -> float | None:
-        return self.model.seeds.ra
+        return self._clustered.seeds.ra if self._clustered else None
 
     @property
     def rb(self) -> float | None:
-        return self.model.seeds.rb
+        return self._clustered.seeds.rb if self._clustered else None
 
     @property
     def trace(self) -> Trace | None:
-        return self.model.trace
+        return self._clustered.trace if self._clustered else None
 
     @property
     def iterations(self) -> int:
@@ -64,12 +76,8 @@ class Result:
 
     @property
     def notes(self) -> tuple[str, ...]:
-        ran_out = self.model.seeds.ran_out
-        note = (
-            f"The potential ran out, so {ran_out} of the {self.k} starts are the farthest colours "
-            "instead."
-        )
-        return (*self.picture.notes, *self.model.notes, *([note] if ran_out else []))
+        """All that pages, spreadsheets and the command line should say about this result."""
+        return (*self.picture.notes, *self.model.notes, *self.warnings)
 
     @property
     def included(self) -> int:
@@ -103,13 +111,12 @@ class Result:
     @cached_property
     def image(self) -> Array:
         """H x W x 3 uint8: each pixel painted with its centre, or white where it is left out."""
-        return paint(self.labels, np.vstack([self.centers, [255, 255, 255]]))
+        return paint(self.labels, np.vstack([self.model.colors, [255, 255, 255]]))
 
-    def reduced(self, side: int) -> "Result":
+    def reduced(self, side: int) -> "Result[M]":
         """For display: fewer pixels, with the whole picture's scores."""
-        return Result(
-            self.picture.reduced(side), self.model, subsample(self.labels, side), self.tally
-        )
+        picture, labels = self.picture.reduced(side), subsample(self.labels, side)
+        return replace(self, picture=picture, labels=labels, scoring=self.tally)
 
 
 def paint(labels: Array, colors: Array) -> Array:
@@ -123,53 +130,50 @@ def paint(labels: Array, colors: Array) -> Array:
     return image
 
 
-def label(model: Model, picture: Picture, table: ColorTable) -> Result:
-    """`table` holds the whole picture's included colours.
-
-    Unless the settings clean regions, `picture` may be a reduced copy: only the labels shrink.
-    """
-    if not len(table):
+def label(model: AnyModel, scene: Scene) -> Result[AnyModel]:
+    """Unless the model `needs_whole`, the scene may be a reduced one: only the labels shrink."""
+    picture, settings = scene.picture, model.settings
+    if not len(scene.table):
         raise nothing_left()
-    settings, clusters = model.settings, model.assign(table)
     kept = np.append(np.arange(model.k), LEFT_OUT).astype(np.int8)
     kept[list(model.ignored)] = LEFT_OUT
     # Background clusters take part in cleaning, so that dust on the paper joins the paper.
-    labels = table.paint(
-        picture.pixels, kept[clusters] if model.ignored and not settings.cleans else clusters
-    )
+    marked = model.mark(scene, np.arange(model.k) if settings.cleans else kept[:-1])
+    labels, scoring = marked.labels, marked.scoring
     leave_out(labels, picture, settings.crop)
     if settings.cleans:
-        labels = kept.astype(np.int16)[clean(labels, picture.pixels, model)]
-        result = Result(picture, model, labels, tally_pixels(picture.pixels, labels, model.centers))
-    else:
-        result = Result(
-            picture,
-            model,
-            labels,
-            partial(tally_colors, table, clusters, model.centers, model.ignored),
-        )
+        sizes = settings.smooth, settings.merge, settings.min_piece
+        labels = kept.astype(np.int16)[clean(labels, picture.pixels, model.k, *sizes)]
+    tally = (
+        tally_pixels(picture.pixels, labels, model.centers)
+        if settings.cleans or scoring is None
+        else scoring
+    )
+    result = Result(picture, model, labels, tally, marked.notes, marked.doubt)
     if model.ignored and not result.included:
         raise nothing_left()
     return result
 
 
-def segment(picture: Picture | Array, k: int | str | None = None, **settings: Any) -> Result:
-    """Split a picture into k colour clusters (3 by default). Keywords are as in `Settings`."""
+def segment(
+    picture: Picture | Array, k: int | str | None = None, **settings: Any
+) -> Result[ClusteredModel]:
+    """Split a picture into k clusters (3 by default). Keywords are as in `Settings`."""
     picture = as_picture(picture)
     checked = Settings.of(**settings, **({} if k is None else {"k": k}))
-    table = included_table(picture, checked)
-    return label(fit_table(table, checked), picture, table)
+    scene = prepare(picture, checked)
+    return label(fit_table(scene.table, checked), scene)
 
 
-def fit(pictures: Iterable[Picture | Array], **settings: Any) -> Model:
+def fit(pictures: Iterable[Picture | Array], **settings: Any) -> ClusteredModel:
     """One model for all the pixels of many pictures. A generator keeps one in memory at a time."""
     checked = Settings.of(**settings)
     if isinstance(pictures, Picture) or (isinstance(pictures, np.ndarray) and pictures.ndim < 4):
         pictures = [pictures]
-    return fit_table(pool(included_table(as_picture(one), checked) for one in pictures), checked)
+    tables = (prepare(as_picture(one), checked).table for one in pictures)
+    return fit_table(pooled(tables, checked), checked)
 
 
-def apply(model: Model, picture: Picture | Array) -> Result:
-    """Label a picture with a model fitted elsewhere."""
-    picture = as_picture(picture)
-    return label(model, picture, included_table(picture, model.settings))
+def apply(model: AnyModel, picture: Picture | Array) -> Result[AnyModel]:
+    """Label a picture with a model fitted or taught elsewhere."""
+    return label(model, prepare(as_picture(picture), model.settings))

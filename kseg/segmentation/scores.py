@@ -6,7 +6,9 @@ from typing import NamedTuple
 
 import numpy as np
 
+from kseg.features.pieces import PieceTable
 from kseg.picture.table import ColorTable, rows_per_span
+from kseg.shapes.pieces import label_sums
 from kseg.support.arrays import Array, map_spans, spans
 from kseg.support.errors import PictureError
 
@@ -40,22 +42,22 @@ def _total(parts: list[Array]) -> Tally:
 
 
 def tally_colors(
-    table: ColorTable, labels: Array, centers: Array, ignored: Sequence[int] = ()
+    table: ColorTable | PieceTable, labels: Array, centers: Array, ignored: Sequence[int] = ()
 ) -> Tally:
     def add_up(part: slice) -> Array:
         return _sums(table.rgb[:, part], table.counts[part], labels[part], centers)
 
     tally = _total(map_spans(add_up, len(table), 1 << 14))
+    if isinstance(table, PieceTable):
+        tally.errors[:] += np.bincount(labels, table.scatter, len(centers))
     tally.counts[list(ignored)] = tally.errors[list(ignored)] = 0
     return tally
 
 
 def tally_pixels(pixels: Array, labels: Array, centers: Array) -> Tally:
-    def add_up(rows: slice) -> Array:
-        own = labels[rows].reshape(-1)
-        return _sums(pixels[rows].reshape(-1, 3).T, own >= 0, np.maximum(own, 0), centers)
-
-    return _total(map_spans(add_up, len(labels), rows_per_span(labels, 1 << 15)))
+    sums = label_sums(pixels, labels, len(centers))
+    crossed = np.einsum("kc,ck->k", centers, sums[0] * centers.T - 2 * sums[1:4])
+    return Tally(sums[0].astype(np.int64), np.maximum(sums[4] + crossed, 0))
 
 
 class Agreement(NamedTuple):

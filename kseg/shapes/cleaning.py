@@ -6,7 +6,6 @@ import numpy as np
 from PIL import Image, ImageFilter
 
 from kseg.color.spaces import to_lab
-from kseg.segmentation.model import Model
 from kseg.shapes.pieces import Pieces, find_pieces, sum_by_pair
 from kseg.support.arrays import Array, map_spans
 from kseg.support.errors import PictureError
@@ -16,19 +15,18 @@ MAX_CHANGES = 8_000_000
 _PASSES = 8
 
 
-def clean(labels: Array, pixels: Array, model: Model) -> Array:
+def clean(
+    labels: Array, pixels: Array, k: int, radius: float, merge: float, smallest: float
+) -> Array:
     """Sizes are in per cent of the picture, so one setting suits any resolution."""
-    settings = model.settings
-    if settings.smooth:
-        labels = smooth(labels, model.k, max(1, round(settings.smooth / 100 * labels.size**0.5)))
-    if settings.merge:
+    if radius:
+        labels = smooth(labels, k, max(1, round(radius / 100 * labels.size**0.5)))
+    if merge:
         pieces = limited_pieces(labels)
         lab = to_lab(pieces.mean_colors(pixels)).T.astype(np.float32)
-        labels = _join_larger(
-            pieces, lambda a, b: np.linalg.norm(lab[a] - lab[b], axis=1) < settings.merge
-        )
-    if settings.min_piece:
-        labels = absorb_specks(labels, settings.min_piece / 100 * labels.size)
+        labels = _join_larger(pieces, lambda a, b: np.linalg.norm(lab[a] - lab[b], axis=1) < merge)
+    if smallest:
+        labels = absorb_specks(labels, smallest / 100 * labels.size)
     return labels
 
 

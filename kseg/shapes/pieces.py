@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from kseg.picture.table import rows_per_span
-from kseg.support.arrays import Array, spans
+from kseg.support.arrays import Array, map_spans, spans
 
 
 class Pieces(NamedTuple):
@@ -39,6 +39,25 @@ class Pieces(NamedTuple):
             sums.append(np.add.reduceat(pixels[rows].reshape(-1, 3), starts, dtype=np.uint32))
         totals = [np.bincount(self.piece_of_run, channel) for channel in np.concatenate(sums).T]
         return np.array(totals) / self.sizes
+
+
+def label_sums(pixels: Array, labels: Array, count: int) -> Array:
+    """5 x count: each label's pixels, and their summed red, green, blue and squares."""
+
+    def add_up(rows: slice) -> Array:
+        own = labels[rows].reshape(-1)
+        begins = np.ones(len(own), bool)
+        np.not_equal(own[1:], own[:-1], out=begins[1:])
+        begins[:: 1 << 14] = True  # so that no run's squares pass 32 bits
+        starts = np.flatnonzero(begins)
+        terms = np.empty((4, len(own)), np.uint32)
+        terms[:3] = pixels[rows].reshape(-1, 3).T
+        np.einsum("cm,cm->m", terms[:3], terms[:3], out=terms[3])
+        runs = np.diff(starts, append=len(own)), *np.add.reduceat(terms, starts, 1, np.uint32)
+        owners = own[starts].astype(np.intp) + 1
+        return np.array([np.bincount(owners, row, count + 1)[1:] for row in runs])
+
+    return sum(map_spans(add_up, len(labels), rows_per_span(labels)), np.zeros((5, count)))
 
 
 def components(a: Array, b: Array, count: int) -> Array:

@@ -10,12 +10,11 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from kseg.picture.picture import Picture, as_picture
-from kseg.picture.selection import included_table, restricted
-from kseg.picture.table import ColorTable
+from kseg.segmentation.clustered import ClusteredModel
 from kseg.segmentation.fitting import fit_table
-from kseg.segmentation.model import Model
 from kseg.segmentation.regions import regions
 from kseg.segmentation.result import Result, label
+from kseg.segmentation.scene import Table, included, prepare
 from kseg.segmentation.scores import agreement, psnr, tally_colors, tally_pixels
 from kseg.segmentation.settings import Settings
 from kseg.shapes.pieces import find_pieces
@@ -97,31 +96,31 @@ def compare(
     if settings.keys() & {"init", "refine"}:
         raise ValueError("init and refine are set by each method; choose with methods instead")
     picture, shared = as_picture(picture), Settings.of(k=k, **settings)
-    table = included_table(picture, shared)
+    scene = prepare(picture, shared)
     # Without ground truth or cleaning the scores need no pixels, so a single one is painted.
-    canvas = picture if truth is not None or shared.cleans else picture.reduced(1)
+    canvas = scene if truth is not None or shared.cleans else scene.reduced(1)
     rows = []
     for method in methods:
         if method == REGIONS:
-            labels, _, row = run_regions(restricted(picture, table, shared.crop))
+            labels, _, row = run_regions(included(picture, shared))
         else:
-            result = label(fit_table(table, settings_for(method, shared)), canvas, table)
+            result = label(fit_table(scene.table, settings_for(method, shared)), canvas)
             labels, row = result.labels, score_row(method, result)
         rows.append(row if truth is None else row | agreement(labels, truth)._asdict())
     return pd.DataFrame(rows)
 
 
-def rmse_of(model: Model, table: ColorTable) -> float:
+def rmse_of(model: ClusteredModel, table: Table) -> float:
     return tally_colors(table, model.assign(table), model.centers).rmse
 
 
-def error_by_round(model: Model, table: ColorTable) -> dict[int, float]:
+def error_by_round(model: ClusteredModel, table: Table) -> dict[int, float]:
     """The whole picture's RMSE after each round; a long run is sampled, more thinly as it goes."""
     last = model.trace.rounds if model.trace else 0
     rounds = (
         range(last + 1) if last <= 12 else np.unique(np.rint(np.geomspace(1, last + 1, 12)) - 1)
     )
-    return {int(index): rmse_of(model.at_round(int(index)), table) for index in rounds}
+    return {int(index): rmse_of(model.at_round(int(index), table), table) for index in rounds}
 
 
 def match(reference: Array, centers: Array) -> Array:
@@ -137,7 +136,7 @@ def matched_labels(reference: Result, result: Result) -> Array:
     return np.append(match(reference.centers, result.centers), -1)[result.labels]
 
 
-def disagreement(first: Model, second: Model, table: ColorTable) -> float:
+def disagreement(first: ClusteredModel, second: ClusteredModel, table: Table) -> float:
     """The share of the whole picture that two models put in clusters that are not partners."""
     differ = first.assign(table) != match(first.centers, second.centers)[second.assign(table)]
     return float(table.counts[differ].sum() / table.counts.sum())

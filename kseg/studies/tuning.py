@@ -12,7 +12,6 @@ from kseg.cluster.seeding import landscape_for
 from kseg.color.spaces import to_bytes
 from kseg.picture.table import ColorTable, color_codes
 from kseg.segmentation.fitting import fit_table
-from kseg.segmentation.model import Model
 from kseg.segmentation.settings import Settings
 from kseg.studies import published
 from kseg.studies.experiments import rmse_of, verdict
@@ -86,7 +85,7 @@ def radius_map(
             )
             known[key] = (
                 max(
-                    rmse_of(Model(settings, trace.states[-1], current.seeds), cells) ** 2 + inside,
+                    rmse_of(current.with_clusters(trace.states[-1]), cells) ** 2 + inside,
                     0,
                 )
                 ** 0.5

@@ -1,11 +1,13 @@
-"""Working through long arrays in cache-sized spans, on two threads where that pays."""
+"""Working through long arrays in cache-sized spans, on several threads where that pays."""
 
+import os
 import threading
 from collections import deque
 from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import suppress
+from contextlib import contextmanager, suppress
 from contextvars import ContextVar
+from functools import cache
 from typing import Any, TypeVar
 
 from numpy.typing import NDArray
@@ -13,11 +15,52 @@ from numpy.typing import NDArray
 Array = NDArray[Any]
 T = TypeVar("T")
 
-# Fewer spans than this finish before a second thread has started.
+# Fewer spans than this finish before another thread has started.
 _SPANS_WORTH_A_THREAD = 12
-# With several jobs at once the cores are busy already, so one helper serves the whole process.
-_helper_is_free = threading.Lock()
 _is_alone = ContextVar("is_alone", default=False)
+# Called between spans and rounds. A caller that no longer wants the result raises from it.
+checkpoint: ContextVar[Callable[[], object]] = ContextVar("checkpoint", default=lambda: None)
+
+
+def available_cores() -> int:
+    """Those that this process may use, which in a container can be fewer than the machine's."""
+    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+
+
+# With several jobs at once the cores are busy already, so the whole process shares its helpers.
+_free_helpers = threading.Semaphore(available_cores() - 1)
+
+
+def use_cores(count: int) -> None:
+    """Limit this process's threads, BLAS's among them."""
+    from threadpoolctl import threadpool_limits
+
+    global _free_helpers
+    _free_helpers = threading.Semaphore(count - 1)
+    threadpool_limits(count)
+
+
+@cache
+def _blas() -> Any:
+    from threadpoolctl import ThreadpoolController
+
+    return ThreadpoolController().select(user_api="blas")
+
+
+_blas_users: list[Any] = []  # the limit is the whole process's, so the last to leave lifts it
+_blas_lock = threading.Lock()
+
+
+@contextmanager
+def without_blas_threads() -> Iterator[None]:
+    """For large products inside `map_spans`, whose threads also share the work between them."""
+    with _blas_lock:
+        _blas_users.append(_blas().limit(limits=1))
+    try:
+        yield
+    finally:
+        with _blas_lock:
+            _blas_users.pop().restore_original_limits()
 
 
 def work_alone() -> None:
@@ -29,37 +72,54 @@ def spans(length: int, size: int) -> list[slice]:
     return [slice(start, min(start + size, length)) for start in range(0, length, size)]
 
 
-def with_helper(own: Callable[[], object], helpers: Callable[[], object]) -> None:
-    """Run both at once, or only `own` if the helper is busy; they must share one queue of work."""
-    if _is_alone.get() or not _helper_is_free.acquire(blocking=False):
-        own()
+def share_out(queue: deque[T], own: Callable[[T], object], helpers: Callable[[T], object]) -> None:
+    """Empty the queue, with this thread doing `own` and any free helpers doing `helpers`."""
+
+    def take(work: Callable[[T], object]) -> None:
+        try:
+            for job in _drain(queue):
+                checkpoint.get()()
+                work(job)
+        finally:
+            queue.clear()  # after an error, the others stop too
+
+    free, count = _free_helpers, 0
+    while not _is_alone.get() and count < len(queue) // 2 and free.acquire(blocking=False):
+        count += 1
+    if not count:
+        take(own)
         return
     try:
-        with ThreadPoolExecutor(1) as helper:
-            helping = helper.submit(helpers)
-            own()
-            helping.result()
+        with ThreadPoolExecutor(count) as threads:
+            helping = [threads.submit(take, helpers) for _ in range(count)]
+            take(own)
+            for helper in helping:
+                helper.result()
     finally:
-        _helper_is_free.release()
+        free.release(count)
 
 
-def map_spans(work: Callable[[slice], T], length: int, size: int) -> list[T]:
-    """`work` on each span, in order. The spans never depend on the threads, so nor do the sums."""
+def map_spans(
+    work: Callable[[slice], T], length: int, size: int, are_long: bool = False
+) -> list[T]:
+    """`work` on each span, in order. The spans never depend on the threads, so nor do the sums.
+
+    Spans that take a millisecond or more `are_long`: even two of them are worth a thread.
+    """
     parts = spans(length, size)
-    if len(parts) < _SPANS_WORTH_A_THREAD:
+    if len(parts) < _SPANS_WORTH_A_THREAD and not are_long:
         return [work(part) for part in parts]
-    queue, results = deque(enumerate(parts)), dict[int, T]()
+    results: dict[int, T] = {}
 
-    def take_spans() -> None:
-        for index, part in drain(queue):
-            results[index] = work(part)
+    def take(index: int) -> None:
+        results[index] = work(parts[index])
 
-    with_helper(take_spans, take_spans)
+    share_out(deque(range(len(parts))), take, take)
     return [results[index] for index in range(len(parts))]
 
 
-def drain(queue: deque[T]) -> Iterator[T]:
-    """Take from a queue that another thread is also emptying."""
+def _drain(queue: deque[T]) -> Iterator[T]:
+    """Take from a queue that other threads are also emptying."""
     with suppress(IndexError):
         while True:
             yield queue.popleft()

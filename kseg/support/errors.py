@@ -11,3 +11,7 @@ class PictureError(KsegError):
 
 class ModelError(KsegError):
     """A saved model that is damaged or comes from a newer kseg."""
+
+
+class WeightsError(KsegError):
+    """The pretrained network's weights are missing or damaged, and cannot be fetched."""

@@ -10,18 +10,18 @@ import threading
 from collections.abc import Callable, Hashable, Iterator
 from contextlib import contextmanager
 from dataclasses import replace
-from typing import TypeVar
+from typing import TypeVar, cast
 
 from kseg.measuring.batch import Item
 from kseg.output import export, records, render
 from kseg.picture.picture import Picture, subsample
-from kseg.picture.selection import Crop, cropped_table, restricted, without_background
 from kseg.picture.table import ColorTable
 from kseg.reading.decoding import load, pixel_count
+from kseg.segmentation.clustered import ClusteredModel
 from kseg.segmentation.fitting import fit_table
-from kseg.segmentation.model import Model
-from kseg.segmentation.result import Result, label
-from kseg.segmentation.settings import Settings
+from kseg.segmentation.result import AnyModel, Result, label
+from kseg.segmentation.scene import Scene, included, prepare
+from kseg.segmentation.settings import DEFAULTS, Settings
 from kseg.studies import experiments
 from kseg.support.arrays import Array
 from kseg.support.memory import ByteCache, room_for
@@ -65,16 +65,18 @@ def whole(item: Item) -> Iterator[Picture]:
         yield replace(_DECODED.get((item.key,), lambda: load(item.source)))
 
 
-def sketch(item: Item, crop: Crop) -> tuple[Picture, ColorTable]:
-    def compute() -> tuple[Picture, ColorTable]:
-        with whole(item) as picture:
-            return picture.reduced(SCREEN), cropped_table(picture, crop)
+def scene(item: Item, settings: Settings = DEFAULTS) -> Scene:
+    """At screen size, with the whole picture's table."""
 
-    return remembered(item, ("sketch", crop), compute)
+    def compute() -> Scene:
+        with whole(item) as picture:
+            return prepare(picture, settings).reduced(SCREEN)
+
+    return remembered(item, ("scene", settings.scene_key), compute)
 
 
 def picture(item: Item, side: int = SCREEN) -> Picture:
-    return remembered(item, ("picture", side), lambda: sketch(item, None)[0].reduced(side))
+    return remembered(item, ("picture", side), lambda: scene(item).picture.reduced(side))
 
 
 def original(item: Item, side: int = SCREEN) -> bytes:
@@ -84,46 +86,41 @@ def original(item: Item, side: int = SCREEN) -> bytes:
 
 
 def table(item: Item, settings: Settings) -> ColorTable:
-    cropped = sketch(item, settings.crop)[1]
-    if settings.background is None:
-        return cropped
-    what = "table", settings.selection
-    return remembered(item, what, lambda: without_background(cropped, settings))
+    """The included colours, whatever describes the pixels."""
+    return cast(ColorTable, scene(item, replace(settings, features="color")).table)
 
 
-def model(item: Item, settings: Settings) -> Model:
-    def compute() -> Model:
-        colors = table(item, settings)
-        with room_for(4 * len(colors)):
-            return fit_table(colors, settings.uncleaned)
+def model(item: Item, settings: Settings) -> ClusteredModel:
+    def compute() -> ClusteredModel:
+        points = scene(item, settings).table
+        with room_for(4 * len(points)):
+            return fit_table(points, settings.uncleaned)
 
     return replace(remembered(item, ("model", settings.uncleaned), compute), settings=settings)
 
 
-def at_full_size(item: Item, fitted: Model, use: Callable[[Result], T]) -> T:
+def at_full_size(item: Item, fitted: AnyModel, use: Callable[[Result[AnyModel]], T]) -> T:
     with whole(item) as full:
-        return use(label(fitted, full, table(item, fitted.settings)))
+        return use(label(fitted, prepare(full, fitted.settings)))
 
 
-def result(item: Item, fitted: Model, side: int = SCREEN) -> Result:
-    """Labels at screen size, scores of the whole picture. `fitted` must come from `model`."""
+def result(item: Item, fitted: AnyModel, side: int = SCREEN) -> Result[AnyModel]:
+    """Labels at screen size, scores of the whole picture."""
 
-    def compute() -> Result:
-        if not fitted.settings.cleans:
-            colors = table(item, fitted.settings)
-            with room_for(4 * len(colors)):
-                found = label(fitted, picture(item, side), colors)
+    def compute() -> Result[AnyModel]:
+        if not fitted.needs_whole:
+            small = scene(item, fitted.settings)
+            with room_for(4 * len(small.table)):
+                found = label(fitted, small if side == SCREEN else small.reduced(side))
                 return replace(found, scoring=found.tally)
         if side != SCREEN:
             return result(item, fitted).reduced(side)
         return at_full_size(item, fitted, lambda full: full.reduced(side))
 
-    return replace(
-        remembered(item, ("result", fitted.settings, fitted.ignored, side), compute), model=fitted
-    )
+    return replace(remembered(item, ("result", fitted.digest, side), compute), model=fitted)
 
 
-def segmented(item: Item, settings: Settings, side: int = SCREEN) -> Result:
+def segmented(item: Item, settings: Settings, side: int = SCREEN) -> Result[ClusteredModel]:
     return result(item, model(item, settings), side)
 
 
@@ -132,14 +129,14 @@ def rmse(item: Item, settings: Settings) -> float:
     return remembered(
         item,
         ("rmse", settings),
-        lambda: experiments.rmse_of(model(item, settings), table(item, settings)),
+        lambda: experiments.rmse_of(model(item, settings), scene(item, settings).table),
     )
 
 
 @contextmanager
 def whole_included(item: Item, settings: Settings) -> Iterator[Picture]:
     with whole(item) as full:
-        yield restricted(full, table(item, settings), settings.crop)
+        yield included(full, settings)
 
 
 def regions(item: Item, settings: Settings) -> tuple[Array, Array, records.Row]:
@@ -151,14 +148,14 @@ def regions(item: Item, settings: Settings) -> tuple[Array, Array, records.Row]:
     return remembered(item, ("regions", settings.selection), compute)
 
 
-def class_pieces(item: Item, fitted: Model) -> dict[str, records.Row]:
-    what = "pieces", fitted.settings, fitted.ignored, fitted.names, fitted.scale, fitted.unit
+def class_pieces(item: Item, fitted: AnyModel) -> dict[str, records.Row]:
+    what = "pieces", fitted.digest, fitted.legend
     return remembered(
         item, what, lambda: at_full_size(item, fitted, lambda full: records.class_rows(full, True))
     )
 
 
-def exported(item: Item, fitted: Model, kind: str) -> bytes:
+def exported(item: Item, fitted: AnyModel, kind: str) -> bytes:
     how = export.EXPORTS[kind]
     return (
         at_full_size(item, fitted, how.make) if how.needs_pixels else how.make(result(item, fitted))

@@ -10,6 +10,7 @@ from kseg.output import render
 from kseg.output.records import Row
 from kseg.picture.picture import subsample
 from kseg.reading.truth import load_truth
+from kseg.segmentation.clustered import ClusteredModel
 from kseg.segmentation.regions import regions
 from kseg.segmentation.result import Result
 from kseg.segmentation.scores import Agreement, agreement, check_truth_size
@@ -28,7 +29,7 @@ SEEDS = 100
 class Comparison:
     grid: dict[str, dict[str, bytes]] = field(default_factory=dict)
     rows: list[Row] = field(default_factory=list)
-    results: dict[str, dict[str, Result]] = field(default_factory=dict)
+    results: dict[str, dict[str, Result[ClusteredModel]]] = field(default_factory=dict)
 
     @property
     def mean_rmse(self) -> dict[str, float]:
@@ -73,7 +74,9 @@ def truth_problem(item: Item, truth: Item) -> str | None:
     return None
 
 
-def _agreement(item: Item, truth: Item, settings: Settings, result: Result | None) -> Agreement:
+def _agreement(
+    item: Item, truth: Item, settings: Settings, result: Result[ClusteredModel] | None
+) -> Agreement:
     def score(labels: Array) -> Agreement:
         return agreement(labels, load_truth(truth.source))
 
@@ -126,7 +129,7 @@ def gather(
     return found
 
 
-def error_by_round(item: Item, result: Result) -> dict[int, float]:
+def error_by_round(item: Item, result: Result[ClusteredModel]) -> dict[int, float]:
     settings = result.model.settings
     return cache.remembered(
         item,
@@ -135,7 +138,9 @@ def error_by_round(item: Item, result: Result) -> dict[int, float]:
     )
 
 
-def disagreement(item: Item, first: Result, second: Result) -> tuple[bytes, float]:
+def disagreement(
+    item: Item, first: Result[ClusteredModel], second: Result[ClusteredModel]
+) -> tuple[bytes, float]:
     share = experiments.disagreement(
         first.model, second.model, cache.table(item, first.model.settings)
     )

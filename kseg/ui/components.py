@@ -18,7 +18,7 @@ from kseg.color.spaces import to_bytes, to_hex
 from kseg.lesson.stage import Frame, Stage
 from kseg.output import render
 from kseg.picture.table import ColorTable
-from kseg.segmentation.model import Model
+from kseg.segmentation.clustered import ClusteredModel
 from kseg.studies.charts import method_style
 
 Point = tuple[float, float]
@@ -65,7 +65,7 @@ def _scatter(table: ColorTable, caption: str, **marks: Any) -> None:
     _mount("scatter", ("cube",), data | {"caption": f"{caption} Drag to turn."})
 
 
-def run_cube(table: ColorTable, model: Model) -> None:
+def run_cube(table: ColorTable, model: ClusteredModel) -> None:
     """The picture's colours, with the starts, the final centres and the paths between them."""
     caption = (
         "Dots are colours, larger if commoner. Small rings are the starts, and lines lead to "
@@ -81,7 +81,7 @@ def run_cube(table: ColorTable, model: Model) -> None:
     )
 
 
-def methods_cube(table: ColorTable, models: Mapping[str, Model]) -> None:
+def methods_cube(table: ColorTable, models: Mapping[str, ClusteredModel]) -> None:
     methods = [
         {"name": name, "color": method_style(name)[0], "centers": model.centers.round(1).tolist()}
         for name, model in models.items()

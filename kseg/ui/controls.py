@@ -12,7 +12,7 @@ from kseg.measuring.batch import Item
 from kseg.picture.picture import MAX_PIXELS
 from kseg.picture.selection import border_color
 from kseg.reading.decoding import FORMAT_NAMES
-from kseg.segmentation.settings import CHOICES, CLEANING, DEFAULTS, NAMES, RANGES
+from kseg.segmentation.settings import CLEANING, DEFAULTS, NAMES, SPECS
 from kseg.support.errors import PictureError
 from kseg.ui import cache, widgets, workspace
 from kseg.ui.widgets import bound
@@ -71,12 +71,12 @@ _STEPS = {
 
 def _setting(name: str, widget: Callable[..., Any], **options: Any) -> None:
     space, (label, help) = workspace.current(), _TEXT[name]
-    if name in RANGES:
+    if SPECS[name].step:
         options["value"] = getattr(DEFAULTS, name)  # what a cleared field goes back to
         kind = int if name == "seed" else float
         options |= {
-            "min_value": kind(RANGES[name][0]),
-            "max_value": kind(RANGES[name][1]),
+            "min_value": kind(SPECS[name].range[0]),
+            "max_value": kind(SPECS[name].range[1]),
             "step": _STEPS[name],
         }
     bound(
@@ -96,13 +96,15 @@ def _choice(name: str) -> None:
             return "Placed by hand"
         return str(_TITLES[name][value].title) if name in _TITLES else value.capitalize()
 
-    options = list(dict.fromkeys([*CHOICES[name], getattr(workspace.current().settings, name)]))
+    options = list(
+        dict.fromkeys([*SPECS[name].choices, getattr(workspace.current().settings, name)])
+    )
     _setting(name, st.selectbox, options=options, format_func=title, filter_mode=None)
 
 
 def _radius(name: str) -> None:
     space, (label, help) = workspace.current(), _TEXT[name]
-    value, (low, high) = getattr(space.settings, name), map(float, RANGES[name])
+    value, (low, high) = getattr(space.settings, name), map(float, SPECS[name].range)
 
     bound(
         st.number_input,
@@ -244,7 +246,7 @@ def leave_out(example: Item | None = None) -> None:
     settings = space.settings
     with st.expander("Background and crop"):
         background_switch("Leave out a colour", "has_background", example or space.item)
-        if settings.background is not None:
+        if isinstance(settings.background, tuple):
             help = "On the Segment page you can also click it in the picture."
             bound(
                 st.color_picker,

@@ -8,8 +8,8 @@ import numpy as np
 from kseg.color.spaces import to_hex
 from kseg.lesson import script
 from kseg.lesson.stage import Frame, Stage, rgb_text
-from kseg.segmentation.model import Model
-from kseg.segmentation.settings import DEFAULTS, RANGES, Settings
+from kseg.segmentation.clustered import ClusteredModel
+from kseg.segmentation.settings import DEFAULTS, SPECS, Settings
 from kseg.ui import cache, comparison
 from kseg.ui.components import Point
 from kseg.ui.workspace import Workspace
@@ -23,7 +23,7 @@ class Lesson:
     settings: Settings
     stage: Stage
     lanes: dict[str, list[Frame]]
-    models: list[Model]  # one for each lane; none while starts are being placed
+    models: list[ClusteredModel]  # one for each lane; none while starts are being placed
 
     def pick(self, at: Point) -> None:
         space = self.space
@@ -53,7 +53,7 @@ class Lesson:
         }
 
     def next_seed(self) -> None:
-        self.space.change(seed=(self.settings.seed + 1) % int(RANGES["seed"][1]))
+        self.space.change(seed=(self.settings.seed + 1) % int(SPECS["seed"].range[1]))
 
     def find_unlucky_seed(self) -> None:
         errors = comparison.seed_errors(

@@ -13,6 +13,7 @@ import streamlit as st
 from kseg.measuring.batch import Item
 from kseg.output.export import unique
 from kseg.segmentation.model import Model
+from kseg.segmentation.result import AnyModel
 from kseg.segmentation.settings import DEFAULTS, Settings
 from kseg.support.arrays import Array
 from kseg.support.errors import PictureError
@@ -118,7 +119,7 @@ class Workspace:
         """Keep an upload and return its key. A bad file only adds to the problems."""
         item = self.item_for(name, data)
         try:
-            cache.sketch(item, None)
+            cache.scene(item)
         except PictureError as problem:
             self.problems.append(f"{name}: {problem}")
             return None
@@ -130,9 +131,9 @@ class Workspace:
             del self.uploads[key]
         return item.key
 
-    def describe(self, subject: str, model: Model) -> Model:
+    def describe(self, subject: str, model: AnyModel) -> AnyModel:
         """The model with the names, background marks and scale given for a picture or the batch."""
-        names, ignored = list(model.given_names) or [""] * model.k, set(model.ignored)
+        names, ignored = list(model.legend.names) or [""] * model.k, set(model.ignored)
         if known := self.described.get(subject):
             for index, center in enumerate(model.centers):
                 distances = np.linalg.norm(known.centers - center, axis=1)
@@ -144,7 +145,7 @@ class Workspace:
         return model.described(names, ignored, *((self.scale, self.unit) if self.scale else ()))
 
     def remember(self, subject: str, model: Model) -> None:
-        self.described[subject] = Described(model.centers, model.given_names, model.ignored)
+        self.described[subject] = Described(model.centers, model.legend.names, model.ignored)
 
 
 @st.cache_resource(scope="session", on_release=cache.forget, show_spinner=False)

@@ -208,7 +208,7 @@ def test_bad_models_name_their_cause():
     causes = {
         "is empty": b"",
         "not a kseg model": b"[1]",
-        "newer kseg": text.replace('"version": 1', '"version": 2').encode(),
+        "newer kseg": text.replace('"version": 2', '"version": 3').encode(),
         "line 3": text.encode()[:30],
         "UTF-8": text.encode("cp1252"),
         "sigma must be": text.replace('"sigma": 0.5', '"sigma": -1').encode(),

@@ -79,7 +79,7 @@ def test_only_the_controls_that_apply_are_shown():
 
 def test_moving_k_neither_decodes_nor_counts_but_eviction_loses_nothing(monkeypatch):
     app, calls = upload(visit(), encoded(blobs(0))), []
-    for name in ("load", "cropped_table"):
+    for name in ("load", "prepare"):
         real = getattr(cache, name)
         monkeypatch.setattr(
             cache, name, lambda *given, real=real: calls.append(real) or real(*given)

@@ -1,0 +1,126 @@
+"""A model whose labels are clusters."""
+
+from dataclasses import dataclass, replace
+from functools import partial
+from typing import Self
+
+import numpy as np
+
+from kseg.cluster import mixture
+from kseg.cluster.loop import Trace
+from kseg.cluster.methods import REFINEMENTS
+from kseg.cluster.points import Clusters, cheapest
+from kseg.cluster.seeding import Seeds
+from kseg.features.axes import Axes
+from kseg.features.network import WIDTH
+from kseg.segmentation.legend import Legend
+from kseg.segmentation.model import Document, Marked, Model, numbers
+from kseg.segmentation.scene import Scene, Table, cloud_of, in_cube
+from kseg.segmentation.scores import tally_colors
+from kseg.segmentation.settings import Settings, checked
+from kseg.support.arrays import Array
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class ClusteredModel(Model):
+    kind = "clustered"
+
+    clusters: Clusters  # in the working space, dark to light
+    seeds: Seeds
+    starts: Array  # k x 3 sRGB levels, in the order they were picked
+    axes: Axes | None = None  # for things: from learned features to the working space
+    trace: Trace | None = None  # in the order of the starts; a loaded model has none
+    order: Array | None = None  # for each cluster, its place in the trace
+
+    def assign(self, table: Table) -> Array:
+        """The cluster of each colour or piece in the table."""
+        points = cloud_of(table, self.settings, self.axes).points
+        return np.concatenate(
+            points.map(lambda block: cheapest(mixture.costs(self.clusters, block.x)), self.k)
+        )
+
+    def mark(self, scene: Scene, kept: Array) -> Marked:
+        clusters = self.assign(scene.table)
+        is_plain = np.array_equal(kept, np.arange(self.k))
+        return Marked(
+            scene.table.paint(scene.picture.pixels, clusters if is_plain else kept[clusters]),
+            partial(tally_colors, scene.table, clusters, self.centers, self.ignored),
+        )
+
+    def with_clusters(self, clusters: Clusters, table: Table | None = None) -> Self:
+        """Other clusters in the same space. Those of pieces take their colours from `table`."""
+        centers = in_cube(clusters.centers, self.settings)
+        model = replace(
+            self, clusters=clusters, centers=centers, legend=Legend(), trace=None, order=None
+        )
+        if table is None or self.settings.features == "color":
+            return model
+        own = model.assign(table)
+        counts = np.bincount(own, table.counts, model.k)[:, None]
+        sums = np.column_stack([np.bincount(own, row * table.counts, model.k) for row in table.rgb])
+        return replace(model, centers=np.divide(sums, counts, out=centers, where=counts > 0))
+
+    def at_round(self, index: int, table: Table | None = None) -> Self:
+        """The model as it stood after that many rounds, its clusters in the order of the starts."""
+        assert self.trace is not None
+        return self.with_clusters(self.trace.states[index], table)
+
+    @property
+    def paths(self) -> Array:
+        """k x (rounds + 1) x 3 places in the cube: how each centre came from its start."""
+        assert self.trace is not None
+        return np.stack(
+            [in_cube(state.centers[self.order], self.settings) for state in self.trace.states], 1
+        )
+
+    def saved(self) -> tuple[list[Document], Document]:
+        columns = {"center": self.clusters.centers} | {
+            name: getattr(self.clusters, f"{name}s")
+            for name in REFINEMENTS[self.settings.refine].saves
+        }
+        whole: Document = {
+            "starts": self.seeds.centers.tolist(),
+            "radii": {"ra": self.seeds.ra, "rb": self.seeds.rb},
+        }
+        if self.settings.features != "color":
+            columns |= {"color": self.centers, "start color": self.starts}
+        if self.axes:
+            whole["axes"] = {name: array.tolist() for name, array in self.axes._asdict().items()}
+        return [
+            {name: column[index].tolist() for name, column in columns.items()}
+            for index in range(self.k)
+        ], whole
+
+    @classmethod
+    def restored(cls, settings: Settings, entries: list[Document], document: Document) -> Self:
+        def column(name: str, *shape: int) -> Array:
+            return numbers(name, [entry[name] for entry in entries], (len(entries), *shape))
+
+        axes, width = None, 3 + 2 * (settings.features == "place")
+        if settings.features == "things":
+            directions = numbers("axes", document["axes"]["directions"], (-1, WIDTH))
+            width = max(len(directions), 3)
+            axes = Axes(directions, numbers("axes", document["axes"]["offsets"], (width,)))
+        shapes = {"covariance": (width, width), "prior": ()}
+        clusters = Clusters(
+            column("center", width),
+            **{f"{n}s": column(n, *shapes[n]) for n in REFINEMENTS[settings.refine].saves},
+        )
+        clusters.check()
+        ra, rb = (
+            None if (radius := document["radii"][name]) is None else checked(name, radius)
+            for name in ("ra", "rb")
+        )
+        seeds = Seeds(numbers("starts", document["starts"], clusters.centers.shape), ra, rb)
+        if settings.features == "color":
+            centers, starts = (in_cube(one.centers, settings) for one in (clusters, seeds))
+        else:
+            centers, starts = (column(name, 3).clip(0, 255) for name in ("color", "start color"))
+        return cls(
+            settings=settings,
+            centers=centers,
+            clusters=clusters,
+            seeds=seeds,
+            starts=starts,
+            axes=axes,
+        )

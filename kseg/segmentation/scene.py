@@ -1,0 +1,81 @@
+"""A picture made ready for models: which pixels count, and the weighted points for them."""
+
+from collections.abc import Iterable
+from dataclasses import replace
+from typing import NamedTuple, cast
+
+from kseg.cluster.cells import Cloud
+from kseg.color.spaces import from_working
+from kseg.features.axes import Axes
+from kseg.features.pieces import PieceTable, piece_table, pool_pieces
+from kseg.picture.picture import Picture
+from kseg.picture.selection import cropped_table, restricted, without_color
+from kseg.picture.table import ColorTable, pool
+from kseg.segmentation.settings import Settings
+from kseg.shapes.background import without_plain_background
+from kseg.support.arrays import Array
+
+Table = ColorTable | PieceTable
+
+
+class Scene(NamedTuple):
+    """This is the slow step. It holds for all settings with the same `scene_key`."""
+
+    picture: Picture  # perhaps a reduced copy
+    table: Table  # always of the whole picture's included pixels
+
+    def reduced(self, side: int) -> "Scene":
+        """Small enough to keep: only the labels shrink, not the fit or the scores."""
+        table = self.table.reduced(side) if isinstance(self.table, PieceTable) else self.table
+        return Scene(self.picture.reduced(side), table)
+
+
+def prepare(picture: Picture, settings: Settings) -> Scene:
+    shown = picture
+    if settings.background == "auto":
+        shown = without_plain_background(picture, settings.crop)
+    if settings.features == "color":
+        return Scene(shown, _included_colors(shown, settings))
+    if isinstance(settings.background, tuple):
+        shown = restricted(shown, _included_colors(shown, settings), settings.crop)
+    return Scene(
+        shown,
+        piece_table(picture, shown.visible, settings.crop, settings.features == "things"),
+    )
+
+
+def _included_colors(picture: Picture, settings: Settings) -> ColorTable:
+    table = cropped_table(picture, settings.crop)
+    if isinstance(settings.background, tuple):
+        return without_color(table, settings.background, settings.reach)
+    return table
+
+
+def included(picture: Picture, settings: Settings) -> Picture:
+    """The picture with every pixel that does not count made transparent."""
+    if settings.background is None and settings.crop is None:
+        return picture
+    shown, table = prepare(picture, replace(settings, features="color"))
+    return restricted(shown, cast(ColorTable, table), settings.crop)
+
+
+def pooled(tables: Iterable[Table], settings: Settings) -> Table:
+    """One table for many pictures, in memory that does not grow with their number."""
+    if settings.features == "color":
+        return pool(cast(Iterable[ColorTable], tables))
+    return pool_pieces(cast(Iterable[PieceTable], tables))
+
+
+def cloud_of(table: Table, settings: Settings, axes: Axes | None = None) -> Cloud:
+    """The table's entries as points. Things lie along the table's own axes, unless given some."""
+    if isinstance(table, ColorTable):
+        return table.cloud(settings.space, settings.lightness)
+    if settings.features == "place":
+        return table.place_cloud(settings.space, settings.lightness, settings.place)
+    return table.things_cloud(axes)
+
+
+def in_cube(points: Array, settings: Settings) -> Array:
+    """n x d working points as n x 3 levels: sRGB, or for things their three main directions."""
+    space = "rgb" if settings.features == "things" else settings.space
+    return from_working(points.T[:3], space, settings.lightness).T

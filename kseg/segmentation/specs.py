@@ -1,0 +1,148 @@
+"""The kinds of setting: how a value is checked, read from text and written as text."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Mapping
+from dataclasses import KW_ONLY, dataclass, field
+from numbers import Integral, Real
+from typing import Any
+
+import numpy as np
+
+from kseg.color.spaces import from_hex, to_hex
+from kseg.support.arrays import Array
+
+Color = tuple[float, float, float]
+
+MAX_K = 64
+_REFUSED = object()
+
+
+@dataclass(frozen=True)
+class Spec(ABC):
+    default: Any
+    label: str
+    help: str
+    _: KW_ONLY
+    range: tuple[float, float] = (0, 0)  # of a number
+    step: float = 0  # a whole step makes a number whole
+    may_be_automatic: bool = False
+    choices: Mapping[str, str] = field(default_factory=dict)  # with their titles
+
+    @property
+    @abstractmethod
+    def allowed(self) -> str:
+        """What may be given, in words."""
+
+    @abstractmethod
+    def standard(self, value: Any) -> Any:
+        """The value in its standard type, or _REFUSED."""
+
+    def checked(self, name: str, value: Any) -> Any:
+        if (standard := self.standard(value)) is _REFUSED:
+            raise ValueError(f"{name} must be {self.allowed}, not {value!r:.40}")
+        return standard
+
+    def from_text(self, text: str) -> Any:
+        return text
+
+    def as_text(self, value: Any) -> str:
+        return str(value)
+
+
+def setting(spec: Spec) -> Any:
+    return field(default=spec.default, metadata={"spec": spec})
+
+
+def _is_auto(value: Any) -> bool:
+    return isinstance(value, str) and value == "auto"
+
+
+def _array(value: Any, top: float) -> Array:
+    """The value as floats from 0 to `top`; empty if it is anything else."""
+    try:
+        array = np.array(value, float)
+    except (TypeError, ValueError, OverflowError):
+        return np.empty(0)
+    return array if ((array >= 0) & (array <= top)).all() else np.empty(0)
+
+
+class Number(Spec):
+    @property
+    def allowed(self) -> str:
+        kind = "a whole number" if isinstance(self.step, int) else "a number"
+        return f"{kind} from {self.range[0]} to {self.range[1]}" + ', or "auto"' * (
+            self.may_be_automatic
+        )
+
+    def standard(self, value: Any) -> Any:
+        if self.may_be_automatic and _is_auto(value):
+            return value
+        is_number = isinstance(value, Integral if isinstance(self.step, int) else Real)
+        if is_number and not isinstance(value, bool) and self.range[0] <= value <= self.range[1]:
+            return type(self.step)(value)
+        return _REFUSED
+
+    def from_text(self, text: str) -> Any:
+        return type(self.step)(text)
+
+
+class Choice(Spec):
+    @property
+    def allowed(self) -> str:
+        return f"one of {', '.join(self.choices)}"
+
+    def standard(self, value: Any) -> Any:
+        return value if isinstance(value, str) and value in self.choices else _REFUSED
+
+    def from_text(self, text: str) -> Any:
+        return text.replace("colour", "color")
+
+
+class Start(Choice):
+    """A start's name, or the starts themselves."""
+
+    @property
+    def allowed(self) -> str:
+        return f"{super().allowed}, or 1 to {MAX_K} colours with levels from 0 to 255"
+
+    def standard(self, value: Any) -> Any:
+        colors = _array(value, 255)
+        if colors.shape[1:] == (3,) and 1 <= len(colors) <= MAX_K:
+            return tuple(map(tuple, colors.tolist()))
+        return super().standard(value)
+
+    def from_text(self, text: str) -> Any:
+        return [from_hex(color) for color in text.split(",")]
+
+    def as_text(self, value: Any) -> str:
+        return value if isinstance(value, str) else ",".join(to_hex(one)[1:] for one in value)
+
+
+class OneColor(Spec):
+    allowed = 'a colour, with red, green and blue from 0 to 255, or "auto"'
+
+    def standard(self, value: Any) -> Any:
+        if value is None or _is_auto(value):
+            return value
+        return tuple(color.tolist()) if (color := _array(value, 255)).shape == (3,) else _REFUSED
+
+    def from_text(self, text: str) -> Any:
+        return from_hex(text)
+
+    def as_text(self, value: Any) -> str:
+        return to_hex(value)[1:] if isinstance(value, tuple) else str(value)
+
+
+class Box(Spec):
+    allowed = "left, top, right, bottom as fractions from 0 to 1, with some area"
+
+    def standard(self, value: Any) -> Any:
+        if (box := _array(value, 1)).shape == (4,) and (box[:2] < box[2:]).all():
+            return tuple(box.tolist())
+        return None if value is None else _REFUSED
+
+    def from_text(self, text: str) -> Any:
+        return [float(edge) for edge in text.split(",")]
+
+    def as_text(self, value: Any) -> str:
+        return ",".join(map(str, value))
