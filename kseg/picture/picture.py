@@ -1,18 +1,19 @@
 """A picture in memory, and turning arrays of any depth into one."""
 
 import math
-from dataclasses import dataclass
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
 
+from kseg.picture.levels import Data, Levels, Range, extent_of, levels_for, usual_white
 from kseg.picture.table import ColorTable, count_colors, rows_per_span
-from kseg.support.arrays import Array, spans
+from kseg.support.arrays import Array, map_spans
 from kseg.support.errors import PictureError
 
 MAX_PIXELS = 150_000_000
 MAX_SIDE = 65_535
-_DEPTHS = {255: "8-bit", 4095: "12-bit", 65535: "16-bit"}
 
 
 @dataclass(frozen=True, eq=False)
@@ -21,6 +22,9 @@ class Picture:
     visible: Array | None = None  # H x W, false where transparent; None if no pixel is
     notes: tuple[str, ...] = ()  # the choices made in reading it
     reduced_from: tuple[int, int] | None = None  # for a reduced copy, the original's size
+    scale: float | None = None  # the whole picture's pixels per mm, where its file states that
+    data: Data | None = None  # the values behind the pixels, unless they are plain 8-bit colour
+    planes: int = 1  # how many the file has, in depth or time
 
     @property
     def size(self) -> tuple[int, int]:
@@ -29,7 +33,13 @@ class Picture:
 
     @property
     def nbytes(self) -> int:
-        return int(self.pixels.nbytes + (0 if self.visible is None else self.visible.nbytes))
+        arrays = self.pixels, self.visible, self.data and self.data.values
+        return sum(array.nbytes for array in arrays if array is not None)
+
+    @property
+    def levels(self) -> Levels | None:
+        """The bands and the range of values that the pixels show; None for plain 8-bit colour."""
+        return self.data.levels if self.data else None
 
     @cached_property
     def table(self) -> ColorTable:
@@ -43,7 +53,25 @@ class Picture:
     def reduced(self, side: int) -> "Picture":
         """A subset of the pixels, never a blend, so that its labels are the whole picture's."""
         visible = None if self.visible is None else subsample(self.visible, side)
-        return Picture(subsample(self.pixels, side), visible, self.notes, self.size)
+        data = self.data and replace(self.data, values=subsample(self.data.values, side))
+        pixels = subsample(self.pixels, side)
+        return replace(self, pixels=pixels, visible=visible, reduced_from=self.size, data=data)
+
+    def at(self, shared: Levels | None) -> "Picture":
+        """The picture in the bands and range that it shares with others. None changes nothing."""
+        data = self.data
+        if data is None and shared and shared.count >= 3 and shared.bands != (1, 2, 3):
+            extent = extent_of(self.pixels, self.visible, is_color=True)
+            data = Data(self.pixels, extent, levels_for(extent))
+        if not data or not shared or (levels := levels_for(data.extent, shared)) == data.levels:
+            return self
+        outdated, data = data.notes(), replace(data, levels=levels)
+        notes = *(note for note in self.notes if note not in outdated), *data.notes()
+        return replace(self, pixels=data.pixels(), notes=notes, data=data)
+
+    def in_units(self, colors: Array) -> Array | None:
+        """n x 3 colours as n x bands in the data's own units; None where levels are the units."""
+        return self.data.in_units(colors) if self.data and not self.data.to_srgb else None
 
 
 def resample(array: Array, height: int, width: int) -> Array:
@@ -62,16 +90,14 @@ def subsample(array: Array, side: int) -> Array:
     return resample(array, height, width)
 
 
-def too_large(pixels: int) -> PictureError:
-    return PictureError(
-        f"The picture is too large: {math.ceil(pixels / 1e6)} megapixels is past the limit of "
-        f"{MAX_PIXELS // 10**6}. Save a smaller copy."
-    )
-
-
-def check_size(width: int, height: int) -> None:
-    if width * height > MAX_PIXELS:
-        raise too_large(width * height)
+def check_size(width: int, height: int, layers: int = 1) -> None:
+    """`layers` counts every band of every plane. Three of them make one picture."""
+    if (pixels := width * height * max(1, layers / 3)) > MAX_PIXELS:
+        counted = f", counting its {layers:,} bands and pages," if layers > 3 else ""
+        raise PictureError(
+            f"The picture is too large: {math.ceil(pixels / 1e6)} megapixels{counted} is past the "
+            f"limit of {MAX_PIXELS // 10**6}. Save a smaller copy."
+        )
     if max(width, height) > MAX_SIDE:
         raise PictureError(
             f"A side of {max(width, height):,} pixels is past the limit of {MAX_SIDE:,}."
@@ -80,53 +106,69 @@ def check_size(width: int, height: int) -> None:
         raise PictureError("The picture is empty: it has no pixels.")
 
 
-def value_range(values: Array) -> tuple[float, float]:
-    finite = np.isfinite(values) if values.dtype.kind == "f" else True
-    if not np.any(finite):
-        return 0, 0
-    first = values.flat[np.argmax(finite)]
-    return float(values.min(where=finite, initial=first)), float(
-        values.max(where=finite, initial=first)
-    )
+@dataclass
+class Raster:
+    """Values as a file or an array holds them, with what it says about them."""
+
+    values: Array  # H x W x bands, upright
+    is_color: bool  # the first three bands are red, green and blue
+    opacity: Array | None = None
+    has_data: Array | None = None
+    notes: tuple[str, ...] = ()
+    scale: float | None = None
+    stated: Range | None = None
+    is_inverted: bool = False
+    to_srgb: Callable[[Array], Array] | None = None
+    named_bands: tuple[int, ...] | None = None  # those that the file calls red, green and blue
+    planes: int = 1
 
 
-def white_level(values: Array) -> float | None:
-    """The value that stands for white, or None if the data fits no usual scale.
-
-    Cameras put 12-bit data in 16-bit files without saying so; only the values tell.
-    """
-    low, high = value_range(values)
-    is_float = values.dtype.kind == "f"
-    overshoot = 0.25 if is_float else 0  # as sharpening and resizing leave behind
-    if is_float and 1 + overshoot < high < 16 and low >= -overshoot:
-        return high  # brighter than white, not nearly black
-    for white in (1, *_DEPTHS) if is_float or values.dtype == bool else _DEPTHS:
-        if -overshoot * white <= low and high <= (1 + overshoot) * white:
-            return white
-    return None
-
-
-def to_levels(values: Array, black: float, white: float) -> tuple[Array, str]:
-    """The values as uint8, and a note of the scale that was taken."""
-    levels = np.empty(values.shape, np.uint8)
-    for rows in spans(len(values), rows_per_span(values)):
-        scaled = (values[rows].astype(float) - black) * (255 / (white - black or 1))
-        levels[rows] = np.rint(np.clip(np.nan_to_num(scaled), 0, 255))
-    depth = f" ({_DEPTHS[int(white)]} data)" if black == 0 and white in _DEPTHS else ""
-    return levels, f"Read {black:g} as black and {white:g} as white{depth}."
-
-
-def assemble(pixels: Array, opacity: Array | None, notes: list[str]) -> Picture:
-    """A pixel counts if it is at least half as opaque as the most opaque one."""
-    visible = None
-    if opacity is not None:
-        most = opacity.max()
-        if not most > 0:
+def _visible(raster: Raster) -> tuple[Array | None, list[str]]:
+    """A pixel counts if it has data, and is at least half as opaque as the most opaque one."""
+    masks = {}
+    if raster.opacity is not None:
+        if not (most := np.fmax.reduce(raster.opacity, axis=None)) > 0:
             raise PictureError("The picture is fully transparent: it has no visible pixel.")
-        if not (shown := opacity >= most / 2).all():
-            visible = shown
-            notes = [*notes, f"Left out transparent pixels ({1 - shown.mean():.1%})."]
-    return Picture(pixels, visible, tuple(notes))
+        masks["transparent pixels"] = raster.opacity >= most / 2
+    if raster.has_data is not None:
+        masks["pixels with no data"] = raster.has_data
+    masks = {name: mask for name, mask in masks.items() if not mask.all()}
+    visible = np.logical_and.reduce(list(masks.values())) if masks else None
+    if visible is not None and not visible.any():
+        raise PictureError("The picture has no data: it has no visible pixel.")
+    return visible, [f"Left out {name} ({1 - mask.mean():.1%})." for name, mask in masks.items()]
+
+
+def assemble(raster: Raster, bands: Iterable[int] | None = None) -> Picture:
+    values, data = raster.values, None
+    values.flags.writeable = False  # Its colour table is kept.
+    visible, notes = _visible(raster)
+    bands = raster.named_bands if bands is None else bands
+    is_plain = values.shape[2] == (3 if raster.is_color else 1) and not raster.is_inverted
+    if is_plain and values.dtype == np.uint8 and bands is None:
+        pixels = raster.to_srgb(values) if raster.to_srgb else values
+    else:
+        extent = extent_of(values, visible, raster.is_color, bands, raster.stated)
+        data = Data(values, extent, levels_for(extent), raster.is_inverted, raster.to_srgb)
+        pixels, notes = data.pixels(), notes + data.notes()
+    pixels = np.broadcast_to(pixels, (*values.shape[:2], 3))
+    notes = [*raster.notes, *notes]
+    return Picture(pixels, visible, tuple(notes), None, raster.scale, data, raster.planes)
+
+
+def copied(array: Array) -> Array:
+    """A packed copy, made on threads."""
+    copy = np.empty(array.shape, array.dtype)
+    map_spans(lambda rows: np.copyto(copy[rows], array[rows]), len(copy), rows_per_span(copy))
+    return copy
+
+
+def _can_change(array: Array) -> bool:
+    """A read-only view changes with the array or buffer that it looks at."""
+    owner: object = array
+    while isinstance(owner, np.ndarray) and not owner.flags.writeable:
+        owner = owner.base
+    return not (owner is None or isinstance(owner, bytes))
 
 
 def as_picture(source: Picture | Array) -> Picture:
@@ -145,15 +187,14 @@ def as_picture(source: Picture | Array) -> Picture:
     if np.ma.is_masked(source):
         is_masked = np.atleast_3d(np.ma.getmaskarray(source)).any(axis=2)
         opacity = np.where(is_masked, 0, 1 if opacity is None else opacity)
-    notes = []
-    if array.dtype != np.uint8:
-        if array.dtype.kind == "f" and not np.isfinite(array).all():
-            raise PictureError("The array holds NaN or infinite values.")
-        if (white := white_level(colors)) is None:
-            low, high = value_range(colors)
+    if array.dtype.kind == "f" and not np.isfinite(array).all():
+        raise PictureError("The array holds NaN or infinite values.")
+    values = copied(colors) if _can_change(colors) else colors.view()
+    picture = assemble(Raster(values, values.shape[2] == 3, opacity))
+    if picture.data:
+        low, high = picture.data.extent.extremes[0].min(), picture.data.extent.extremes[1].max()
+        if usual_white(low, high, array.dtype.kind == "f") is None:
             raise PictureError(
                 f"The array's values run from {low:g} to {high:g}; scale them to 0-255."
             )
-        colors, note = to_levels(colors, 0, white)
-        notes.append(note)
-    return assemble(np.broadcast_to(colors, (*array.shape[:2], 3)), opacity, notes)
+    return picture

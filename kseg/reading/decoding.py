@@ -2,42 +2,20 @@
 
 import io
 import os
-import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
-from functools import cache
+from numbers import Integral
 from typing import IO
 
-import numpy as np
-from PIL import Image, ImageCms, ImageFile
-
-from kseg.picture.picture import (
-    MAX_PIXELS,
-    Picture,
-    assemble,
-    check_size,
-    too_large,
-)
-from kseg.picture.table import rows_per_span
-from kseg.reading.depth import eight_bit
-from kseg.reading.profiles import transform_for
-from kseg.support.arrays import Array, map_spans
+from kseg.picture.picture import Picture, assemble
+from kseg.reading.photos import PhotoFile
+from kseg.reading.refusals import damaged, refuse_raw
+from kseg.reading.tiff import SIGNATURES, TiffFile
 from kseg.support.errors import KsegError, PictureError
 
 Source = str | os.PathLike[str] | bytes | bytearray | memoryview | IO[bytes]
 
-FORMATS = ("JPEG", "PNG", "WEBP", "GIF", "BMP", "TIFF", "AVIF", "HEIF")
 FORMAT_NAMES = "JPEG, PNG, WebP, GIF, BMP, TIFF, AVIF and HEIC"
-
-
-@cache
-def _prepare_pillow() -> None:
-    from pillow_heif import register_heif_opener
-
-    register_heif_opener(thumbnails=False, depth_images=False, aux_images=False)
-    # Pillow's own limit would warn about a 108-megapixel phone photo.
-    if Image.MAX_IMAGE_PIXELS is not None:
-        Image.MAX_IMAGE_PIXELS = max(Image.MAX_IMAGE_PIXELS, MAX_PIXELS)
 
 
 @contextmanager
@@ -68,71 +46,44 @@ def opened(source: Source, error: type[KsegError] = PictureError) -> Iterator[IO
 
 
 @contextmanager
-def open_image(file: IO[bytes]) -> Iterator[ImageFile.ImageFile]:
-    """The image with only its header read. Whatever goes wrong with it becomes a PictureError."""
-    _prepare_pillow()
-    try:
-        image = Image.open(file, formats=FORMATS)
-        check_size(*image.size)
-        yield image
-    except PictureError:
-        raise
-    except (Image.DecompressionBombError, Image.DecompressionBombWarning) as problem:
-        raise too_large(int(re.findall(r"\d+", str(problem))[0])) from None
-    except Exception as problem:  # Decoders raise many kinds of error for a damaged file.
-        raise PictureError(_why_unreadable(file)) from problem
-
-
-def _why_unreadable(file: IO[bytes]) -> str:
+def header_of(file: IO[bytes]) -> Iterator[PhotoFile | TiffFile]:
+    """The file with only its header read. Whatever goes wrong with it becomes a PictureError."""
     file.seek(0)
     start = file.read(16)
-    Image.init()  # Pillow loads the rarer formats' plugins only once a file has needed them.
-    claims = [name for name in FORMATS if (accept := Image.OPEN[name][1]) and accept(start)]
-    if not claims:
-        return f"This file is not a picture that kseg reads. It reads {FORMAT_NAMES}."
-    also = ", or it is a kind of TIFF that kseg cannot read, such as float colour" * (
-        claims == ["TIFF"]
-    )
-    return f"The file is cut short or damaged{also}. Save or copy it again."
+    file.seek(0)
+    refuse_raw(start)
+    if not start.startswith(SIGNATURES) and not PhotoFile.formats_of(start):
+        raise PictureError(f"This file is not a picture that kseg reads. It reads {FORMAT_NAMES}.")
+    try:
+        yield TiffFile(file) if start.startswith(SIGNATURES) else PhotoFile(file, start)
+    except PictureError:
+        raise
+    except MemoryError:
+        raise PictureError("There is not enough free memory to read the picture.") from None
+    except Exception as problem:  # Decoders raise many kinds of error for a damaged file.
+        raise damaged() from problem
 
 
 def pixel_count(source: Source) -> int:
-    """From the header alone."""
-    with opened(source) as file, open_image(file) as header:
-        return header.width * header.height
+    """From the header alone. Every three bands count as a picture."""
+    with opened(source) as file, header_of(file) as header:
+        return header.pixel_count
 
 
-def load(source: Source) -> Picture:
-    """Read a path, bytes or a binary file. Raises PictureError with a plain message."""
-    with opened(source) as file, open_image(file) as header:
-        notes: list[str] = []
-        # A phone's JPEG (MPO) carries previews and depth maps, which nobody thinks of as frames.
-        if header.format != "MPO" and getattr(header, "is_animated", False):
-            notes.append("Used the first frame of several.")
-        image, opacity = eight_bit(header, file, notes)
-        pixels, alpha = _srgb(image, transform_for(header, file, image.mode, notes), notes)
-    pixels.flags.writeable = False  # its colour table is kept
-    return assemble(pixels, alpha if opacity is None else opacity, notes)
+def has_data(source: Source) -> bool:
+    """From the header alone: whether the picture may be other than plain 8-bit colour."""
+    with opened(source) as file, header_of(file) as header:
+        return header.has_data
 
 
-def _srgb(
-    image: Image.Image, transform: ImageCms.ImageCmsTransform | None, notes: list[str]
-) -> tuple[Array, Array | None]:
-    """Pixels and alpha. Going strip by strip avoids two further copies of a large picture."""
-    if image.mode == "CMYK" and not transform:
-        notes.append("Converted CMYK without a profile, so the colours are approximate.")
-    pixels = np.empty((image.height, image.width, 3), np.uint8)
-    alpha = np.empty(pixels.shape[:2], np.uint8) if image.has_transparency_data else None
-    mode = transform.input_mode if transform else "RGB"
+def load(source: Source, bands: Iterable[int] | None = None, plane: int = 1) -> Picture:
+    """Read a path, bytes or a binary file. Raises PictureError with a plain message.
 
-    def convert(rows: slice) -> None:
-        strip = image.crop((0, rows.start, image.width, rows.stop))
-        if alpha is not None:
-            strip = strip.convert("RGBA")
-            alpha[rows] = strip.getchannel("A")
-        if strip.mode != mode:
-            strip = strip.convert(mode)
-        pixels[rows] = np.asarray(transform.apply(strip) if transform else strip)
-
-    map_spans(convert, image.height, rows_per_span(pixels, 1 << 18))
-    return pixels, alpha
+    `bands` are one to three bands or channels, and `plane` a place in a stack, all from 1.
+    """
+    with opened(source) as file, header_of(file) as header:
+        if not isinstance(plane, Integral) or plane < 1:
+            raise PictureError(f"The plane must be a whole number from 1, not {plane!r:.40}.")
+        if plane > header.planes:
+            raise PictureError(f"Cannot read plane {plane}: the file has only {header.planes}.")
+        return assemble(header.read(plane - 1), bands)

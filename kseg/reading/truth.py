@@ -4,13 +4,17 @@ import io
 from typing import IO
 
 import numpy as np
+from PIL import ExifTags
 
 from kseg.picture.table import LEFT_OUT
-from kseg.reading.decoding import Source, open_image, opened
+from kseg.reading.decoding import Source, header_of, opened
+from kseg.reading.orientation import upright
+from kseg.reading.photos import PhotoFile
 from kseg.support.arrays import Array
 from kseg.support.errors import PictureError
 
 MAX_SEGMENTS = 10_000
+_MOST_CLUSTERS = 64
 MAX_MATLAB_BYTES = 1_000_000  # It is compressed, and its header does not give the full size.
 
 
@@ -40,22 +44,34 @@ def _from_matlab(file: IO[bytes]) -> list[Array]:
 
 
 def _from_png(file: IO[bytes]) -> Array:
-    with open_image(file) as image:
-        if image.format != "PNG":
+    with header_of(file) as header:
+        if not isinstance(header, PhotoFile) or header.image.format != "PNG":
             raise PictureError(
                 "Ground truth must be a PNG or a .mat file: other formats can blur labels."
             )
-        # Labels are numbers, not colours to look at: no profile or scaling applies to them.
-        is_indexed = len(image.getbands()) == 1
-        values = (
-            np.asarray(image)
-            if is_indexed
-            else np.asarray(image.convert("RGBA")).view("<u4")[..., 0]
-        )
-        labels = _numbered(values)
-        if image.has_transparency_data:
-            labels[np.asarray(image.convert("RGBA").getchannel("A")) == 0] = LEFT_OUT
-    return labels
+        values, is_scored = _png_values(header)
+        tag = header.tags().get(ExifTags.Base.Orientation)
+    if not is_scored.any():
+        raise PictureError("The ground truth is fully transparent: it has no pixel to score.")
+    labels = np.full(values.shape, LEFT_OUT, np.int16)
+    labels[is_scored] = _numbered(values[is_scored])
+    return upright(labels, tag)
+
+
+def _png_values(header: PhotoFile) -> tuple[Array, Array]:
+    """Labels are numbers, not colours to look at: no profile or scaling applies to them."""
+    image = header.image
+    if header.has_data:
+        channels, alpha = header.sixteen_bits()
+        values = channels @ (1 << 16 * np.arange(channels.shape[2], dtype=np.int64))
+        return values, np.ones(values.shape, bool) if alpha is None else alpha > 0
+    colors = np.asarray(image.convert("RGBA"))
+    values = np.asarray(image) if len(image.getbands()) == 1 else colors.view("<u4")[..., 0]
+    is_scored = colors[..., 3] > 0
+    # kseg's label maps number their few clusters from 0, and give 255 to what is left out.
+    if image.mode == "P" and not ((values >= _MOST_CLUSTERS) & (values < 255)).any():
+        is_scored &= values != 255
+    return values, is_scored
 
 
 def _numbered(values: Array) -> Array:

@@ -1,0 +1,182 @@
+"""The formats that Pillow knows: all but TIFF."""
+
+from contextlib import suppress
+from functools import cache
+from importlib import import_module
+from typing import IO, Any
+
+import numpy as np
+from PIL import ExifTags, Image, ImageFile
+
+from kseg.picture.picture import MAX_PIXELS, Raster, check_size
+from kseg.picture.table import rows_per_span
+from kseg.reading import profiles
+from kseg.reading.orientation import TURNED, turns, upright
+from kseg.reading.refusals import damaged, refuse_rare_kinds
+from kseg.reading.scale import scanned_scale
+from kseg.support.arrays import Array, map_spans
+from kseg.support.errors import PictureError
+
+_PLUGINS = ("Jpeg", "Png", "WebP", "Gif", "Bmp", "Avif")
+_FORMATS = (*map(str.upper, _PLUGINS), "HEIF")
+
+
+@cache
+def _prepare_pillow() -> None:
+    from pillow_heif import register_heif_opener
+
+    for plugin in _PLUGINS:
+        import_module(f"PIL.{plugin}ImagePlugin")
+    register_heif_opener(thumbnails=False, depth_images=False, aux_images=False)
+    # Pillow's own limit would warn about a 108-megapixel phone photo.
+    if Image.MAX_IMAGE_PIXELS is not None:
+        Image.MAX_IMAGE_PIXELS = max(Image.MAX_IMAGE_PIXELS, MAX_PIXELS)
+
+
+def frame_note(index: int, count: int) -> str:
+    return f"Used {f'frame {index + 1}' if index else 'the first frame'} of {count}."
+
+
+class PhotoFile:
+    @staticmethod
+    def formats_of(start: bytes) -> list[str]:
+        """Those that a file with these first bytes may have."""
+        _prepare_pillow()
+        return [name for name in _FORMATS if (accept := Image.OPEN[name][1]) and accept(start)]
+
+    def __init__(self, file: IO[bytes], start: bytes) -> None:
+        self._file = file
+        self.image = image = self._open(start)
+        self._header_end = file.tell()
+        check_size(*image.size)
+        self.pixel_count = image.width * image.height
+        self._chunks = self._png_chunks() if image.format == "PNG" else {}
+        self.has_data = self._chunks.get(b"IHDR", b"")[8:9] == b"\x10"  # 16 bits a channel
+
+    def _open(self, start: bytes) -> ImageFile.ImageFile:
+        for name in self.formats_of(start):
+            self._file.seek(0)
+            try:
+                # Not `Image.open`, which refuses a huge picture without giving its size.
+                return Image.OPEN[name][0](self._file, "")
+            except (Image.DecompressionBombError, Image.DecompressionBombWarning):
+                raise PictureError("The picture is too large: a frame is past the limit.") from None
+            except (SyntaxError, OSError):
+                continue
+        refuse_rare_kinds(self._file)
+        raise damaged()
+
+    def _png_chunks(self) -> dict[bytes, bytes]:
+        """The starts of those before the pixels, some of which Pillow passes over."""
+        chunks, place = {}, 8
+        while self._file.seek(place) and (head := self._file.read(8))[4:] not in (b"IDAT", b""):
+            length = int.from_bytes(head[:4])
+            chunks[head[4:]] = self._file.read(min(length, 16))
+            place += 12 + length
+        return chunks
+
+    @property
+    def planes(self) -> int:
+        # A phone's JPEG (MPO) carries previews and depth maps, which nobody thinks of as frames.
+        return 1 if self.image.format == "MPO" else getattr(self.image, "n_frames", 1)
+
+    def _bytes(self) -> bytes:
+        self._file.seek(0)
+        return self._file.read()
+
+    def tags(self) -> dict[int, Any]:
+        """EXIF, flattened, with the interoperability index as tag 1."""
+        tags: dict[int, Any] = {}
+        with suppress(Exception):  # A damaged tag is no reason to refuse good pixels.
+            exif = self.image.getexif()
+            tags |= {tag: exif[tag] for tag in exif}
+            tags |= exif.get_ifd(ExifTags.IFD.Exif)
+            tags |= exif.get_ifd(ExifTags.IFD.Interop)
+        return tags
+
+    def sixteen_bits(self) -> tuple[Array, Array | None]:
+        """A PNG's values and alpha, of which Pillow would keep only the high bytes."""
+        from imagecodecs import png_decode
+
+        values = np.atleast_3d(png_decode(self._bytes()))
+        return (values[..., :-1], values[..., -1]) if values.shape[2] in (2, 4) else (values, None)
+
+    def _eight_bits(self, mode: str) -> tuple[Array, Array | None]:
+        """Values and alpha. Going strip by strip avoids two further copies of a large picture."""
+        image = self.image
+        if image.format in ("JPEG", "MPO") and image.mode == "RGB":
+            from imagecodecs import jpeg8_decode
+
+            # This decodes straight into an array, but would paint a missing end grey.
+            if (data := self._bytes()).find(b"\xff\xd9", self._header_end) >= 0:
+                return jpeg8_decode(data, outcolorspace="RGB"), None
+        image.load()
+        values = np.empty((image.height, image.width, Image.getmodebands(mode)), np.uint8)
+        alpha = np.empty(values.shape[:2], np.uint8) if image.has_transparency_data else None
+
+        def convert(rows: slice) -> None:
+            strip = image.crop((0, rows.start, image.width, rows.stop))
+            if alpha is not None:
+                strip = strip.convert("RGBA")
+                alpha[rows] = strip.getchannel("A")
+            values[rows] = np.atleast_3d(strip if strip.mode == mode else strip.convert(mode))
+
+        map_spans(convert, image.height, rows_per_span(values, 1 << 18))
+        return values, alpha
+
+    def _color_codes(self) -> tuple[int, int] | None:
+        """The numbers that ITU-T H.273 gives to the primaries and the curve."""
+        if code := self._chunks.get(b"cICP"):
+            return code[0], code[1]
+        if self.image.info.get("icc_profile"):
+            return None
+        if named := self.image.info.get("nclx_profile"):
+            return named["color_primaries"], named["transfer_characteristics"]
+        if self.image.format == "AVIF":
+            self._file.seek(0)
+            box = self._file.read(1 << 16).partition(b"colrnclx")[2]
+            return int.from_bytes(box[:2]), int.from_bytes(box[2:4])
+        return None
+
+    def _profile(self, tags: dict[int, Any], mode: str) -> profiles.Profile | None:
+        info = self.image.info
+        if codes := self._color_codes():
+            return profiles.from_codes(*codes, mode)
+        if info.get("icc_profile"):
+            return profiles.Profile(info["icc_profile"])
+        if "srgb" not in info and ("gamma" in info or "chromaticity" in info):
+            return profiles.from_png(info.get("gamma"), info.get("chromaticity"), mode)
+        return profiles.from_exif(tags.get(ExifTags.Base.ColorSpace), tags.get(1), mode)
+
+    def read(self, plane: int) -> Raster:
+        image, planes, notes = self.image, self.planes, []
+        if planes > 1:
+            notes.append(frame_note(plane, planes))
+        if plane:
+            image.seek(plane)
+            check_size(*image.size)
+        is_grey = image.mode in ("1", "L", "LA", "I", "I;16")
+        mode = "CMYK" if image.mode == "CMYK" else "L" if is_grey else "RGB"
+        is_deep = self.has_data and not plane
+        values, alpha = self.sixteen_bits() if is_deep else self._eight_bits(mode)
+        mode = "L" if values.shape[2] == 1 else mode
+        tags = self.tags()
+        tag = tags.get(ExifTags.Base.Orientation)
+        # HEIC turns itself as it loads, and clears the tag.
+        if turns(tag) or turns(image.info.get("original_orientation")):
+            notes.append(TURNED)
+        values = upright(values, tag)
+        to_srgb = profiles.converter(self._profile(tags, mode), mode, notes)
+        if mode == "CMYK" and to_srgb:
+            values, to_srgb = to_srgb(values), None
+        bits = max(self._chunks.get(b"sBIT", b"")[:3], default=16)
+        return Raster(
+            values,
+            is_color=mode != "L",
+            opacity=None if alpha is None else upright(alpha, tag),
+            notes=tuple(notes),
+            scale=scanned_scale(image.info.get("dpi"), tags),
+            stated=(0, 2**bits - 1) if bits < 16 else None,
+            to_srgb=to_srgb,
+            planes=planes,
+        )
