@@ -75,7 +75,7 @@ def zip_bytes(files: Iterable[tuple[str, bytes]]) -> bytes:
 
 def segmented_png(result: Result) -> bytes:
     options: dict[str, Any] = {"transparency": 255} if result.left_out else {}
-    return render.encode(render.indexed(result.labels, result.centers), **options)
+    return render.encode(render.indexed(result.labels, result.model.colors), **options)
 
 
 def labels_png(result: Result) -> bytes:
@@ -92,10 +92,10 @@ def cutout_png(result: Result) -> bytes:
 
 
 def masks(result: Result) -> dict[str, bytes]:
-    """A black and white PNG for each class, white where the class is."""
+    """An 8-bit PNG for each class: 255 where the class is, and 0 elsewhere."""
     labels, names = class_labels(result), unique(map(safe_name, result.model.classes))
     return {
-        f"mask-{name}.png": render.encode(Image.fromarray(np.equal(labels, index)))
+        f"mask-{name}.png": render.encode(Image.fromarray(np.equal(labels, index) * np.uint8(255)))
         for index, name in enumerate(names)
     }
 

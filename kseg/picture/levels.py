@@ -4,6 +4,7 @@ from collections import Counter
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from numbers import Integral
+from typing import Any
 
 import numpy as np
 
@@ -27,9 +28,25 @@ class Levels:
     white: tuple[float, ...]
     count: int  # of all the bands in the files
 
+    def saved(self) -> dict[str, Any] | str:
+        return _EACH_ALONE if self == EACH_ALONE else vars(self)
+
+    @staticmethod
+    def restored(saved: Any) -> "Levels":
+        """The reverse of `saved`, or a ValueError."""
+        if saved == _EACH_ALONE:
+            return EACH_ALONE
+        bands = checked_bands(saved["bands"], count := saved["count"])
+        black, white = (np.array(saved[end], float) for end in ("black", "white"))
+        fits = black.shape == white.shape == (len(bands),) and isinstance(count, int)
+        if not fits or not (np.isfinite([black, white]).all() and (black <= white).all()):
+            raise ValueError("its levels need a black and a white for each band")
+        return Levels(bands, tuple(black.tolist()), tuple(white.tolist()), count)
+
 
 # What a kseg-model 1 stands for: it has no range, and was fitted on files judged one by one.
 EACH_ALONE = Levels((), (), (), 0)
+_EACH_ALONE = "each picture alone"
 
 
 @dataclass(frozen=True, eq=False)

@@ -33,7 +33,7 @@ class Picture:
 
     @property
     def nbytes(self) -> int:
-        arrays = self.pixels, self.visible, self.data and self.data.values
+        arrays = self.pixels, self.visible, self.data.values if self.data else None
         return sum(array.nbytes for array in arrays if array is not None)
 
     @property

@@ -119,7 +119,8 @@ class PhotoFile:
             if alpha is not None:
                 strip = strip.convert("RGBA")
                 alpha[rows] = strip.getchannel("A")
-            values[rows] = np.atleast_3d(strip if strip.mode == mode else strip.convert(mode))
+            strip = strip if strip.mode == mode else strip.convert(mode)
+            values[rows] = np.atleast_3d(np.asarray(strip))
 
         map_spans(convert, image.height, rows_per_span(values, 1 << 18))
         return values, alpha

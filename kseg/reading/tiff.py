@@ -189,7 +189,7 @@ def _without_alpha(values: Array, page: Any) -> tuple[Array, Array | None]:
 
 
 def _has_data(values: Array, no_data: float | None) -> Array | None:
-    has_data = np.isfinite(values).all(axis=2) if values.dtype.kind == "f" else None
+    has_data: Any = np.isfinite(values).all(axis=2) if values.dtype.kind == "f" else None
     if no_data is None:
         return has_data
     with np.errstate(over="ignore"):
@@ -199,7 +199,7 @@ def _has_data(values: Array, no_data: float | None) -> Array | None:
             is_value = values != no_data
     # A true colour may well have one channel at 0 or at the top.
     is_level = no_data == 0 or values.dtype.kind == "u"
-    found = is_value.any(axis=2) if is_level else is_value.all(axis=2)
+    found: Any = is_value.any(axis=2) if is_level else is_value.all(axis=2)
     return found if has_data is None else found & has_data
 
 

@@ -13,14 +13,20 @@ from kseg.cluster.points import Clusters
 from kseg.cluster.seeding import Seeds
 from kseg.color.spaces import luma, to_working
 from kseg.features.pieces import PieceTable
+from kseg.picture.levels import Levels
 from kseg.picture.selection import nothing_left
 from kseg.segmentation.clustered import ClusteredModel
-from kseg.segmentation.scene import Table, cloud_of, in_cube
+from kseg.segmentation.scene import Scene, Table, cloud_of, in_cube
 from kseg.segmentation.settings import Settings
 from kseg.support.arrays import Array
 
 
-def fit_table(table: Table, settings: Settings) -> ClusteredModel:
+def fit_scene(scene: Scene, settings: Settings) -> ClusteredModel:
+    return fit_table(scene.table, settings, scene.picture.levels)
+
+
+def fit_table(table: Table, settings: Settings, levels: Levels | None = None) -> ClusteredModel:
+    """`levels` are those at which the table's pictures were read, for the model to keep."""
     if not len(table):
         raise nothing_left()
     cloud = cloud_of(table, settings)
@@ -37,6 +43,7 @@ def fit_table(table: Table, settings: Settings) -> ClusteredModel:
     model = ClusteredModel(
         settings=settings,
         centers=starts,
+        levels=levels,
         clusters=Clusters(seeds.centers),
         seeds=seeds,
         starts=starts,

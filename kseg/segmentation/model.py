@@ -12,6 +12,7 @@ import numpy as np
 
 from kseg.color.names import color_names
 from kseg.color.spaces import from_hex
+from kseg.picture.levels import Levels
 from kseg.segmentation.legend import Legend
 from kseg.segmentation.scene import Scene
 from kseg.segmentation.scores import Tally
@@ -37,6 +38,7 @@ class Model(ABC):
     settings: Settings
     centers: Array  # k x 3 sRGB levels: the colour that each label stands for
     legend: Legend = field(default_factory=Legend)
+    levels: Levels | None = None  # how to read data that is not plain 8-bit colour
     seconds: float = 0.0
     notes: tuple[str, ...] = ()
 
@@ -61,7 +63,12 @@ class Model(ABC):
     @cached_property
     def digest(self) -> str:
         """Differs whenever the labels or scores could. Add `legend` to key anything named."""
-        told = [repr(self.settings), self.centers.tolist(), self.ignored, self.saved()]
+        told = [
+            repr((self.settings, self.levels)),
+            self.centers.tolist(),
+            self.ignored,
+            self.saved(),
+        ]
         return hashlib.sha256(json.dumps(told).encode()).hexdigest()
 
     @property

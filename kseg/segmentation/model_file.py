@@ -2,15 +2,17 @@
 
 import json
 import os
-from pathlib import Path
+from dataclasses import replace
 
 from kseg.color.spaces import to_hex
+from kseg.picture.levels import EACH_ALONE, Levels
 from kseg.reading.decoding import Source, opened
 from kseg.segmentation.clustered import ClusteredModel
 from kseg.segmentation.model import Document, Model
 from kseg.segmentation.settings import NAMES, Settings, checked
 from kseg.segmentation.specs import MAX_K
 from kseg.support.errors import ModelError
+from kseg.support.files import write_whole
 
 FORMAT = "kseg-model"
 VERSION = 2
@@ -37,6 +39,7 @@ def model_json(model: Model) -> bytes:
         ],
         "scale": model.scale,
         "unit": model.unit,
+        "levels": model.levels and model.levels.saved(),
         "settings": {name: getattr(model.settings, name) for name in NAMES},
         **whole,
     }
@@ -44,7 +47,7 @@ def model_json(model: Model) -> bytes:
 
 
 def save_model(model: Model, path: str | os.PathLike[str]) -> None:
-    Path(path).write_bytes(model_json(model))
+    write_whole(path, model_json(model))
 
 
 def load_model(source: Source) -> Model:
@@ -87,9 +90,13 @@ def load_model(source: Source) -> Model:
 
 
 def _from_version_1(document: Document) -> Document:
-    """It had only clustered models, with no inks. Its missing settings are the defaults."""
+    """It had only clustered models, with no inks or levels. Missing settings are the defaults."""
     entries = [entry | {"ink": ""} for entry in document["clusters"]]
-    return document | {"kind": ClusteredModel.kind, "clusters": entries}
+    return document | {
+        "kind": ClusteredModel.kind,
+        "clusters": entries,
+        "levels": EACH_ALONE.saved(),
+    }
 
 
 def _model(document: Document) -> Model:
@@ -102,7 +109,8 @@ def _model(document: Document) -> Model:
     if document["kind"] not in KINDS:
         raise KeyError("kind")
     model = KINDS[document["kind"]].restored(settings, entries, document)
-    return model.described(
+    levels = None if document["levels"] is None else Levels.restored(document["levels"])
+    return replace(model, levels=levels).described(
         names=[entry["name"] for entry in entries],
         ignored=[index for index, entry in enumerate(entries) if entry["background"]],
         scale=document["scale"],

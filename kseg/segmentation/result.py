@@ -14,8 +14,9 @@ from kseg.color.spaces import to_bytes
 from kseg.picture.picture import Picture, as_picture, subsample
 from kseg.picture.selection import leave_out, nothing_left
 from kseg.picture.table import LEFT_OUT, rows_per_span
+from kseg.picture.together import Together
 from kseg.segmentation.clustered import ClusteredModel
-from kseg.segmentation.fitting import fit_table
+from kseg.segmentation.fitting import fit_scene, fit_table
 from kseg.segmentation.model import Model
 from kseg.segmentation.scene import Scene, pooled, prepare
 from kseg.segmentation.scores import Tally, psnr, tally_pixels
@@ -44,6 +45,11 @@ class Result(Generic[M]):
     def centers(self) -> Array:
         """k x 3 sRGB levels, dark to light."""
         return self.model.centers
+
+    @property
+    def values(self) -> Array | None:
+        """k x bands: the centres in the data's own units. None for plain 8-bit colour."""
+        return self.picture.in_units(self.centers)
 
     @property
     def k(self) -> int:
@@ -131,7 +137,10 @@ def paint(labels: Array, colors: Array) -> Array:
 
 
 def label(model: AnyModel, scene: Scene) -> Result[AnyModel]:
-    """Unless the model `needs_whole`, the scene may be a reduced one: only the labels shrink."""
+    """The scene is of a picture `at` the model's levels.
+
+    Unless the model `needs_whole`, it may be a reduced one: only the labels shrink.
+    """
     picture, settings = scene.picture, model.settings
     if not len(scene.table):
         raise nothing_left()
@@ -162,7 +171,7 @@ def segment(
     picture = as_picture(picture)
     checked = Settings.of(**settings, **({} if k is None else {"k": k}))
     scene = prepare(picture, checked)
-    return label(fit_table(scene.table, checked), scene)
+    return label(fit_scene(scene, checked), scene)
 
 
 def fit(pictures: Iterable[Picture | Array], **settings: Any) -> ClusteredModel:
@@ -170,10 +179,11 @@ def fit(pictures: Iterable[Picture | Array], **settings: Any) -> ClusteredModel:
     checked = Settings.of(**settings)
     if isinstance(pictures, Picture) or (isinstance(pictures, np.ndarray) and pictures.ndim < 4):
         pictures = [pictures]
-    tables = (prepare(as_picture(one), checked).table for one in pictures)
-    return fit_table(pooled(tables, checked), checked)
+    together = Together(pictures)
+    table = pooled((prepare(one, checked).table for one in together), checked)
+    return fit_table(table, checked, together.levels)
 
 
 def apply(model: AnyModel, picture: Picture | Array) -> Result[AnyModel]:
     """Label a picture with a model fitted or taught elsewhere."""
-    return label(model, prepare(as_picture(picture), model.settings))
+    return label(model, prepare(as_picture(picture).at(model.levels), model.settings))

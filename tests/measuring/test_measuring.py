@@ -168,7 +168,9 @@ def test_exports_hold_the_result_and_keep_names_as_text():
     assert not np.asarray(images["cutout"])[:, 32:].any()
     masks = zipfile.ZipFile(io.BytesIO(made["masks"]))
     assert masks.namelist() == ["mask-=1+1.png", "mask-_a };_b_.png"]
-    assert np.array_equal(Image.open(masks.open("mask-=1+1.png")), (flag() == RED).all(axis=2))
+    assert np.array_equal(
+        Image.open(masks.open("mask-=1+1.png")), 255 * (flag() == RED).all(axis=2)
+    )
     assert made["csv"].startswith(b"\xef\xbb\xbf")
     assert [row["name"] for row in csv.DictReader(io.StringIO(made["csv"].decode()))] == [
         "'=1+1",

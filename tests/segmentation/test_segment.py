@@ -71,7 +71,8 @@ def test_both_ways_of_counting_are_exact(side):
 
 def test_memory_grows_by_under_four_bytes_a_pixel():
     def peak(tiles):
-        pixels = np.tile(blobs(0, side=100), (tiles, 30, 1))
+        pixels = np.tile(blobs(0, side=100), (tiles, 30, 1)).copy()
+        pixels.flags.writeable = False  # or else the result must keep a copy
         tracemalloc.start()
         assert kseg.segment(pixels).rmse > 0
         most = tracemalloc.get_traced_memory()[1]

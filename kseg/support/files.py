@@ -1,0 +1,41 @@
+"""Writing a file whole or not at all."""
+
+import os
+import secrets
+import shutil
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+
+UNFINISHED = ".kseg-*.part"
+
+
+@contextmanager
+def writing(path: str | os.PathLike[str]) -> Iterator[None]:
+    """An OSError from inside names this file, which one from a full disk does not."""
+    try:
+        yield
+    except OSError as problem:
+        raise OSError(problem.errno, problem.strerror, os.fspath(path)) from None
+
+
+def write_whole(path: str | os.PathLike[str], data: bytes | Iterable[bytes]) -> None:
+    """If this fails or is cut short, an earlier file of that name is left as it was."""
+    parts = [data] if isinstance(data, bytes) else data
+    with writing(path):
+        if os.path.exists(path) and not os.path.isfile(path):  # such as /dev/stdout
+            Path(path).write_bytes(b"".join(parts))
+            return
+        target = Path(os.path.realpath(path))  # A link stays a link.
+        draft = target.with_name(UNFINISHED.replace("*", secrets.token_hex(6)))
+        try:
+            with draft.open("xb") as file:
+                file.writelines(parts)
+                file.flush()
+                if target.exists():
+                    os.fsync(file.fileno())  # A power cut must not cost both versions.
+                    shutil.copymode(target, draft)
+            draft.replace(target)
+        finally:
+            with suppress(OSError):
+                draft.unlink()
