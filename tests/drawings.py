@@ -35,8 +35,11 @@ def blobs(seed, side=24, count=4, spread=14):
     return noisy(generator.uniform(30, 225, (count, 3))[which], generator, spread)
 
 
-def patches(seed, count, rare=False):
-    """A JPEG of `count` well-separated colours with noise; if `rare`, one covers only 2%."""
+def patches(seed, count, rare=False, side=None):
+    """A JPEG of `count` well-separated colours with noise; if `rare`, one covers only 2%.
+
+    They are broad bands, or squares of the given side.
+    """
     generator = np.random.default_rng(seed)
     colors = []
     while len(colors) < count:
@@ -46,6 +49,9 @@ def patches(seed, count, rare=False):
     common = count - rare
     edges = np.cumsum(generator.dirichlet(np.full(common, 8)))[:-1] * 300
     labels = np.tile(np.searchsorted(edges, np.arange(300)), (200, 1))
+    if side:
+        squares = generator.integers(common, size=(200 // side + 1, 300 // side + 1))
+        labels = squares.repeat(side, axis=0).repeat(side, axis=1)[:200, :300]
     if rare:
         labels[83:113, 131:171] = common
     pixels = noisy(np.array(colors)[labels], generator, generator.uniform(2, 12))

@@ -6,9 +6,9 @@ from typing import Literal
 import numpy as np
 
 from kseg.cluster.cells import Cloud
-from kseg.cluster.methods import REFINEMENTS
+from kseg.cluster.methods import REFINEMENTS, Step
 from kseg.cluster.options import Options
-from kseg.cluster.points import Clusters
+from kseg.cluster.points import Clusters, Points
 from kseg.support.arrays import Array, checkpoint
 
 Stop = Literal["settled", "round limit", "not refined"]
@@ -16,6 +16,8 @@ Stop = Literal["settled", "round limit", "not refined"]
 MAX_ROUNDS = 300
 # Rounds on cells cost little, so they go on until a slow drift cannot be taken for the end.
 ROUGH_TOLERANCE = 0.2
+# EM can cross tens of levels at a small fraction of a level a round.
+_CREEP = 0.01
 # Colours x clusters x rounds that the last stage may spend; this bounds any run's time.
 _WORK_LIMIT = 400_000_000
 
@@ -38,21 +40,26 @@ def largest_move(before: Clusters, after: Clusters) -> float:
 
 
 def refine(cloud: Cloud, starts: Array, options: Options) -> Trace:
-    """Settle on cells where there are many colours, then finish on the colours themselves."""
-    step, states = REFINEMENTS[options.refine].step, [Clusters(starts)]
-    if step is None:
+    """Settle on cells where there are many points, then finish on the points themselves."""
+    method, states = REFINEMENTS[options.refine], [Clusters(starts)]
+    if method.step is None:
         return Trace(tuple(states), 0, "not refined")
-    affordable = max(1, _WORK_LIMIT // (len(cloud.points) * len(starts)))
-    stages = [(cloud.points, options.tolerance, min(MAX_ROUNDS, affordable))]
-    if cloud.rough is not cloud.points:
-        stages.insert(0, (cloud.rough, options.tolerance * ROUGH_TOLERANCE, MAX_ROUNDS))
-    for points, tolerance, limit in stages:
-        earlier_rounds = len(states) - 1
-        stop: Stop = "round limit"
-        for _ in range(limit):
+
+    def settle(points: Points, step: Step, tolerance: float) -> Stop:
+        affordable = max(1, _WORK_LIMIT // (len(points) * len(starts)))
+        for _ in range(min(MAX_ROUNDS, affordable // (1 if step is method.step else 2) or 1)):
             checkpoint.get()()
             states.append(step(points, states[-1], options))
             if largest_move(*states[-2:]) < tolerance:
-                stop = "settled"
-                break
-    return Trace(tuple(states), earlier_rounds, stop)
+                return "settled"
+        return "round limit"
+
+    is_exact = cloud.rough is cloud.points
+    if not is_exact or method.leap:
+        settle(cloud.rough, method.step, options.tolerance * ROUGH_TOLERANCE)
+    if not is_exact and method.leap:
+        settle(cloud.rough, method.leap, options.tolerance * ROUGH_TOLERANCE * _CREEP)
+    rough_rounds = 0 if is_exact else len(states) - 1
+    step, strictness = (method.leap, _CREEP) if method.leap else (method.step, 1)
+    stop = settle(cloud.points, step, options.tolerance * strictness)
+    return Trace(tuple(states), rough_rounds, stop)

@@ -9,6 +9,9 @@ from kseg.cluster.options import Options
 from kseg.cluster.points import Clusters, Points
 
 
+Step = Callable[[Points, Clusters, Options], Clusters]
+
+
 class Start(NamedTuple):
     title: str
     pick: Callable[[Cloud, int, Options], seeding.Seeds]
@@ -17,10 +20,11 @@ class Start(NamedTuple):
 
 class Refinement(NamedTuple):
     title: str
-    step: Callable[[Points, Clusters, Options], Clusters] | None
+    step: Step | None
     uses: tuple[str, ...]
     memberships: fuzzy.Memberships | None = None  # for those where a pixel belongs in part
     saves: tuple[str, ...] = ()  # what each cluster has besides its centre
+    leap: Step | None = None  # for one that creeps: several rounds in one
 
 
 STARTS = {
@@ -46,7 +50,7 @@ REFINEMENTS = {
         mixture.step,
         ("tolerance",),
         mixture.memberships,
-        ("covariance", "prior"),
+        ("covariance", "prior"), mixture.leap,
     ),
     "none": Refinement("None", None, ()),
 }

@@ -1,6 +1,7 @@
 """A mixture of Gaussians with full covariances, fitted by EM (Dempster, Laird and Rubin, 1977)."""
 
 from collections.abc import Callable
+from dataclasses import astuple
 from functools import lru_cache
 
 import numpy as np
@@ -12,6 +13,7 @@ from kseg.support.arrays import Array
 
 # The variance of rounding to whole levels: no 8-bit colour is known more finely than this.
 VARIANCE_FLOOR = 1 / 12
+_LONGEST_LEAP = 60.0
 
 
 @lru_cache
@@ -48,45 +50,76 @@ def costs(clusters: Clusters, x: Array) -> Array:
     return _coefficients(clusters) @ _quadratic_terms(x)
 
 
+def _probabilities(odds: Array) -> Array:
+    """Turns k x m costs into each component's probability, and returns each point's log density."""
+    least = odds.min(axis=0)
+    np.subtract(least, odds, out=odds)
+    # Below this, exp turns to slow subnormal numbers.
+    np.exp(np.maximum(odds, -200, out=odds), out=odds)
+    total = odds.sum(axis=0)
+    odds /= total
+    return np.log(total) - least
+
+
 def memberships(clusters: Clusters, x: Array, options: Options) -> Array:
     """k x m: each component's probability given the point."""
     if clusters.covariances is None:
         return ownership(clusters.centers, x)
-    odds = costs(clusters, x)
-    np.subtract(odds.min(axis=0), odds, out=odds)
-    # Below this, exp turns to slow subnormal numbers.
-    np.exp(np.maximum(odds, -200, out=odds), out=odds)
-    odds /= odds.sum(axis=0)
+    _probabilities(odds := costs(clusters, x))
     return odds
 
 
-def _maximise(points: Points, centers: Array, belong: Callable[[Array], Array]) -> Clusters:
-    def moments(block: Block) -> Array:
-        return (belong(block.x) * block.w) @ _quadratic_terms(block.x).T
-
-    k, d = centers.shape
+def _improved(points: Points, clusters: Clusters) -> tuple[Clusters, float]:
+    """The next parameters, and the log likelihood of the given ones, less a constant."""
+    centers, (k, d) = clusters.centers, clusters.centers.shape
     rows, columns = _pairs(d)
-    sums = points.total(moments, max(k, d + 1 + len(rows)))
+
+    def moments(block: Block) -> tuple[Array, float]:
+        terms = _quadratic_terms(block.x)
+        if clusters.covariances is None:
+            return (ownership(centers, block.x) * block.w) @ terms.T, 0
+        likelihood = _probabilities(belong := _coefficients(clusters) @ terms) @ block.w
+        return (belong * block.w) @ terms.T, likelihood
+
+    parts, likelihoods = zip(*points.map(moments, max(k, d + 1 + len(rows))), strict=True)
+    sums = np.sum(parts, axis=0)
     # A component that owns nothing stays where it is, as one tight and very unlikely point.
-    unused = sums[:, d] < 1e-9
-    sums[unused] = 1e-9 * _quadratic_terms(np.vstack([centers.T, np.ones(k)])).T[unused]
+    if (unused := sums[:, d] < 1e-9).any():
+        sums[unused] = 1e-9 * _quadratic_terms(np.vstack([centers.T, np.ones(k)])).T[unused]
     mass = sums[:, d]
     means = weighted_means(sums[:, : d + 1], centers)
     covariances = np.empty((k, d, d))
     covariances[:, rows, columns] = covariances[:, columns, rows] = sums[:, d + 1 :] / mass[:, None]
     covariances += VARIANCE_FLOOR * np.eye(d) - means[:, :, None] * means[:, None, :]
-    return Clusters(means, covariances, mass / mass.sum())
+    return Clusters(means, covariances, mass / mass.sum()), sum(likelihoods)
 
 
 def step(points: Points, clusters: Clusters, options: Options) -> Clusters:
     """One round. Bare centres first take their shapes from the points nearest to them."""
-
-    def improved(current: Clusters) -> Clusters:
-        return _maximise(points, current.centers, lambda x: memberships(current, x, options))
-
     if clusters.covariances is None:
-        shaped = improved(clusters)
+        shaped = _improved(points, clusters)[0]
         if shaped.priors is not None and shaped.priors.min() * points.weights.sum() < 0.5:
-            shaped = improved(Clusters(move(points, clusters.centers)))  # restarts the empty ones
+            restarted = Clusters(move(points, clusters.centers))
+            shaped = _improved(points, restarted)[0]
         clusters = shaped
-    return improved(clusters)
+    return _improved(points, clusters)[0]
+
+
+def leap(points: Points, clusters: Clusters, options: Options) -> Clusters:
+    """Two rounds, then on along their path while that is likelier (Varadhan and Roland, 2008)."""
+    first = _improved(points, clusters)[0]
+    second, likelihood = _improved(points, first)
+    paths = [
+        (start, one - start, two - 2 * one + start)
+        for start, one, two in zip(*map(astuple, (clusters, first, second)), strict=True)
+    ]
+    _, speed, bend = paths[0]
+    reach = min(float(np.linalg.norm(speed) / (np.linalg.norm(bend) + 1e-12)), _LONGEST_LEAP)
+    while reach > 1.5:
+        centers, covariances, priors = (at + 2 * reach * r + reach**2 * v for at, r, v in paths)
+        if priors.min() > 0 and np.linalg.eigvalsh(covariances).min() > VARIANCE_FLOOR / 2:
+            landed, there = _improved(points, Clusters(centers, covariances, priors))
+            if there >= likelihood:
+                return _improved(points, landed)[0]
+        reach /= 3
+    return second

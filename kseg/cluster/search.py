@@ -11,8 +11,8 @@ from kseg.support.arrays import Array, spans
 RA_SCALES = np.geomspace(0.3, 3, 6)
 RB_RATIOS = np.geomspace(0.7, 6, 12)
 # Rounds of k-means on the candidates' own cells, and how many runs go on afterwards.
-HEATS = ((3, 12), (6, 3))
-FINAL_ROUNDS = 3
+HEATS = ((3, 12), (6, 4))
+FINAL_ROUNDS = 12
 _HANDICAP = 0.0005
 
 
@@ -63,5 +63,7 @@ def best_run(landscape: Landscape, rough: Points, picks: Picks, refined: bool) -
             runs, centers = runs[ahead], centers[ahead]
     if len(runs) == 1:
         return int(runs[0])
-    errors = advance(rough, centers, FINAL_ROUNDS if refined else 0)[1]
+    # From the starts again, as the real run goes: on coarse cells a centre can slip into a
+    # better place that it never reaches on finer ones.
+    errors = advance(rough, landscape.starts(picks)[runs], FINAL_ROUNDS if refined else 0)[1]
     return int(runs[(errors * handicap[runs]).argmin()])
