@@ -35,8 +35,11 @@ class Cloud:
     `grid` places each in a 3 x n uint8 cube for the octree. By default it is their main directions.
     """
 
-    def __init__(self, points: Points, grid: Array | None = None) -> None:
+    def __init__(
+        self, points: Points, grid: Array | None = None, pure: "Cloud | None" = None
+    ) -> None:
         self.points = points
+        self.pure = pure  # a sample without points that only blend others
         self._given_grid = grid
         self._cuts: dict[int, Points] = {}
 

@@ -1,6 +1,6 @@
 """Three opinions on the number of clusters, all formed on coarse cells."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from weakref import WeakKeyDictionary
 
 import numpy as np
@@ -44,11 +44,16 @@ _known: WeakKeyDictionary[Cloud, Suggestion] = WeakKeyDictionary()
 
 def suggest(cloud: Cloud) -> Suggestion:
     if cloud not in _known:
-        _known[cloud] = _suggest(cloud)
+        advice = _suggest(cloud, _SMALLEST_SHARE)
+        # Blends fill the gaps between groups, or pass for groups themselves.
+        if cloud.pure and len(cloud.points) > LARGEST_K:
+            clear = _suggest(cloud.pure, _SMALLEST_SHARE / 2).silhouette
+            advice = replace(advice, silhouette=clear or advice.silhouette)
+        _known[cloud] = advice
     return _known[cloud]
 
 
-def _suggest(cloud: Cloud) -> Suggestion:
+def _suggest(cloud: Cloud, smallest_share: float) -> Suggestion:
     points = cloud.candidates(LARGEST_K)
     landscape = Landscape(points, "linear", 1)
     solutions, errors = [], []
@@ -68,7 +73,7 @@ def _suggest(cloud: Cloud) -> Suggestion:
         is_backed_by_knee = k == bend and gains[k - 2] > _LARGE_GAIN
         if (
             gaps.min() > _SMALLEST_GAP
-            and (shares.min() > _SMALLEST_SHARE or is_flat_artwork)
+            and (shares.min() > smallest_share or is_flat_artwork)
             and widths.min() > _CLEAR_WIDTH / (2 if is_backed_by_knee else 1)
             and (curve[k - 1] < _LOOSE**2 or k >= bend)
         ):

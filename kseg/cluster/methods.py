@@ -8,7 +8,6 @@ from kseg.cluster.cells import Cloud
 from kseg.cluster.options import Options
 from kseg.cluster.points import Clusters, Points
 
-
 Step = Callable[[Points, Clusters, Options], Clusters]
 
 
@@ -50,7 +49,8 @@ REFINEMENTS = {
         mixture.step,
         ("tolerance",),
         mixture.memberships,
-        ("covariance", "prior"), mixture.leap,
+        ("covariance", "prior"),
+        mixture.leap,
     ),
     "none": Refinement("None", None, ()),
 }

@@ -1,6 +1,5 @@
 """A mixture of Gaussians with full covariances, fitted by EM (Dempster, Laird and Rubin, 1977)."""
 
-from collections.abc import Callable
 from dataclasses import astuple
 from functools import lru_cache
 

@@ -13,7 +13,7 @@ from kseg.color.spaces import to_working
 from kseg.support.arrays import Array, map_spans, share_out, spans
 from kseg.support.errors import PictureError
 
-PackedTable = tuple[Array, Array]
+PackedTable = tuple[Array, ...]
 
 LEFT_OUT = -1
 _ALL_COLORS = 1 << 24
@@ -25,9 +25,10 @@ _SORTED_BELOW = 2_500_000
 class ColorTable:
     """Distinct colours as rising uint32 codes (red in the low byte), with their pixel counts."""
 
-    def __init__(self, codes: Array, counts: Array) -> None:
+    def __init__(self, codes: Array, counts: Array, pure: "ColorTable | None" = None) -> None:
         self.codes = codes
         self.counts = counts
+        self.pure = pure  # a sample without the blends along edges, for choosing k
         self._latest_cloud: tuple[tuple[str, float], Cloud] | None = None
 
     def __len__(self) -> int:
@@ -59,7 +60,9 @@ class ColorTable:
 
             if space != "rgb":
                 map_spans(convert, len(self), 1 << 13)
-            latest = self._latest_cloud = key, Cloud(Points(values, self.counts, values), self.rgb)
+            pure = self.pure.cloud(space, lightness) if self.pure else None
+            cloud = Cloud(Points(values, self.counts, values), self.rgb, pure)
+            latest = self._latest_cloud = key, cloud
         return latest[1]
 
     def paint(self, pixels: Array, values: Array) -> Array:
@@ -135,24 +138,32 @@ def _count_by_sorting(codes: Array) -> ColorTable:
 def pack(table: ColorTable) -> PackedTable:
     """About a quarter of the size: gaps between codes, and counts, nearly all fit in a byte."""
     numbers = np.concatenate([np.diff(table.codes, prepend=np.uint32(0)), table.counts])
-    return np.minimum(numbers, 255).astype(np.uint8), numbers[numbers >= 255]
+    pure = pack(table.pure) if table.pure else ()
+    return np.minimum(numbers, 255).astype(np.uint8), numbers[numbers >= 255], *pure
 
 
 def unpack(packed: PackedTable) -> ColorTable:
-    small, large = packed
+    small, large, *pure = packed
     numbers = small.astype(np.uint32)
     numbers[small == 255] = large
     gaps, counts = numbers.reshape(2, -1)
-    return ColorTable(gaps.cumsum(dtype=np.uint32), counts)
+    return ColorTable(gaps.cumsum(dtype=np.uint32), counts, unpack(tuple(pure)) if pure else None)
 
 
 def pool(tables: Iterable[ColorTable]) -> ColorTable:
     """One table for all the pixels of many, holding only one of them at a time."""
-    counts = np.zeros(_ALL_COLORS, np.int64)
+    counts, pure = np.zeros((2, _ALL_COLORS), np.int64)  # Untouched pages cost nothing.
+    has_pure = False
     for table in tables:
         np.add.at(counts, table.codes.astype(np.intp), table.counts.astype(np.int64))
+        if sample := table.pure:
+            has_pure, each = True, max(1, table.counts.sum() // sample.counts.sum())
+            np.add.at(
+                pure, sample.codes.astype(np.intp), sample.counts.astype(np.int64) * int(each)
+            )
     if not len(pooled := _occupied(counts)):
         raise no_pictures()
+    pooled.pure = _occupied(pure) if has_pure else None
     return pooled
 
 

@@ -1,15 +1,15 @@
 """A picture made ready for models: which pixels count, and the weighted points for them."""
 
 from collections.abc import Iterable
-from dataclasses import replace
 from typing import NamedTuple, cast
 
 from kseg.cluster.cells import Cloud
 from kseg.color.spaces import from_working
 from kseg.features.axes import Axes
+from kseg.features.fringes import unblended_colors
 from kseg.features.pieces import PieceTable, piece_table, pool_pieces
 from kseg.picture.picture import Picture
-from kseg.picture.selection import cropped_table, restricted, without_color
+from kseg.picture.selection import cropped, cropped_table, restricted, without_color
 from kseg.picture.table import ColorTable, pool
 from kseg.segmentation.settings import Settings
 from kseg.shapes.background import without_plain_background
@@ -35,7 +35,12 @@ def prepare(picture: Picture, settings: Settings) -> Scene:
     if settings.background == "auto":
         shown = without_plain_background(picture, settings.crop)
     if settings.features == "color":
-        return Scene(shown, _included_colors(shown, settings))
+        table = _included_colors(shown, settings)
+        if settings.k == "auto" and len(table):
+            counted = restricted(shown, table, settings.crop) if settings.background else shown
+            pure = unblended_colors(cropped(counted, settings.crop))
+            table = ColorTable(table.codes, table.counts, pure)
+        return Scene(shown, table)
     if isinstance(settings.background, tuple):
         shown = restricted(shown, _included_colors(shown, settings), settings.crop)
     return Scene(
@@ -55,7 +60,7 @@ def included(picture: Picture, settings: Settings) -> Picture:
     """The picture with every pixel that does not count made transparent."""
     if settings.background is None and settings.crop is None:
         return picture
-    shown, table = prepare(picture, replace(settings, features="color"))
+    shown, table = prepare(picture, settings.but(features="color", k=1))
     return restricted(shown, cast(ColorTable, table), settings.crop)
 
 

@@ -269,7 +269,7 @@ class Settings(Selecting, Describing, Clustering, Cleaning):
     @property
     def scene_key(self) -> tuple[Any, ...]:
         """Settings that agree in this can share a picture's scene."""
-        return *self.selection, self.features
+        return *self.selection, self.features, self.k == "auto" and self.features == "color"
 
     def uses(self, name: str) -> bool:
         """Whether the chosen features, start or refinement read that setting."""
