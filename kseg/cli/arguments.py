@@ -1,6 +1,8 @@
 """The command line's options."""
 
 import argparse
+import math
+from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
@@ -19,7 +21,9 @@ def parser() -> argparse.ArgumentParser:
         "--host", default="127.0.0.1", help="address to listen on (default: 127.0.0.1)"
     )
     top.add_argument(
-        "--port", type=int, help="port to listen on (default: 8501, or the next free one)"
+        "--port",
+        type=_whole(1, 65535),
+        help="port to listen on (default: 8501, or the next free one)",
     )
     top.add_argument("--no-browser", action="store_true", help="do not open a browser")
     commands = top.add_subparsers(dest="command")
@@ -60,6 +64,9 @@ def parser() -> argparse.ArgumentParser:
     add("--scale", type=float, help="pixels per unit of length, to report areas")
     add("--unit", help="that unit (default: mm)")
     add("--pieces", action="store_true", help="count and size each class's pieces in the CSV")
+    _add_reading(segment)
+    add("--jobs", type=_whole(1), metavar="N", help="the most cores to use (default: all)")
+    add("--scheduler", metavar="ADDRESS", help="run on the Dask cluster with this scheduler")
     add("--clean", choices=CLEANING, help="set --smooth, --min-piece and --merge together")
     _add_settings(segment, skip=())
 
@@ -69,8 +76,35 @@ def parser() -> argparse.ArgumentParser:
     compare.add_argument(
         "--json", action="store_true", help="print one line of JSON for each method"
     )
+    _add_reading(compare)
     _add_settings(compare, skip=("init", "refine"))
+
+    commands.add_parser(
+        "download", help="fetch the network's weights, for use without a connection"
+    )
     return top
+
+
+def _whole(low: int, high: float = math.inf) -> Callable[[str], int]:
+    def whole(text: str) -> int:
+        if not text.strip().isdecimal() or not low <= int(text) <= high:
+            limits = f"from {low} to {high}" if high < math.inf else f"from {low}"
+            raise argparse.ArgumentTypeError(f"give a whole number {limits}")
+        return int(text)
+
+    return whole
+
+
+def _bands(text: str) -> tuple[int, ...]:
+    if len(bands := tuple(map(_whole(1), text.split(",")))) > 3:
+        raise argparse.ArgumentTypeError("give at most three bands")
+    return bands
+
+
+def _add_reading(command: argparse.ArgumentParser) -> None:
+    add = command.add_argument
+    add("--bands", type=_bands, metavar="N,...", help="one to three bands or channels, from 1")
+    add("--plane", type=_whole(1), default=1, metavar="N", help="the plane of a stack (default: 1)")
 
 
 def _export_kinds(text: str) -> list[str]:

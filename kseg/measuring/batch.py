@@ -1,50 +1,41 @@
-"""Many pictures, two at a time, in memory that does not grow with their number."""
+"""Many pictures, measured alike, in memory that does not grow with their number."""
 
-from collections import deque
-from collections.abc import Callable, Iterable, Iterator, Sequence
-from concurrent.futures import Future, ThreadPoolExecutor
-from dataclasses import dataclass, field
+import os
+from collections.abc import Callable, Container, Generator, Iterable, Iterator, Sequence
+from concurrent.futures import Executor
+from contextlib import nullcontext, suppress
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import NamedTuple, TypeVar
 
-from kseg.features.pieces import PieceTable
+from kseg.measuring.jobs import Job, Measured, Recipe, Sketch, measure_file, survey_file
+from kseg.measuring.shelf import Shelf
+from kseg.measuring.workers import Threads, Workers
 from kseg.output import export
-from kseg.output.records import Row, picture_row
-from kseg.picture.picture import Picture
-from kseg.picture.table import ColorTable, PackedTable, pack, unpack
-from kseg.reading.decoding import Source, load, pixel_count
+from kseg.output.records import Row
+from kseg.picture.levels import Extent, shared_levels
+from kseg.reading.decoding import Source, has_data
 from kseg.segmentation.fitting import fit_table
 from kseg.segmentation.model import Model
-from kseg.segmentation.result import Result, label
-from kseg.segmentation.scene import Scene, Table, pooled, prepare
+from kseg.segmentation.result import Result
+from kseg.segmentation.scene import Table, pooled
 from kseg.segmentation.settings import Settings
-from kseg.support.arrays import work_alone
+from kseg.support.arrays import available_cores
 from kseg.support.errors import PictureError
-from kseg.support.memory import ByteCache, room_for
+from kseg.support.memory import ByteCache, Key
 
-T = TypeVar("T")
 R = TypeVar("R")
 
-_WORKERS = 2
-_COMPANIONS = {
-    ".csv",
-    ".json",
-    ".txt",
-    ".md",
-    ".xlsx",
-    ".xmp",
-    ".aae",
-    ".db",
-    ".ini",
-    ".css",
-    ".gpl",
-}
+_TEXTS = (".csv", ".json", ".txt", ".md", ".xlsx", ".css", ".gpl")
+_SIDECARS = (".xmp", ".aae", ".db", ".ini", ".xml", ".tfw", ".prj", ".ovr")
+_DIED = "The worker died on this picture, twice. It may have run out of memory."
 
 
 def is_clutter(name: str) -> bool:
     """Whether a file found in a folder is plainly not meant as a picture."""
     path = Path(name)
-    return any(part.startswith(".") for part in path.parts) or path.suffix.lower() in _COMPANIONS
+    is_hidden = any(part.startswith(".") for part in path.parts)
+    return is_hidden or path.suffix.lower() in _TEXTS + _SIDECARS
 
 
 class Item(NamedTuple):
@@ -55,6 +46,12 @@ class Item(NamedTuple):
     key: str  # differs whenever the content does
 
 
+def titles(items: Sequence[Item]) -> list[tuple[str, str]]:
+    """For each picture, the name of its row and how the names of its output files begin."""
+    names = export.unique(item.name for item in items)
+    return list(zip(names, export.unique(export.stem(item.name) for item in items), strict=True))
+
+
 @dataclass(frozen=True)
 class Outcome:
     name: str
@@ -63,89 +60,141 @@ class Outcome:
     files: dict[str, bytes] = field(default_factory=dict)
 
 
-def _in_order(work: Callable[[T], R], inputs: Iterable[T]) -> Iterator[R]:
-    """Like `Executor.map`, but it never runs far ahead of whoever takes the results."""
-    waiting: deque[Future[R]] = deque()
-    with ThreadPoolExecutor(_WORKERS, initializer=work_alone) as workers:
-        for one in inputs:
-            waiting.append(workers.submit(work, one))
-            if len(waiting) > _WORKERS:
-                yield waiting.popleft().result()
-        while waiting:
-            yield waiting.popleft().result()
-
-
 class Batch:
-    """Keeps each picture's packed colour table while `cache` has room, to decode it only once."""
+    """Keeps each picture's sketch in `cache`, or else in a temporary file, to decode it only once.
+
+    It runs on threads, unless given `workers`: those of this folder, or any executor.
+    """
 
     def __init__(
-        self, items: Sequence[Item], cache: ByteCache | None = None, thumbnail: int = 1
+        self,
+        items: Sequence[Item],
+        cache: ByteCache | None = None,
+        thumbnail: int = 1,
+        workers: Workers | Executor | None = None,
+        bands: Iterable[int] | None = None,
+        plane: int = 1,
     ) -> None:
         self.items = items
-        self._cache = cache or ByteCache(48_000_000)
-        self._is_revisited = cache is not None
-        self._thumbnail = thumbnail
+        self._cache = Shelf() if cache is None else cache
+        if isinstance(workers, Executor):
+            workers = Workers(workers, available_cores())
+        self._workers = workers
+        self._reading = Recipe(
+            Settings(),
+            bands=None if bands is None else tuple(bands),
+            plane=plane,
+            thumbnail=thumbnail,
+            keeps_sketch=cache is not None,
+        )
+        self._is_plain = False  # known to hold nothing but 8-bit colour
 
-    def _sketch(self, item: Item, settings: Settings, keep: bool) -> Scene:
-        def read() -> tuple[Picture, PackedTable | PieceTable]:
-            with room_for(pixel_count(item.source)):
-                picture, table = prepare(load(item.source), settings).reduced(self._thumbnail)
-                return picture, pack(table) if isinstance(table, ColorTable) else table
+    def _key(self, number: int, recipe: Recipe) -> Key:
+        reading = recipe.thumbnail, recipe.bands, recipe.plane, recipe.levels
+        return self.items[number].key, "sketch", reading, recipe.settings.scene_key
 
-        key = item.key, "packed", self._thumbnail, settings.scene_key
-        thumbnail, table = self._cache.get(key, read, keep)
-        return Scene(thumbnail, unpack(table) if isinstance(table, tuple) else table)
+    def _keep(self, number: int, recipe: Recipe, sketch: Sketch) -> None:
+        self._cache.get(self._key(number, recipe), lambda: sketch)
+
+    def _run(
+        self, work: Callable[[Job], R], recipe: Recipe, numbers: Iterable[int], is_whole: bool
+    ) -> Iterator[tuple[int, R | None]]:
+        """Unless `work` needs the whole picture, a sketch that was kept stands for its file."""
+
+        def job(number: int, shares_disk: bool) -> Job:
+            source: Source | Sketch = self.items[number].source
+            key = self._key(number, recipe)
+            if not is_whole and (sketch := self._cache.get(key, _no_sketch, keep=False)):
+                source = sketch
+            elif not shares_disk and isinstance(source, str | os.PathLike):
+                with suppress(OSError):  # The worker fails too, and gives the row its reason.
+                    source = Path(source).read_bytes()
+            return Job(recipe, source, number)
+
+        count = max(1, min(len(self.items), available_cores()))
+        with nullcontext(self._workers) if self._workers else Threads(count) as workers:
+            jobs = (job(number, workers.shares_disk) for number in numbers)
+            for done, result in workers.in_order(work, jobs):
+                yield done.number, result
+
+    def _surveyed(
+        self, recipe: Recipe, numbers: Iterable[int]
+    ) -> Iterator[tuple[int, Sketch | Extent | None]]:
+        for number, found in self._run(survey_file, recipe, numbers, is_whole=False):
+            if isinstance(found, Sketch):
+                self._keep(number, recipe, found)
+                # One kept from a fit of its own is at its own levels, which may not be shared.
+                if (data := found.thumbnail.data) and not recipe.levels:
+                    found = data.extent
+            yield number, found
 
     def fit(self, settings: Settings, advance: Callable[[], object] = lambda: None) -> Model:
         """One model for all the pictures that can be read."""
+        recipe = replace(self._reading, settings=settings)
+        extents: dict[int, Extent] = {}
 
-        def table_of(item: Item) -> Table | None:
-            try:
-                return self._sketch(item, settings, keep=True).table
-            except PictureError:
-                return None  # `measure` gives it a row with the reason.
-
-        def tables() -> Iterator[Table]:
-            for table in _in_order(table_of, self.items):
+        def tables(recipe: Recipe, numbers: Iterable[int]) -> Iterator[Table]:
+            for number, found in self._surveyed(recipe, numbers):
+                if isinstance(found, Extent):
+                    extents[number] = found
+                    continue
                 advance()
-                if table is not None:
-                    yield table
+                if found:
+                    yield found.scene().table
 
-        return fit_table(pooled(tables(), settings), settings)
+        def plain_then_data() -> Iterator[Table]:
+            nonlocal recipe
+            yield from tables(recipe, range(len(self.items)))
+            recipe = replace(recipe, levels=shared_levels(list(extents.values())))
+            self._is_plain = not extents
+            yield from tables(recipe, list(extents))
+
+        table = pooled(plain_then_data(), settings)
+        return fit_table(table, settings, recipe.levels)
+
+    def with_levels(self, model: Model) -> Model:
+        """A model that has seen only 8-bit colour takes the range of this batch's other data."""
+        if model.levels or self._is_plain:
+            return model
+        recipe = replace(self._reading, settings=model.settings)
+        numbers = [n for n, item in enumerate(self.items) if recipe.bands or _has_data(item.source)]
+        found = [one for _, one in self._surveyed(recipe, numbers) if isinstance(one, Extent)]
+        self._is_plain = not found
+        return replace(model, levels=shared_levels(found)) if found else model
 
     def measure(
-        self, how: Model | Settings, exports: Sequence[str] = (), with_pieces: bool = False
-    ) -> Iterator[Outcome]:
+        self,
+        how: Model | Settings,
+        exports: Sequence[str] = (),
+        with_pieces: bool = False,
+        skip: Container[int] = (),
+    ) -> Generator[Outcome, None, None]:
         """An outcome for each picture, in order: from one model, or from each one's own fit."""
-        is_shared = isinstance(how, Model)
-        settings = how.settings if isinstance(how, Model) else how
-        needs_pixels = (
-            (how.needs_whole if isinstance(how, Model) else settings.cleans)
-            or with_pieces
-            or any(export.EXPORTS[kind].needs_pixels for kind in exports)
-        )
+        recipe = replace(self._reading, exports=tuple(exports), with_pieces=with_pieces)
+        if isinstance(how, Model):
+            model = self.with_levels(how)
+            recipe = replace(recipe, settings=model.settings, model=model, levels=model.levels)
+        else:
+            recipe = replace(recipe, settings=how)
+        titled = titles(self.items)
+        numbers = (number for number in range(len(self.items)) if number not in skip)
+        for number, found in self._run(measure_file, recipe, numbers, recipe.needs_pixels):
+            row, result, files, sketch = found or Measured({"problem": _DIED})
+            if sketch:
+                self._keep(number, recipe, sketch)
+            if result and recipe.model:
+                result = replace(result, model=recipe.model)
+            name, prefix = titled[number]
+            named = {f"{prefix}-{ending}": data for ending, data in (files or {}).items()}
+            yield Outcome(name, {"file": name, **row}, result, named)
 
-        def finish(name: str, prefix: str, scene: Scene) -> Outcome:
-            result = label(how if isinstance(how, Model) else fit_table(scene.table, how), scene)
-            row = {"file": name, **picture_row(result, is_shared, with_pieces), "problem": ""}
-            files = {
-                f"{prefix}-{ending}": data for ending, data in export.files(result, exports).items()
-            }
-            return Outcome(name, row, result.reduced(self._thumbnail), files)
 
-        def one(job: tuple[Item, str, str]) -> Outcome:
-            item, name, prefix = job
-            try:
-                if not needs_pixels:
-                    return finish(name, prefix, self._sketch(item, settings, self._is_revisited))
-                with room_for(pixel_count(item.source)):
-                    return finish(name, prefix, prepare(load(item.source), settings))
-            except PictureError as problem:
-                return Outcome(name, {"file": name, "problem": str(problem)})
+def _no_sketch() -> Sketch | None:
+    return None
 
-        names = export.unique(item.name for item in self.items)
-        return _in_order(one, zip(self.items, names, self.prefixes(), strict=True))
 
-    def prefixes(self) -> list[str]:
-        """How each picture's output files begin."""
-        return export.unique(export.stem(item.name) for item in self.items)
+def _has_data(source: Source) -> bool:
+    try:
+        return has_data(source)
+    except PictureError:
+        return False

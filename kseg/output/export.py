@@ -1,11 +1,13 @@
 """From results to files, all built in memory."""
 
+import codecs
 import csv
 import io
 import json
 import re
 import zipfile
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from fnmatch import fnmatchcase
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -14,6 +16,8 @@ from PIL import Image
 from kseg.output import render
 from kseg.output.records import Row, class_labels, palette_rows
 from kseg.segmentation.result import Result
+
+_MASK = "mask-{}.png"
 
 
 def safe_name(text: str) -> str:
@@ -56,13 +60,21 @@ def columns_of(rows: Sequence[Row]) -> list[str]:
     return list(dict.fromkeys(name for row in sorted(rows, key=len, reverse=True) for name in row))
 
 
-def csv_bytes(rows: Sequence[Row]) -> bytes:
-    """With the byte-order mark by which Excel knows UTF-8."""
-    columns = columns_of(rows)
+def csv_line(cells: Iterable[Any]) -> bytes:
     text = io.StringIO()
-    lines = [columns, *([row.get(name, "") for name in columns] for row in rows)]
-    csv.writer(text).writerows(map(_cell, line) for line in lines)
-    return text.getvalue().encode("utf-8-sig", errors="replace")
+    csv.writer(text).writerow(map(_cell, cells))
+    return text.getvalue().encode(errors="replace")
+
+
+def csv_lines(columns: Sequence[str], rows: Iterable[Row]) -> Iterator[bytes]:
+    """With the byte-order mark by which Excel knows UTF-8."""
+    yield codecs.BOM_UTF8 + csv_line(columns)
+    for row in rows:
+        yield csv_line(row.get(name, "") for name in columns)
+
+
+def csv_bytes(rows: Sequence[Row]) -> bytes:
+    return b"".join(csv_lines(columns_of(rows), rows))
 
 
 def zip_bytes(files: Iterable[tuple[str, bytes]]) -> bytes:
@@ -95,7 +107,7 @@ def masks(result: Result) -> dict[str, bytes]:
     """An 8-bit PNG for each class: 255 where the class is, and 0 elsewhere."""
     labels, names = class_labels(result), unique(map(safe_name, result.model.classes))
     return {
-        f"mask-{name}.png": render.encode(Image.fromarray(np.equal(labels, index) * np.uint8(255)))
+        _MASK.format(name): render.encode(Image.fromarray(np.equal(labels, index) * np.uint8(255)))
         for index, name in enumerate(names)
     }
 
@@ -138,6 +150,20 @@ EXPORTS = {
     "css": Export("Palette as CSS", "palette.css", _palette_css, False),
     "gpl": Export("Palette for GIMP", "palette.gpl", _palette_gpl, False),
 }
+
+
+def kind_of(ending: str) -> str | None:
+    """The export whose file names end so, after the picture's name and a hyphen."""
+    if fnmatchcase(ending, _MASK.format("?*")):
+        return "masks"
+    return next((k for k, one in EXPORTS.items() if one.ending == ending and k != "masks"), None)
+
+
+def readings(name: str) -> Iterator[tuple[str, str]]:
+    """Each way to read a file's name as a picture's name and a kind of export, longest first."""
+    for hyphen in reversed(list(re.finditer("-", name))):
+        if kind := kind_of(name[hyphen.end() :]):
+            yield name[: hyphen.start()], kind
 
 
 def files(result: Result, kinds: Iterable[str]) -> dict[str, bytes]:

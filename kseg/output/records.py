@@ -1,15 +1,32 @@
 """Results as rows of named numbers, the same for the pages, the library and the command line."""
 
+import math
 from typing import Any
 
 import numpy as np
 
 from kseg.color.spaces import to_bytes, to_hex
-from kseg.segmentation.model import Model
 from kseg.segmentation.result import Result
 from kseg.shapes.cleaning import limited_pieces
 
 Row = dict[str, Any]
+
+
+def center_values(result: Result, own: list[int]) -> Row:
+    """The centre of those labels in the data's own units; nothing for plain 8-bit colour."""
+    values, levels = result.values, result.picture.levels
+    if values is None or levels is None:
+        return {}
+    counts = result.tally.counts[own]
+    center = np.average(values[own], axis=0, weights=counts if counts.any() else None)
+    # Digits finer than a tenth of one of the 256 levels would be made up.
+    steps = [
+        (white - black or 1) / 2550 for black, white in zip(levels.black, levels.white, strict=True)
+    ]
+    return {
+        f"band {band}": round(float(value), -math.floor(math.log10(step)))
+        for band, value, step in zip(levels.bands, center, steps, strict=True)
+    }
 
 
 def palette_rows(result: Result) -> list[Row]:
@@ -21,6 +38,7 @@ def palette_rows(result: Result) -> list[Row]:
             **dict(zip(("red", "green", "blue"), to_bytes(center).tolist(), strict=True)),
             "pixels": int(result.tally.counts[index]),
             "share": float(result.shares[index]),
+            **center_values(result, [index]),
         }
         for index, center in enumerate(result.centers)
         if index not in result.model.ignored
@@ -35,8 +53,14 @@ def class_labels(result: Result) -> Any:
     return class_of[result.labels]
 
 
-def _area(model: Model, title: str, pixels: float) -> Row:
-    return {f"{title} ({model.unit}²)": round(pixels / model.scale**2, 6)} if model.scale else {}
+def _area(result: Result, title: str, pixels: float) -> Row:
+    """By the scale that the user gave, or else by the file's own."""
+    model = result.model
+    scale, unit = (model.scale, model.unit) if model.scale else (result.picture.scale, "mm")
+    if not scale:
+        return {}
+    digits = max(6, math.ceil(2 * math.log10(scale)) + 1)  # so that one pixel is not rounded away
+    return {f"{title} ({unit}²)": round(pixels / scale**2, digits)}
 
 
 def class_rows(result: Result, with_pieces: bool = False) -> dict[str, Row]:
@@ -45,13 +69,13 @@ def class_rows(result: Result, with_pieces: bool = False) -> dict[str, Row]:
     pieces = limited_pieces(class_labels(result)) if with_pieces else None
     for index, (name, pixels) in enumerate(result.class_pixels.items()):
         row: Row = {"share (%)": round(100 * pixels / result.included, 4), "pixels": pixels}
-        row |= _area(model, "area", pixels)
+        row |= _area(result, "area", pixels) | center_values(result, model.classes[name])
         if pieces:
             sizes = pieces.sizes[pieces.labels == index]
             row["pieces"] = len(sizes)
             for title, pick in (("median piece", np.median), ("largest piece", np.max)):
                 size = float(pick(sizes)) if len(sizes) else 0.0
-                row |= _area(model, title, size) or {f"{title} (pixels)": size}
+                row |= _area(result, title, size) or {f"{title} (pixels)": size}
         rows[name] = row
     return rows
 
@@ -77,7 +101,7 @@ def picture_row(result: Result, shared_classes: bool, with_pieces: bool = False)
         row[f"{name}: {measure}"] = classes[name][measure]
     return row | {
         "pixels counted": result.included,
-        **_area(result.model, "area counted", result.included),
+        **_area(result, "area counted", result.included),
         "left out (%)": round(100 * result.left_out, 4),
         "width": result.picture.size[0],
         "height": result.picture.size[1],
@@ -88,6 +112,7 @@ def picture_row(result: Result, shared_classes: bool, with_pieces: bool = False)
 
 def record(result: Result) -> Row:
     """What `kseg segment --json` prints."""
+    levels, values = result.picture.levels, result.values
     return {
         "width": result.picture.size[0],
         "height": result.picture.size[1],
@@ -105,4 +130,7 @@ def record(result: Result) -> Row:
         "rb": result.rb,
         "iterations": result.iterations,
         "notes": result.notes,
+        "pixels_per_mm": result.picture.scale,
+        "bands": levels and levels.bands,
+        "values": None if values is None else values.tolist(),
     }

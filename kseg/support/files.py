@@ -39,3 +39,16 @@ def write_whole(path: str | os.PathLike[str], data: bytes | Iterable[bytes]) -> 
         finally:
             with suppress(OSError):
                 draft.unlink()
+
+
+def append_whole(path: Path, data: bytes, end: int | None = None) -> int:
+    """Add all of `data` or none of it, after the first `end` bytes. Gives the new length."""
+    with writing(path), path.open("r+b", buffering=0) as file:
+        end = file.seek(0, os.SEEK_END) if end is None else file.seek(end)
+        try:
+            while data:
+                data = data[file.write(data) :]
+            end = file.tell()
+        finally:
+            file.truncate(end)
+    return end

@@ -66,7 +66,7 @@ def test_a_saved_model_repeats_the_measurement(capsys):
 def test_outputs_and_inputs_are_safe(capsys):
     assert run(capsys, "segment in --out in/results --export masks")[0] == 0
     Path("in/results/measurements.csv").unlink()
-    assert "already exists" in run(capsys, "segment in --out in/results --export masks")[2][0]
+    assert "already exists" in run(capsys, "segment in --out in/results --export masks --k 2")[2][0]
     assert len(run(capsys, "segment in --out in/results --export masks --overwrite")[1]) == 2
     Path("in/a-segmented.png").write_bytes(precious := encoded(blobs(1)))
     for line in (

@@ -1,0 +1,29 @@
+"""What the commands print."""
+
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager, nullcontext
+from typing import Any, TextIO
+
+from kseg.support.errors import KsegError
+
+
+@contextmanager
+def about(path: object) -> Iterator[None]:
+    """An error from inside names this file."""
+    try:
+        yield
+    except KsegError as problem:
+        raise ValueError(f"{path}: {problem}") from None
+
+
+def progress(title: str, total: int) -> Any:
+    from tqdm import tqdm
+
+    return tqdm(desc=title, total=total, unit="picture", leave=False, disable=None, file=sys.stderr)
+
+
+def say(text: str, stream: TextIO, bar: Any = None) -> None:
+    """One line, at once. A file's name must not be able to steer the terminal."""
+    with bar.external_write_mode(stream) if bar is not None else nullcontext():
+        print("".join(c if c.isprintable() else "?" for c in text), file=stream, flush=True)

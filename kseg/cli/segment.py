@@ -1,0 +1,159 @@
+"""`kseg segment`: fit or load the classes, then measure each picture."""
+
+import json
+import sys
+from argparse import Namespace
+from collections.abc import Iterator
+from contextlib import ExitStack, closing
+from typing import Any
+
+import kseg
+from kseg.cli import files
+from kseg.cli.arguments import given_settings
+from kseg.cli.console import about, progress, say
+from kseg.cli.journal import Entry
+from kseg.cli.run import Run
+from kseg.features import weights
+from kseg.measuring.batch import Batch, Outcome
+from kseg.measuring.workers import Cluster, local_workers
+from kseg.output import records
+from kseg.segmentation.model_file import model_json
+from kseg.support.arrays import available_cores, use_cores
+
+
+def _given(options: Namespace) -> kseg.Model | kseg.Settings:
+    given = given_settings(options)
+    if not options.model:
+        return kseg.Settings.of(**given)
+    if given or options.bands:
+        name = next(iter(given), "bands").replace("_", "-")
+        raise ValueError(f"--model brings its own settings; leave out --{name}")
+    with about(options.model):
+        return kseg.load_model(options.model)
+
+
+def _fits_together(options: Namespace) -> bool:
+    implied = options.save_model or options.names or options.ignore or options.scale is not None
+    return not options.model and bool(options.shared or implied)
+
+
+def _classes(
+    options: Namespace, given: kseg.Model | kseg.Settings, batch: Batch
+) -> kseg.Model | kseg.Settings:
+    """One model for all the pictures, or else the settings with which each is fitted."""
+    if isinstance(given, kseg.Model):
+        model = batch.with_levels(given)
+    elif _fits_together(options):
+        with progress("Fitting", len(batch.items)) as bar:
+            try:
+                model = batch.fit(given, bar.update)
+            except kseg.PictureError:
+                return given  # Every picture fails again, with its own reason.
+    else:
+        return given
+    names = options.names.split(",") if options.names else None
+    model = model.described(names, None, options.scale, options.unit)
+    wanted = options.ignore.split(",") if options.ignore else ()
+    return model.described(
+        ignored=[*model.ignored, *(i for text in wanted for i in _clusters_called(text, model))]
+    )
+
+
+def _clusters_called(text: str, model: kseg.Model) -> list[int]:
+    """By name, or else by label."""
+    for titles in (model.names, map(str, range(model.k))):
+        if found := [
+            i for i, title in enumerate(titles) if title.casefold() == text.strip().casefold()
+        ]:
+            return found
+    raise ValueError(f"--ignore: no cluster is {text!r}; from 0, they are {', '.join(model.names)}")
+
+
+def _summary(result: kseg.Result) -> str:
+    def told(name: str, share: float) -> str:
+        values = records.center_values(result, result.model.classes[name]).values()
+        return f"{name} {share:.1%}" + (f" at {'/'.join(map(str, values))}" if values else "")
+
+    shares = ", ".join(told(name, share) for name, share in result.class_shares.items())
+    return " ".join(
+        [f"{shares}; RMSE {result.rmse:.2f}, PSNR {result.psnr:.2f} dB.", *result.notes]
+    )
+
+
+def _entry(outcome: Outcome) -> Entry:
+    if (result := outcome.result) is None:
+        return Entry(outcome.row, [], outcome.row["problem"], None)
+    return Entry(outcome.row, list(outcome.files), _summary(result), records.record(result))
+
+
+def _recipe(options: Namespace, given: kseg.Model | kseg.Settings, kinds: list[str]) -> list[Any]:
+    """All that decides what a run writes, besides its pictures."""
+    told = model_json(given) if isinstance(given, kseg.Model) else given
+    names = "names", "ignore", "scale", "unit", "pieces", "bands", "plane"
+    return [kseg.__version__, told, sorted(set(kinds)), [getattr(options, name) for name in names]]
+
+
+def _entries(
+    batch: Batch, outcomes: Iterator[Outcome], run: Run | None
+) -> Iterator[tuple[str, Entry]]:
+    """Each picture's, in order, whether it is measured now or was before."""
+    for number, item in enumerate(batch.items):
+        if run and number in run.done:
+            yield item.name, run.earlier(number)
+            continue
+        entry = _entry(outcome := next(outcomes))
+        yield item.name, run.add(number, entry, outcome.files) if run else entry
+
+
+def segment(options: Namespace) -> int:
+    if not options.out and (options.export or options.pieces):
+        raise ValueError("--export and --pieces need --out, a folder to write to")
+    if options.unit and not (options.scale or options.model):
+        raise ValueError("--unit needs --scale, the number of pixels in one unit")
+    if options.jobs and options.scheduler:
+        raise ValueError("--jobs limits this machine's cores; leave it out with --scheduler")
+    given = _given(options)
+    items = files.find_items(options.files, options.out)
+    kinds = (["image"] if options.export is None else options.export) if options.out else []
+    inputs = files.Inputs([item.name for item in items] + [options.model] * bool(options.model))
+    cores = min(options.jobs or available_cores(), available_cores())
+    use_cores(cores)
+
+    with ExitStack() as stack:
+        run = None
+        if options.out:
+            recipe = _recipe(options, given, kinds)
+            if _fits_together(options):  # Then every picture has a say in every row.
+                recipe.append([(item.name, item.key) for item in items])
+            run = Run(options.out, items, kinds, recipe, inputs, options.overwrite)
+            stack.enter_context(run)
+        if options.save_model:
+            files.check_model_path(options.save_model, inputs, options.overwrite, run)
+        settings = given.settings if isinstance(given, kseg.Model) else given
+        if settings.features == "things" and not options.scheduler:
+            weights.located()  # once, not by every worker at the same time
+        workers = stack.enter_context(
+            Cluster(options.scheduler) if options.scheduler else local_workers(len(items), cores)
+        )
+        batch = Batch(items, workers=workers, bands=options.bands, plane=options.plane)
+        how = (run and run.model) or _classes(options, given, batch)
+        model = how if isinstance(how, kseg.Model) else None
+        if options.save_model and model:
+            files.write_if_changed(options.save_model, model_json(model))
+        if run:
+            run.begin(model)
+            if run.done:
+                say(f"kseg: {len(run.done)} of {len(items)} were measured before.", sys.stderr)
+        outcomes = batch.measure(how, kinds, options.pieces, run.done if run else ())
+        stack.enter_context(closing(outcomes))
+        bar, failures = stack.enter_context(progress("Measuring", len(items))), 0
+        for name, entry in _entries(batch, outcomes, run):
+            if entry.record is None:
+                failures += 1
+                say(f"kseg: {name}: {entry.summary}", sys.stderr, bar)
+            elif options.json:
+                say(json.dumps({"file": name, **entry.record}), sys.stdout, bar)
+            else:
+                say(f"{name}: {entry.summary}", sys.stdout, bar)
+            bar.update()
+    return int(failures > 0)

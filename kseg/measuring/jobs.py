@@ -1,0 +1,122 @@
+"""The seam for batches: functions that each take one file, which any executor can run."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, replace
+from typing import NamedTuple
+
+from kseg.features.pieces import PieceTable
+from kseg.output import export
+from kseg.output.records import Row, picture_row
+from kseg.picture.levels import Extent, Levels
+from kseg.picture.picture import Picture
+from kseg.picture.table import ColorTable, PackedTable, pack, unpack
+from kseg.reading.decoding import Source, load, pixel_count
+from kseg.segmentation.fitting import fit_scene
+from kseg.segmentation.model import Model
+from kseg.segmentation.result import Result, label
+from kseg.segmentation.scene import Scene, prepare
+from kseg.segmentation.settings import Settings
+from kseg.support.errors import PictureError
+from kseg.support.memory import room_for
+
+
+@dataclass(frozen=True)
+class Recipe:
+    """What is done to every picture of a batch."""
+
+    settings: Settings
+    model: Model | None = None  # without one, each picture is fitted on its own
+    levels: Levels | None = None
+    bands: tuple[int, ...] | None = None
+    plane: int = 1
+    exports: tuple[str, ...] = ()
+    with_pieces: bool = False
+    thumbnail: int = 1  # its longer side
+    keeps_sketch: bool = False
+
+    @property
+    def needs_pixels(self) -> bool:
+        return (
+            (self.model.needs_whole if self.model else self.settings.cleans)
+            or self.with_pieces
+            or any(export.EXPORTS[kind].needs_pixels for kind in self.exports)
+        )
+
+
+class Sketch(NamedTuple):
+    """A scene packed small: enough to fit and to score without decoding the file again."""
+
+    thumbnail: Picture
+    table: PackedTable | PieceTable
+
+    @staticmethod
+    def of(scene: Scene, side: int) -> "Sketch":
+        thumbnail, table = scene.reduced(side)
+        return Sketch(thumbnail, pack(table) if isinstance(table, ColorTable) else table)
+
+    def scene(self) -> Scene:
+        table = self.table
+        return Scene(self.thumbnail, unpack(table) if isinstance(table, tuple) else table)
+
+
+class Job(NamedTuple):
+    recipe: Recipe
+    source: Source | Sketch
+    number: int  # the picture's place in its batch
+
+
+class Measured(NamedTuple):
+    row: Row
+    result: Result | None = None  # reduced to a thumbnail; None if the picture failed
+    files: dict[str, bytes] | None = None  # by the endings of their names
+    sketch: Sketch | None = None
+
+
+@contextmanager
+def _loaded(source: Source, recipe: Recipe) -> Iterator[Picture]:
+    try:
+        with room_for(pixel_count(source)):
+            yield load(source, recipe.bands, recipe.plane).at(recipe.levels)
+    except MemoryError:
+        raise PictureError("There is not enough free memory for this picture.") from None
+
+
+def survey_file(job: Job) -> Sketch | Extent | None:
+    """What a shared fit needs: the sketch, or the extent of data that has no levels yet."""
+    recipe, source, _ = job
+    if isinstance(source, Sketch):
+        return source
+    try:
+        with _loaded(source, recipe) as picture:
+            if picture.data and not recipe.levels:
+                return picture.data.extent
+            return Sketch.of(prepare(picture, recipe.settings), recipe.thumbnail)
+    except PictureError:
+        return None  # `measure_file` gives it a row with the reason.
+
+
+def measure_file(job: Job) -> Measured:
+    recipe, source, _ = job
+    try:
+        if isinstance(source, Sketch):
+            return _measured(source.scene(), recipe)
+        with _loaded(source, recipe) as picture:
+            scene = prepare(picture, recipe.settings)
+            if recipe.needs_pixels:
+                return _measured(scene, recipe)
+            sketch = Sketch.of(scene, recipe.thumbnail) if recipe.keeps_sketch else None
+            scene = scene.reduced(recipe.thumbnail)
+            del picture
+        return _measured(scene, recipe)._replace(sketch=sketch)
+    except PictureError as problem:
+        return Measured({"problem": str(problem)})
+
+
+def _measured(scene: Scene, recipe: Recipe) -> Measured:
+    result = label(recipe.model or fit_scene(scene, recipe.settings), scene)
+    row = picture_row(result, recipe.model is not None, recipe.with_pieces) | {"problem": ""}
+    small = result.reduced(recipe.thumbnail)
+    if recipe.model:  # The caller has it, and it may be large to send back.
+        small = replace(small, model=None)  # type: ignore[arg-type]
+    return Measured(row, small, export.files(result, recipe.exports))
