@@ -89,8 +89,8 @@ class Data:
         def scale(rows: slice) -> None:
             ranges = zip(levels.bands, levels.black, levels.white, strict=True)
             for channel, (band, black, white) in enumerate(ranges):
-                part = self.values[rows, :, band - 1].astype(float)
                 with np.errstate(over="ignore", invalid="ignore"):
+                    part = self.values[rows, :, band - 1].astype(float)
                     part = (part - black) * (255 / (white - black or 1))
                 part = np.rint(np.fmin(np.fmax(part, 0), 255))  # These two turn NaN into 0.
                 pixels[rows, :, channel] = 255 - part if self.is_inverted else part

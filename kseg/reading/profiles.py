@@ -78,12 +78,12 @@ def from_codes(primaries: int, curve: int, mode: str) -> Profile | None:
 
 
 def from_png(gamma: float | None, points: Sequence[float] | None, mode: str) -> Profile | None:
-    # A gamma of 1 / 2.2 is how a PNG without the sRGB chunk says sRGB.
-    curve = _SRGB_CURVE if not gamma or abs(gamma - 1 / 2.2) < 0.01 else _LEVELS ** (1 / gamma)
     if points is None or len(points) != 8 or min(points[1::2]) <= 0:
         points = _SRGB
-    if curve is _SRGB_CURVE and np.allclose(points, _SRGB, atol=0.002):
+    # A gamma of 1 / 2.2 is how a PNG without the sRGB chunk says sRGB.
+    if (not gamma or abs(gamma - 1 / 2.2) < 0.01) and np.allclose(points, _SRGB, atol=0.002):
         return None
+    curve = _LEVELS ** (1 / gamma) if gamma else _SRGB_CURVE
     return _built("the PNG's gamma and primaries", points, curve, mode)
 
 

@@ -68,8 +68,8 @@ def _png_values(header: PhotoFile) -> tuple[Array, Array]:
     colors = np.asarray(image.convert("RGBA"))
     values = np.asarray(image) if len(image.getbands()) == 1 else colors.view("<u4")[..., 0]
     is_scored = colors[..., 3] > 0
-    # kseg's label maps number their few clusters from 0, and give 255 to what is left out.
-    if image.mode == "P" and not ((values >= _MOST_CLUSTERS) & (values < 255)).any():
+    # In kseg's label maps 255 is left out. Their palette is white past the clusters' colours.
+    if set((image.getpalette() or [])[3 * _MOST_CLUSTERS :]) == {255}:
         is_scored &= values != 255
     return values, is_scored
 

@@ -1,5 +1,7 @@
 import io
 import struct
+import subprocess
+import sys
 import zlib
 
 import numpy as np
@@ -243,3 +245,37 @@ def test_damage_gives_a_result_or_our_own_error(kind):
         except kseg.PictureError:
             refused += 1
     assert refused
+
+
+@pytest.mark.parametrize("kind", KINDS)
+@pytest.mark.parametrize("is_whole", [True, False])
+def test_each_format_is_the_first_file_of_a_new_process(kind, is_whole, tmp_path):
+    """In this process, other tests have loaded every decoder already."""
+    data, path = encoded(noisy(flag(), np.random.default_rng(0), 30), kind), tmp_path / "picture"
+    path.write_bytes(data if is_whole else data[: len(data) // 2])
+    done = subprocess.run(
+        [sys.executable, "-m", "kseg", "segment", path], capture_output=True, text=True
+    )
+    refusal = f"kseg: {path}: The file is cut short or damaged. Save or copy it again.\n"
+    assert (done.returncode, done.stderr) == ((0, "") if is_whole else (1, refusal))
+    assert ("RMSE" in done.stdout) == is_whole
+
+
+@pytest.mark.parametrize(
+    "options", [{}, {"progressive": True}, {"keep_rgb": True}, {"subsampling": 1}]
+)
+def test_jpegs_have_the_pixels_that_pillow_gives(photo, options):
+    data = encoded(photo, "JPEG", **options)
+    assert np.array_equal(kseg.load(data).pixels, Image.open(io.BytesIO(data)))
+
+
+def test_a_result_keeps_its_own_pixels():
+    for array in (flag(), GREY.copy(), flag() / 255, np.dstack([flag(), GREY * 0 + 255])):
+        view = array.view()
+        view.flags.writeable = False
+        results = [kseg.segment(one) for one in (array, view)]
+        before = results[0].picture.pixels.copy()
+        array[:] = 0
+        for result in results:
+            assert np.array_equal(result.picture.pixels, before)
+            assert result.picture.data is None or result.picture.data.values.any()
