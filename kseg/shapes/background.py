@@ -1,30 +1,170 @@
-"""Finding a picture's own plain background, with its shading."""
+"""Finding a picture's own plain background, with its shading and shadows.
+
+Colours are logarithms here, so light adds the same to every channel, and a tint is what is left.
+"""
 
 from dataclasses import replace
 
 import numpy as np
 
-from kseg.color.spaces import to_lab
-from kseg.picture.picture import Picture
+from kseg.picture.picture import Picture, resample
 from kseg.picture.selection import Crop, cropped, window
 from kseg.shapes.enlarging import enlarged, shown_pixels, shrunk
 from kseg.support.arrays import Array
 
 NO_PLAIN_BACKGROUND = "Found no plain background, so none was left out."
+_SIDE = 1024
+_DEGREE = 4
+_PLAIN_RIM = 0.6  # the least share of the rim that must be background
+_ROUGHEST = 0.03
+_SURE_TINT, _SURE_DARK, _SURE_LIGHT = 0.15, 1.2, 0.3
+_SHADOW_WARMTH = 0.35
+_SAME_TINT, _SAME_LIGHT = 0.04, 0.1
+
+
+def _powers(length: int) -> Array:
+    return np.polynomial.legendre.legvander(np.linspace(-1, 1, length), _DEGREE).astype(np.float32)
+
+
+def _tint_and_light(offsets: Array) -> tuple[Array, Array]:
+    """Of 3 x ... differences in log colour."""
+    light = offsets.mean(axis=0)
+    return np.sqrt(np.square(offsets - light).sum(axis=0)), light
+
+
+def _surface(logs: Array, visible: Array) -> Array | None:
+    """3 x H x W: the background's smooth log colour, also under the things."""
+    from scipy.ndimage import binary_erosion, binary_propagation
+
+    step = max(1, max(visible.shape) // 100)
+    sparse = np.s_[step // 2 :: step, step // 2 :: step]
+    down, across = _powers(len(visible)), _powers(visible.shape[1])
+    shown = visible[sparse]
+    rim = (shown & ~binary_erosion(shown, iterations=3)).ravel()
+    if rim.sum() < 12:
+        return None
+    values = logs[:, *sparse].reshape(3, -1)
+    terms = np.einsum("ya,xb->yxab", down[sparse[0]], across[sparse[1]]).reshape(len(rim), -1)
+    orders = np.add.outer(*[np.arange(_DEGREE + 1)] * 2).ravel()
+    fitted = np.median(values[:, rim], axis=1, keepdims=True)
+    # The fit grows from the rim inwards, and bends more as it has more to hold on to.
+    for degree, slack, pool in [(2, 4, rim), (2, 2, rim), *[(n, 1, shown.ravel()) for n in (2, 4, 4)]]:
+        tint, light = _tint_and_light(values - fitted)
+        near = pool & (tint < 1.5 * slack * _SAME_TINT) & (np.abs(light) < slack * _SAME_LIGHT)
+        joined = (near & rim).reshape(shown.shape)  # A pale spot inside a thing must not pull it.
+        near = binary_propagation(joined, mask=near.reshape(shown.shape)).ravel()
+        if near.sum() < 6:
+            return None
+        x = (terms[near] * (orders <= degree)).astype(float)
+        stiffness = np.diag(1e-4 * len(x) * orders**2 + 1e-9)
+        weights = np.linalg.solve(x.T @ x + stiffness, x.T @ values[:, near].T)
+        fitted = (terms @ weights).T
+    tint, light = _tint_and_light(values - fitted)
+    is_like = (tint < 1.5 * _SAME_TINT) & (light < 1.5 * _SAME_LIGHT) & (light > -3 * _SAME_LIGHT)
+    grain = np.abs(np.diff(light.reshape(shown.shape), axis=1, append=0)).ravel()[rim & is_like]
+    if len(grain) < _PLAIN_RIM * rim.sum() or np.median(grain) > _ROUGHEST:
+        return None
+    weights = weights.T.reshape(3, _DEGREE + 1, -1).astype(np.float32)
+    return down @ weights @ across.T
+
+
+def _strength(offsets: Array, tint: Array, light: Array) -> Array:
+    """How unlike a shadow each pixel is. Past 1, it is surely part of a thing."""
+    # A shadow is lit by other light, warmer or cooler, and more so the deeper it is.
+    warmth = np.abs(offsets[0] - offsets[2]) * 0.5**0.5
+    unexplained = np.maximum(warmth + _SHADOW_WARMTH * np.minimum(light, 0), 0)
+    own_tint = np.sqrt(np.maximum(tint**2 - warmth**2, 0) + unexplained**2)
+    return np.maximum.reduce([own_tint / _SURE_TINT, light / -_SURE_DARK, light / _SURE_LIGHT])
+
+
+def _faint_things(
+    differs: Array, is_sure: Array, contrast: Array, slope: Array
+) -> tuple[Array, Array]:
+    """Pale and grey things, and their sure middles. Unlike shadows, they are sharp all round."""
+    from scipy.ndimage import label
+
+    parts, count = label(differs)
+
+    def mean(where: Array, values: Array) -> Array:
+        own = parts[where]
+        totals = np.bincount(own, values, count + 1)
+        return totals / np.maximum(np.bincount(own, minlength=count + 1), 1)
+
+    usual, outline = mean(differs, contrast[differs]), differs & _grown(~differs)
+    is_sharp = _grown(slope)[outline] > 0.2 * usual[parts[outline]]
+    is_faint = (
+        (mean(outline, is_sharp) > 0.8)
+        & (np.bincount(parts[differs], minlength=count + 1) >= 25)
+        & (usual > 0.12)
+        # A pale body may have strong marks, but a strong body's pale fringe is its shadow.
+        & (mean(differs, is_sure[differs]) < 0.3)
+    )
+    faint = is_faint[parts]
+    return faint, faint & (contrast > 0.8 * usual.astype(np.float32)[parts])
+
+
+def _things(offsets: Array) -> Array:
+    """Where the picture differs from its background by more than shadow."""
+    from skimage.segmentation import watershed
+
+    tint, light = _tint_and_light(offsets)
+    strength = _strength(offsets, tint, light)
+    # Nearer to levels than logarithms, which would pull every edge to its dark side.
+    tones = np.exp(0.7 * offsets)
+    tones += tones - tones.mean(axis=0)  # A change of tint says more than one of light.
+    slope = np.sqrt(sum(np.square(one).sum(axis=0) for one in np.gradient(tones, axis=(1, 2))))
+    differs = (tint > _SAME_TINT) | (np.abs(light) > _SAME_LIGHT)
+    contrast = np.sqrt(np.square(tones - 1).sum(axis=0))
+    faint, faint_middles = _faint_things(differs, strength > 1, contrast, slope)
+    is_sure = (strength > 1) | faint_middles
+
+    # Between the sure pixels of each kind, the border goes where the edge is steepest.
+    core = is_sure & ~_grown(~is_sure)
+    is_sure &= core | ~_grown(_grown(core))  # A blurred edge is not sure, but a thin thing is.
+    is_plain = (~differs | (strength < 0.33) & ~faint) & ~is_sure
+    markers = is_plain + 2 * is_sure.astype(np.int8)
+    return is_sure | (watershed(slope, markers, mask=_grown(markers == 0)) == 2)
+
+
+def _grown(values: Array) -> Array:
+    """The greatest of each value and its four neighbours."""
+    grown = values.copy()
+    for ahead, behind in (np.s_[1:], np.s_[:-1]), (np.s_[:, 1:], np.s_[:, :-1]):
+        np.maximum(grown[ahead], values[behind], out=grown[ahead])
+        np.maximum(grown[behind], values[ahead], out=grown[behind])
+    return grown
+
+
+def _with_pale_spots(things: Array, offsets: Array) -> Array:
+    """An enclosed patch is part of its thing, unless the background itself shows through it."""
+    from scipy.ndimage import label
+
+    gaps, count = label(~things)
+    is_open = np.zeros(count + 1, bool)
+    is_open[np.concatenate([gaps[0], gaps[-1], gaps[:, 0], gaps[:, -1], [0]])] = True
+    enclosed = ~is_open[gaps]
+    inner = enclosed & ~_grown(things)  # clear of the blend at its edge
+    sizes = np.bincount(gaps[inner], minlength=count + 1)
+    sums = np.array([np.bincount(gaps[inner], row, count + 1) for row in offsets[:, inner]])
+    tint, light = _tint_and_light(sums / np.maximum(sizes, 1))
+    is_shaded = (light < _SAME_LIGHT / 2) & (light > -4 * _SAME_LIGHT)
+    shows = (sizes > 0) & is_shaded & (tint < 0.75 * _SAME_TINT - 0.15 * np.minimum(light, 0))
+    return things | enclosed & ~shows[gaps]
 
 
 def plain_background(picture: Picture) -> Array | None:
     """H x W, true on the background; None if the picture has no plain one."""
-    from scipy.ndimage import binary_fill_holes
-
     pixels = shown_pixels(picture)
-    small = shrunk(pixels, 700)
-    lab = to_lab(small.reshape(-1, 3).T).T.reshape(small.shape) * (0.5, 1, 1)
-    rim = np.vstack([lab[0], lab[-1], lab[:, 0], lab[:, -1]])
-    if np.median(np.linalg.norm(rim - np.median(rim, axis=0), axis=1)) > 8:
+    small = shrunk(pixels, _SIDE)
+    shape = small.shape[:2]
+    visible = np.ones(shape, bool) if picture.visible is None else resample(picture.visible, *shape)
+    # A floor under the levels keeps the noise of a dark background as small as a light one's.
+    floor = max(20, 160 - np.median(np.vstack([small[0], small[-1], small[:, 0], small[:, -1]])))
+    logs = np.log(np.arange(256) + floor).astype(np.float32).take(small.transpose(2, 0, 1))
+    if min(shape) < 4 or (surface := _surface(logs, visible)) is None:
         return None
-    is_thing = binary_fill_holes(np.linalg.norm(lab - np.median(rim, axis=0), axis=2) > 18)
-    return ~enlarged(is_thing, small, pixels)
+    offsets = (logs - surface) * visible
+    return ~enlarged(_with_pale_spots(_things(offsets), offsets), small, pixels)
 
 
 def without_plain_background(picture: Picture, crop: Crop) -> Picture:
