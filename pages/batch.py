@@ -9,58 +9,42 @@ from kseg.segmentation.model import Model
 from kseg.segmentation.model_file import load_model, model_json
 from kseg.segmentation.settings import Settings
 from kseg.studies import charts
-from kseg.support.errors import ModelError
-from kseg.ui import cache, classes, controls, shell, survey, widgets, workspace
+from kseg.ui import cache, choices, classes, controls, shell, survey, widgets
+from kseg.ui.choices import CURRENT, OWN, SAVED, SHARED
+from kseg.ui.shelf import SAMPLE_ITEMS
 
-SHARED, CURRENT, SAVED, OWN = (
-    "Fitted on all the pictures",
-    "From the Segment page",
-    "From a saved model",
-    "Each picture on its own",
-)
 PER_SHEET = 48
 
-shell.begin(__file__)
-space = workspace.current()
+space = shell.begin(__file__)
+shelf = space.shelf
 
 
 def add_file(name: str, data: bytes) -> None:
-    if not (st.session_state.get("folder") and is_clutter(name)):
-        space.add_to_batch(name, data)
-
-
-def open_model(name: str, data: bytes) -> None:
-    try:
-        space.saved_model = load_model(data)
-        space.described.pop(SAVED, None)
-    except ModelError as problem:
-        space.problems.append(f"{name}: {problem}")
+    if not (space.jottings.get("folder") and is_clutter(name)):
+        space.upload_to_batch(name, data)
 
 
 with st.sidebar:
     help = "One set of classes gives every row of the spreadsheet the same columns."
-    source = st.radio(
-        "Classes", [SHARED, CURRENT, SAVED, OWN], key="source", help=help, persist_state="session"
-    )
+    source = controls.choice(choices.CLASSES, st.radio, help=help)
     if source == SAVED:
         widgets.uploader(
             "Model file",
             "model-file",
-            open_model,
+            space.open_model,
             help="A kseg-model.json saved from this page or from Segment.",
         )
-        if space.saved_model:
-            widgets.note(f"Using a model with the classes {', '.join(space.saved_model.classes)}.")
+        if shelf.saved_model:
+            widgets.note(f"Using a model with the classes {', '.join(shelf.saved_model.classes)}.")
     elif source != CURRENT:
         controls.clusters()
         controls.method()
-        controls.leave_out(next(iter(space.batch), None))
+        controls.leave_out(next(iter(shelf.batch), None))
         controls.cleaning()
     with st.expander("Areas and pieces"):
         if source != OWN:
             classes.scale()
-        with_pieces = st.toggle(
-            "Count the pieces",
+        with_pieces = controls.choice(choices.BATCH_PIECES, st.toggle,
             help=(
                 "Adds the number and size of each class's connected patches. Clean the regions "
                 "first, or every speck counts."
@@ -72,11 +56,11 @@ widgets.heading("Batch", "What are the numbers for all my pictures?")
 controls.problems()
 left, right = st.columns([3, 1], vertical_alignment="center")
 with right:
-    is_folder = st.toggle("A whole folder", key="folder")
-    if space.batch:
+    is_folder = controls.jotted(st.toggle, "A whole folder", "folder", False)
+    if shelf.batch:
         st.button(
-            f"Remove all {len(space.batch)}",
-            on_click=space.batch.clear,
+            f"Remove all {len(shelf.batch)}",
+            on_click=shelf.clear_batch,
             icon=":material/delete:",
             type="tertiary",
         )
@@ -88,7 +72,7 @@ with left:
         accept_multiple_files="directory" if is_folder else True,
         label_visibility="collapsed",
     )
-if not space.batch:
+if not shelf.batch:
     st.markdown(
         "1. **Add your pictures** above. kseg finds the colours that they share.\n"
         "2. **Leave out the background, and name the colours**, such as healthy and diseased.\n"
@@ -97,33 +81,32 @@ if not space.batch:
     )
     st.button(
         "Try it on the samples",
-        on_click=space.batch.extend,
-        args=(workspace.SAMPLE_ITEMS.values(),),
+        on_click=shelf.batch.extend,
+        args=(SAMPLE_ITEMS.values(),),
     )
     st.stop()
 
-pictures = survey.Survey(list(space.batch), space.owner)
+pictures = survey.Survey(list(shelf.batch), shelf.owner)
 how: Model | Settings = space.settings
 if source in (SHARED, OWN):
     with st.container(horizontal=True, gap="medium"):
         controls.background_switch(
-            "These are on a plain background: leave it out", "plain", space.batch[0]
+            "These are on a plain background: leave it out", "plain", shelf.batch[0]
         )
         controls.shading_switch()
 if source != OWN:
-    subject = space.chosen if source == CURRENT else source
     if source == SHARED:
         how = pictures.fit(space.settings)
     elif source == CURRENT:
         how = cache.model(space.item, space.settings)
         widgets.note(f"The classes and settings are those of {space.item.name}.")
-    elif space.saved_model:
-        how = space.saved_model
+    elif shelf.saved_model:
+        how = shelf.saved_model
     else:
         st.info("Open a saved model in the sidebar.")
         st.stop()
-    how = space.describe(subject, how)
-    classes.editor(subject, how, across=3 if how.k == 3 else 4)
+    how = space.describe(how)
+    classes.editor(how, across=3 if how.k == 3 else 4)
     if len(how.ignored) == how.k - 1:
         st.info(
             "Only one colour is left to measure, so every share is 100%. Raise k, or leave out "
@@ -157,9 +140,7 @@ if source != OWN and (misfits := survey.misfits(good)):
         f"{widgets.plain(', '.join(misfits[:10]))}"
     )
 
-sheet, chart, numbers = st.tabs(
-    ["Contact sheet", "Chart", "Table"], key="batch-tab", on_change="rerun"
-)
+sheet, chart, numbers = controls.tabs(choices.BATCH_TAB)
 if sheet.open:
     with sheet:
         widgets.note(

@@ -3,14 +3,14 @@ from typing import Any
 import streamlit as st
 
 from kseg.lesson import sketches
+from kseg.lesson.stage import LARGEST_K
 from kseg.output import render
 from kseg.segmentation.scores import agreement
 from kseg.segmentation.settings import Settings
 from kseg.studies import charts
-from kseg.ui import cache, controls, shell, views, widgets, workspace
+from kseg.ui import cache, choices, controls, shell, views, widgets
 
-shell.begin(__file__)
-space = workspace.current()
+space = shell.begin(__file__)
 with st.sidebar:
     controls.picture()
     widgets.note("The figures on this page are worked out live from this picture.")
@@ -41,6 +41,11 @@ def membership_figure(refine: str, fuzziness: float = 2) -> None:
     widgets.chart(lines, refine, "How much each level belongs to the first centre")
 
 
+def slider(label: str, low: float, high: float, default: float, step: float = 1) -> Any:
+    limits = {"min_value": low, "max_value": high, "step": step}
+    return controls.jotted(st.slider, label, f"learn-{label}", default, **limits)
+
+
 def link(page: str, label: str, **query: Any) -> None:
     st.page_link(
         shell.page(page),
@@ -52,12 +57,7 @@ def link(page: str, label: str, **query: Any) -> None:
 
 widgets.heading("Learn", "What do these words, equations and scores mean?")
 controls.problems()
-titles = ["The idea", "Starts", "Refinements", "Scores", "Limits", "For teachers", "Sources"]
-# A teacher comes back to the outline between the lesson's parts.
-st.session_state.setdefault("learn-tab", st.session_state.get("last-learn-tab", titles[0]))
-tabs = st.tabs(titles, key="learn-tab", on_change="rerun")
-st.session_state["last-learn-tab"] = st.session_state["learn-tab"]
-idea, starts, refinements, scores, limits, teachers, sources = tabs
+idea, starts, refinements, scores, limits, teachers, sources = controls.tabs(choices.LEARN_TAB)
 
 if idea.open:
     with (
@@ -76,9 +76,9 @@ if idea.open:
             r"d = \sqrt{(r_1-r_2)^2 + (g_1-g_2)^2 + (b_1-b_2)^2}",
         ),
     ):
-        pots = st.slider("Pots of paint, k", 1, 12, 3)
+        pots = slider("Pots of paint, k", 1, LARGEST_K, 3)
         example(f"k = {pots}", k=pots)
-        link("steps", "Watch it happen")
+        link("steps", "Watch it happen", k=pots)
 
 if starts.open:
     with starts:
@@ -95,7 +95,7 @@ if starts.open:
                 k=4,
                 init="random",
                 refine="none",
-                seed=st.slider("Seed", 0, 20, 0),
+                seed=slider("Seed", 0, 20, 0),
             )
         with topic(
             "K-means++",
@@ -113,7 +113,7 @@ if starts.open:
             r"\begin{gathered} P_i = \textstyle\sum_j w_j\, e^{-4 D_{ij}/r_a^2} \\ P_i \leftarrow "
             r"P_i - P_c\, e^{-4 D_{ic}/r_b^2} \end{gathered}",
         ):
-            reach = st.slider("Neighbourhood radius, ra", 0.05, 1.0, 0.3, 0.05)
+            reach = slider("Neighbourhood radius, ra", 0.05, 1.0, 0.3, 0.05)
             example(
                 "Four subtractive starts",
                 k=4,
@@ -130,7 +130,7 @@ if starts.open:
             r"K = e^{-d^2/2\sigma^2} \qquad D = 2\,(1-K)",
         ):
             lines = sketches.influences(
-                reach, st.slider("Kernel width, sigma", 0.1, 1.5, 0.5, 0.05)
+                reach, slider("Kernel width, sigma", 0.1, 1.5, 0.5, 0.05)
             )
             widgets.chart(
                 charts.curves(sketches.LEVELS, lines, "Distance (levels)", "Adds to the potential"),
@@ -156,7 +156,7 @@ if refinements.open:
             r"u_c = \frac{d_c^{-2/(m-1)}}{\sum_j d_j^{-2/(m-1)}} \qquad c = \frac{\sum u_c^m\, "
             r"x}{\sum u_c^m}",
         ):
-            fuzziness = st.slider("Fuzziness, m", 1.1, 4.0, 2.0, 0.1)
+            fuzziness = slider("Fuzziness, m", 1.1, 4.0, 2.0, 0.1)
             membership_figure("fcm", fuzziness)
         with topic(
             "Intuitionistic FCM (IFCM)",
@@ -186,7 +186,7 @@ if scores.open:
             r"\text{painted})^2} \\ \mathrm{PSNR} = 20 \log_{10} (255 / \mathrm{RMSE}) "
             r"\end{gathered}",
         ):
-            pots = st.slider("Number of clusters, k", 1, 32, 3)
+            pots = slider("Number of clusters, k", 1, 32, 3)
             example(f"k = {pots}", k=pots)
         with topic(
             "PRI, VI and covering: would a person agree?",
@@ -201,7 +201,7 @@ if scores.open:
             r"\mathrm{VI} = H(S \mid G) + H(G \mid S) \\ \text{covering} = \sum_{g \in G} "
             r"\frac{|g|}{N} \max_{s \in S} \frac{|g \cap s|}{|g \cup s|} \end{gathered}",
         ):
-            truth, ours = sketches.shifted_halves(st.slider("Move our boundary (%)", 0, 50, 10))
+            truth, ours = sketches.shifted_halves(slider("Move our boundary (%)", 0, 50, 10))
             image = render.for_screen(render.painted(ours + truth, render.distinct_colors(3)))
             widgets.tile(
                 image,
@@ -226,7 +226,7 @@ if limits.open:
             "edges and texture.",
         ),
     ):
-        weight = st.slider("Lightness weight", 0.05, 1.0, 1.0, 0.05)
+        weight = slider("Lightness weight", 0.05, 1.0, 1.0, 0.05)
         example("Four clusters in Lab", k=4, space="lab", lightness=weight)
 
 if teachers.open:

@@ -7,11 +7,10 @@ import streamlit as st
 from kseg.cluster.methods import STARTS
 from kseg.output import export, records, render
 from kseg.segmentation.model_file import model_json
-from kseg.ui import cache, classes, components, controls, shell, views, widgets, workspace
+from kseg.ui import cache, choices, classes, components, controls, shell, views, widgets
 from kseg.ui.samples import SAMPLES
 
-shell.begin(__file__)
-space = workspace.current()
+space = shell.begin(__file__)
 with st.sidebar:
     controls.picture()
     controls.clusters()
@@ -24,23 +23,15 @@ item, settings = space.item, space.settings
 widgets.heading("Segment", "What regions does my picture have?")
 controls.problems()
 with st.container(horizontal=True, vertical_alignment="center", gap="medium"):
-    options = [views.COLORS, views.MAP, views.OUTLINES, views.EACH, views.REGIONS]
-    view = st.pills(
-        "View",
-        options,
-        default=options[0],
-        required=True,
-        key="view",
-        label_visibility="collapsed",
-        persist_state="session",
-        wrap=True,
+    view = controls.choice(
+        choices.VIEW, st.pills, required=True, label_visibility="collapsed", wrap=True
     )
-    three_starts = view in options[:3] and st.toggle(
-        "Three starts side by side", key="three", persist_state="session"
+    three_starts = view not in (views.EACH, views.REGIONS) and controls.choice(
+        choices.THREE_STARTS, st.toggle
     )
 
 with st.container(), st.spinner("Segmenting…"):
-    model = space.describe(item.key, cache.model(item, settings))
+    model = space.describe(cache.model(item, settings))
     result = cache.result(item, model)
 
 if three_starts:
@@ -49,7 +40,7 @@ if three_starts:
     ):
         with slot:
             other = cache.result(
-                item, space.describe(item.key, cache.model(item, replace(settings, init=start)))
+                item, space.describe(cache.model(item, replace(settings, init=start)))
             )
             detail = f"RMSE {other.rmse:.2f}, {other.iterations} iterations"
             widgets.tile(views.drawn(other, view, like=result), STARTS[start].title, detail)
@@ -145,12 +136,11 @@ with left:
 with right:
     components.run_cube(cache.table(item, settings), model)
 
-if (measuring := widgets.fold("Name the clusters and measure them", "measuring")).open:
+if (measuring := controls.fold(choices.MEASURING)).open:
     with measuring:
-        classes.editor(item.key, model)
+        classes.editor(model)
         classes.scale()
-        with_pieces = st.toggle(
-            "Count the pieces",
+        with_pieces = controls.choice(choices.PIECES, st.toggle,
             help="A piece is a connected patch. Clean the regions first, or every speck counts.",
         )
         with st.spinner("Counting…"):

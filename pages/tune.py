@@ -7,26 +7,23 @@ import streamlit as st
 from kseg.cluster.choosing_k import LARGEST_K, suggest
 from kseg.segmentation.settings import DEFAULTS, SPECS
 from kseg.studies import charts, experiments, tuning
-from kseg.ui import cache, controls, shell, views, widgets, workspace
+from kseg.ui import cache, choices, controls, shell, views, widgets
 
-shell.begin(__file__)
-space = workspace.current()
+space = shell.begin(__file__)
 with st.sidebar:
     controls.picture()
     controls.clusters()
     controls.method()
     controls.leave_out()
     controls.reset()
-item, settings = space.item, space.for_experiments
+item, settings = space.item, space.settings.uncleaned
 table = cache.table(item, settings)
 
 widgets.heading(
     "Tune", "Which k, radii and kernel should I use? Click one to use it on every page."
 )
 controls.problems()
-count, radii, kernels = st.tabs(
-    ["Number of clusters", "Radii", "Kernel"], key="tune-tab", on_change="rerun"
-)
+count, radii, kernels = controls.tabs(choices.TUNE_TAB)
 
 if count.open:
     with count:

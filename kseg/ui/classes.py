@@ -5,14 +5,13 @@ from functools import partial
 import streamlit as st
 
 from kseg.color.spaces import to_hex
-from kseg.segmentation.legend import MAX_NAME
-from kseg.segmentation.model import Model
-from kseg.ui import widgets, workspace
+from kseg.segmentation.model import MAX_NAME, Model
+from kseg.ui import session, widgets
 from kseg.ui.widgets import bound
 
 
-def editor(subject: str, model: Model, across: int = 3) -> None:
-    space = workspace.current()
+def editor(model: Model, across: int = 3) -> None:
+    space = session.workspace()
     widgets.note(
         "Type a name for each cluster. Clusters with the same name count as one class, and "
         "background is not counted."
@@ -20,16 +19,16 @@ def editor(subject: str, model: Model, across: int = 3) -> None:
 
     def latest() -> Model:
         """Two edits can arrive in one rerun, and the second must not undo the first."""
-        return space.describe(subject, model)
+        return space.describe(model)
 
     def rename(index: int, name: str) -> None:
-        names = list(latest().legend.names)
+        names = list(latest().given_names)
         names[index] = name
-        space.remember(subject, latest().described(names=names))
+        space.remember(latest().described(names=names))
 
     def mark(index: int, is_background: bool) -> None:
         ignored = set(latest().ignored) - {index} | ({index} if is_background else set())
-        space.remember(subject, latest().described(ignored=ignored))
+        space.remember(latest().described(ignored=ignored))
 
     for index, slot in enumerate(widgets.slots(model.k, across)):
         key, is_ignored = f"{index}{to_hex(model.centers[index])}", index in model.ignored
@@ -41,7 +40,7 @@ def editor(subject: str, model: Model, across: int = 3) -> None:
                     st.text_input,
                     label,
                     f"name{key}",
-                    model.legend.names[index],
+                    model.given_names[index],
                     partial(rename, index),
                     placeholder=hint,
                     max_chars=MAX_NAME,
@@ -59,7 +58,7 @@ def editor(subject: str, model: Model, across: int = 3) -> None:
 
 
 def scale() -> None:
-    space = workspace.current()
+    space = session.workspace()
 
     with st.container(horizontal=True):
         help = (
@@ -70,8 +69,8 @@ def scale() -> None:
             st.number_input,
             "Scale: pixels per unit",
             "scale",
-            space.scale,
-            partial(setattr, space, "scale"),
+            space.own.scale,
+            lambda scale: space.keep(scale=scale),
             help=help,
             min_value=1e-9,
             max_value=1e9,
@@ -81,13 +80,13 @@ def scale() -> None:
             placeholder="No scale",
             width=220,
         )
-        if space.scale:
+        if space.own.scale:
             bound(
                 st.text_input,
                 "Unit",
                 "unit",
-                space.unit,
-                partial(setattr, space, "unit"),
+                space.own.unit,
+                lambda unit: space.keep(unit=unit),
                 max_chars=20,
                 width=120,
             )

@@ -6,8 +6,6 @@ and holds up the whole page, so the cube is drawn on a canvas.
 
 import hashlib
 from collections.abc import Callable, Mapping, Sequence
-from functools import cache
-from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -20,14 +18,8 @@ from kseg.output import render
 from kseg.picture.table import ColorTable
 from kseg.segmentation.clustered import ClusteredModel
 from kseg.studies.charts import method_style
-
-Point = tuple[float, float]
-
-
-@cache
-def web_file(name: str) -> str:
-    return (Path(__file__).parent / "web" / name).read_text(encoding="utf-8")
-
+from kseg.ui.samples import web_file
+from kseg.ui.workspace import Point
 
 def _mount(
     name: str,

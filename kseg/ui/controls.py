@@ -1,6 +1,6 @@
 """The sidebar: the picture, and those settings that apply."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from functools import partial
 from typing import Any
 
@@ -12,9 +12,10 @@ from kseg.measuring.batch import Item
 from kseg.picture.picture import MAX_PIXELS
 from kseg.picture.selection import border_color
 from kseg.reading.decoding import FORMAT_NAMES
-from kseg.segmentation.settings import CLEANING, DEFAULTS, NAMES, SPECS
+from kseg.segmentation.settings import CHOICES, CLEANING, DEFAULTS, RANGES
 from kseg.support.errors import PictureError
-from kseg.ui import cache, widgets, workspace
+from kseg.ui import cache, session, widgets
+from kseg.ui.choices import Choice
 from kseg.ui.widgets import bound
 
 _KS = [*range(1, 17), 20, 24, 32, 48, 64]
@@ -70,13 +71,13 @@ _STEPS = {
 
 
 def _setting(name: str, widget: Callable[..., Any], **options: Any) -> None:
-    space, (label, help) = workspace.current(), _TEXT[name]
-    if SPECS[name].step:
+    space, (label, help) = session.workspace(), _TEXT[name]
+    if name in RANGES:
         options["value"] = getattr(DEFAULTS, name)  # what a cleared field goes back to
         kind = int if name == "seed" else float
         options |= {
-            "min_value": kind(SPECS[name].range[0]),
-            "max_value": kind(SPECS[name].range[1]),
+            "min_value": kind(RANGES[name][0]),
+            "max_value": kind(RANGES[name][1]),
             "step": _STEPS[name],
         }
     bound(
@@ -96,15 +97,13 @@ def _choice(name: str) -> None:
             return "Placed by hand"
         return str(_TITLES[name][value].title) if name in _TITLES else value.capitalize()
 
-    options = list(
-        dict.fromkeys([*SPECS[name].choices, getattr(workspace.current().settings, name)])
-    )
+    options = list(dict.fromkeys([*CHOICES[name], getattr(session.workspace().settings, name)]))
     _setting(name, st.selectbox, options=options, format_func=title, filter_mode=None)
 
 
 def _radius(name: str) -> None:
-    space, (label, help) = workspace.current(), _TEXT[name]
-    value, (low, high) = getattr(space.settings, name), map(float, SPECS[name].range)
+    space, (label, help) = session.workspace(), _TEXT[name]
+    value, (low, high) = getattr(space.settings, name), map(float, RANGES[name])
 
     bound(
         st.number_input,
@@ -122,9 +121,51 @@ def _radius(name: str) -> None:
     )
 
 
+def choice(which: Choice, widget: Callable[..., Any], **options: Any) -> Any:
+    """Show a page's choice, and return its value.
+
+    Where `options` offers only some of them and the remembered one is not among those, the first
+    stands in for it.
+    """
+    space = session.workspace()
+    value = space[which]
+    if not isinstance(value, bool):
+        offered = options.setdefault("options", list(which.options.values()))
+        if isinstance(value, tuple):
+            value = list(value)
+        elif value not in offered:
+            value = offered[0]
+    bound(widget, which.label, which.key, value, partial(space.__setitem__, which), **options)
+    return value
+
+
+def tabs(which: Choice) -> Sequence[Any]:
+    """Each tab's `.open` tells whether its content is worth computing."""
+    space, titles = session.workspace(), list(which.options.values())
+    return bound(st.tabs, titles, which.key, space[which], partial(space.__setitem__, which))
+
+
+def fold(which: Choice) -> Any:
+    """An expander, with `.open` as for a tab."""
+    space = session.workspace()
+    return bound(
+        st.expander, which.label, which.key, space[which], partial(space.__setitem__, which)
+    )
+
+
+def jotted(widget: Callable[..., Any], label: str, key: str, default: Any, **options: Any) -> Any:
+    """A control that is remembered, but is in no link."""
+    jottings = session.workspace().jottings
+    value = jottings.get(key, default)
+    if value not in options.get("options", [value]):
+        value = default
+    bound(widget, label, key, value, partial(jottings.__setitem__, key), **options)
+    return value
+
+
 def picture() -> None:
-    space = workspace.current()
-    pictures = space.pictures
+    space = session.workspace()
+    pictures = space.shelf.pictures
     names = {item.name: key for key, item in pictures.items()}
     bound(
         st.selectbox,
@@ -136,27 +177,31 @@ def picture() -> None:
         filter_mode=None,
     )
 
-    def take(name: str, data: bytes) -> None:
-        if key := space.add(name, data):
-            space.choose(key)
-
     formats = (
-        f"{FORMAT_NAMES}, up to {MAX_PIXELS // 10**6} megapixels. It stays in memory and is never "
-        "stored."
+        f"{FORMAT_NAMES}, up to {MAX_PIXELS // 10**6} megapixels. It stays in memory, until "
+        f"{session.KEEP_MINUTES:g} minutes after you leave, and is never stored."
     )
-    widgets.uploader("Or use your own", "upload", take, help=formats)
+    widgets.uploader("Or use your own", "upload", space.upload, help=formats)
+    if space.chosen in space.shelf.uploads:
+        st.button(
+            "Remove this picture",
+            on_click=space.remove,
+            args=(space.chosen,),
+            type="tertiary",
+            icon=":material/delete:",
+        )
 
 
 def problems() -> None:
     """Why the latest files were refused."""
-    space = workspace.current()
+    space = session.workspace()
     with st.container(key="problems"):
         while space.problems:
             st.error(widgets.plain(space.problems.pop(0)))
 
 
 def clusters(largest: int = 64) -> None:
-    space = workspace.current()
+    space = session.workspace()
     k = space.settings.k
     shown = k if isinstance(k, str) else min(k, largest)
     options = ["auto", *sorted({n for n in (*_KS, shown) if isinstance(n, int) and n <= largest})]
@@ -174,7 +219,7 @@ def clusters(largest: int = 64) -> None:
 
 def method(choose: bool = True, spaces: bool = True) -> None:
     """With `choose` off, the page runs several methods and every method's settings apply."""
-    settings = workspace.current().settings
+    settings = session.workspace().settings
 
     def applies(name: str) -> bool:
         return not choose or settings.uses(name)
@@ -203,7 +248,7 @@ def method(choose: bool = True, spaces: bool = True) -> None:
 
 def background_switch(label: str, key: str, example: Item) -> None:
     """The first guess at the background is the usual colour along the edge of `example`."""
-    space = workspace.current()
+    space = session.workspace()
 
     def guess() -> tuple[float, ...]:
         try:
@@ -225,7 +270,7 @@ def background_switch(label: str, key: str, example: Item) -> None:
 
 
 def shading_switch() -> None:
-    space = workspace.current()
+    space = session.workspace()
     is_on = space.settings.space != "rgb" and space.settings.lightness < 1
     help = (
         "Clusters in Lab with a low lightness weight, so that a colour and its shadow stay "
@@ -242,11 +287,13 @@ def shading_switch() -> None:
 
 
 def leave_out(example: Item | None = None) -> None:
-    space = workspace.current()
+    space = session.workspace()
     settings = space.settings
     with st.expander("Background and crop"):
+        if space.page == "compare" and len(space.in_comparison) > 1:
+            widgets.note(f"These are for {space.item.name}. Each picture keeps its own.")
         background_switch("Leave out a colour", "has_background", example or space.item)
-        if isinstance(settings.background, tuple):
+        if settings.background is not None:
             help = "On the Segment page you can also click it in the picture."
             bound(
                 st.color_picker,
@@ -257,15 +304,17 @@ def leave_out(example: Item | None = None) -> None:
                 help=help,
             )
             _setting("reach", st.slider, format="%g")
-        box = list(settings.crop or (0.0, 0.0, 1.0, 1.0))
+
+        def whole_box() -> list[float]:
+            return list(space.settings.crop or (0.0, 0.0, 1.0, 1.0))
 
         def crop(axis: int, edges: tuple[int, int]) -> None:
-            low = min(edges[0], 99)
+            low, box = min(edges[0], 99), whole_box()
             box[axis::2] = low / 100, max(edges[1], low + 1) / 100
             space.change(crop=None if box == [0, 0, 1, 1] else tuple(box))
 
         for axis, label in enumerate(("Keep, left to right (%)", "Keep, top to bottom (%)")):
-            edges = tuple(round(100 * edge) for edge in box[axis::2])
+            edges = tuple(round(100 * edge) for edge in whole_box()[axis::2])
             bound(
                 st.slider,
                 label,
@@ -278,7 +327,7 @@ def leave_out(example: Item | None = None) -> None:
 
 
 def cleaning() -> None:
-    space = workspace.current()
+    space = session.workspace()
     values = {name: getattr(space.settings, name) for name in CLEANING["off"]}
     level = next((name for name, preset in CLEANING.items() if preset == values), None)
     with st.expander("Clean regions"):
@@ -299,12 +348,11 @@ def cleaning() -> None:
 
 
 def reset() -> None:
-    space = workspace.current()
-    if space.settings != DEFAULTS:
-        defaults = {name: getattr(DEFAULTS, name) for name in NAMES}
+    space = session.workspace()
+    if space.can_reset:
         st.button(
             "Reset the settings",
-            on_click=lambda: space.change(**defaults),
+            on_click=space.reset,
             type="tertiary",
             icon=":material/restart_alt:",
         )

@@ -1,46 +1,75 @@
-"""The address bar: it carries the sample and the settings, so a link opens the same view."""
+"""A workspace as the query of an address, and back, so that a link opens the same view."""
 
-import streamlit as st
+from collections.abc import Mapping
+from contextlib import suppress
+from typing import Any
 
-from kseg.segmentation.settings import NAMES, Settings, parse
-from kseg.ui import workspace
+from kseg.segmentation.settings import DEFAULTS, NAMES, parse
+from kseg.ui import choices
+from kseg.ui.choices import Choice
 from kseg.ui.samples import SAMPLES
+from kseg.ui.workspace import Workspace
 
-LESSON_VIEWS = ("run", "race", "place")
-_WORDS = {"sample": tuple(SAMPLES), "view": LESSON_VIEWS, "present": ("0", "1")}
+Query = Mapping[str, str]
+_KNOWN = {*NAMES, "sample", "with", *(choice.name for choice in choices.ALL)}
 
 
-def read(page: str) -> list[str]:
-    """On arriving at a page, adopt its link. Returns a note for each value that was refused."""
-    space, query = workspace.current(), st.query_params.to_dict()
-    has_arrived, space.page = space.page != page, page
-    if not has_arrived or not query.keys() & {*NAMES, *_WORDS}:
+def query_of(space: Workspace, page: str) -> dict[str, str]:
+    """Uploads are never part of it."""
+    first, *others = space.in_comparison
+    query = {"sample": first} if first in SAMPLES else {}
+    if page == "compare" and (beside := [key for key in others if key in SAMPLES]):
+        query["with"] = ",".join(beside)
+    query |= space.settings.changed()
+    for choice in choices.ALL:
+        if choice.page == page and space[choice] != choice.default:
+            query[choice.name] = choice.text(space[choice])
+    return query
+
+
+def _samples(name: str, text: str) -> list[str]:
+    keys = text.split(",") if name == "with" else [text]
+    if not set(keys) <= SAMPLES.keys():
+        raise ValueError(f"{name} must be one of {', '.join(SAMPLES)}")
+    return keys
+
+
+def _chosen(page: str, name: str, text: str) -> dict[Choice, Any]:
+    """A name that several pages use means this page's choice, unless only another's fits."""
+    named = [choice for choice in choices.ALL if choice.name == name]
+    named.sort(key=lambda choice: choice.page != page)
+    for choice in named:
+        with suppress(ValueError):
+            return {choice: choice.parse(text)}
+    return {named[0]: named[0].parse(text)}
+
+
+def follow(space: Workspace, query: Query) -> list[str]:
+    """Open a link on the workspace's page. Returns a note for each value that was refused.
+
+    Whatever it leaves unsaid goes back to its default, except the chosen picture.
+    """
+    if not query.keys() & _KNOWN:
         return []
     values, problems = {}, []
+    pictures = {"sample": [space.chosen], "with": []}
+    chosen = {choice: choice.default for choice in choices.ALL if choice.page == space.page}
     for name, text in query.items():
         try:
             if name in NAMES:
                 # A plus typed in a link, as in kmeans++, arrives as a space.
                 values[name] = parse(name, text.replace(" ", "+"))
-            elif name in _WORDS and text not in _WORDS[name]:
-                raise ValueError(f"{name} must be one of {', '.join(_WORDS[name])}")
+            elif name in pictures:
+                pictures[name] = _samples(name, text)
+            elif name in _KNOWN:
+                chosen |= _chosen(space.page, name, text)
         except ValueError as problem:
             problems.append(f"The link has a bad value, so the default is used: {problem}.")
-    if isinstance(values.get("init"), tuple):
-        values["k"] = len(values["init"])
-    space.settings = Settings.of(**values)
-    if query.get("sample") in SAMPLES:
-        space.chosen = query["sample"]
-    space.lesson_view = query["view"] if query.get("view") in LESSON_VIEWS else "run"
-    space.presenting = query.get("present") == "1"
+    space.chosen_on_pages |= chosen
+    if space.page == "compare" or pictures["with"]:
+        space.compare([*pictures["sample"], *pictures["with"]])
+    else:
+        space.choose(pictures["sample"][0])
+    space.start_from(DEFAULTS)
+    space.change(**values)
     return problems
-
-
-def write(page: str) -> None:
-    space = workspace.current()
-    query = ({"sample": space.chosen} if space.chosen in SAMPLES else {}) | space.settings.changed()
-    if page == "Step by step":
-        query |= {"view": space.lesson_view} if space.lesson_view != "run" else {}
-        query |= {"present": "1"} if space.presenting else {}
-    if query != st.query_params.to_dict():
-        st.query_params.from_dict(query)

@@ -1,5 +1,6 @@
 """Where the dashboard's files are, and the pictures that come with it."""
 
+from functools import cache
 from pathlib import Path
 from typing import NamedTuple
 
@@ -7,6 +8,11 @@ _PACKAGE = Path(__file__).parents[1]
 # A wheel carries app.py, pages/ and assets/ inside the package; a checkout has them beside it.
 APP_FOLDER = _PACKAGE / "_app" if (_PACKAGE / "_app").is_dir() else _PACKAGE.parent
 ASSETS = APP_FOLDER / "assets"
+
+
+@cache
+def web_file(name: str) -> str:
+    return (_PACKAGE / "ui" / "web" / name).read_text(encoding="utf-8")
 
 
 class Sample(NamedTuple):

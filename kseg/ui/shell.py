@@ -6,12 +6,11 @@ from pathlib import Path
 from typing import Any
 
 import streamlit as st
-from starlette.formparsers import MultiPartParser
 
 from kseg.support.errors import KsegError
-from kseg.ui import link, widgets
-from kseg.ui.components import web_file
-from kseg.ui.samples import APP_FOLDER, ASSETS
+from kseg.ui import internals, session, widgets
+from kseg.ui.samples import APP_FOLDER, ASSETS, web_file
+from kseg.ui.workspace import Workspace
 
 PAGES = {
     "segment": "Segment",
@@ -23,9 +22,6 @@ PAGES = {
 }
 _is_framed = ContextVar("is_framed", default=False)
 
-# Streamlit's web server would pass any upload over 1 MB through a temporary file.
-MultiPartParser.spool_max_size = 1 << 40
-
 
 def page(name: str) -> Any:
     # No Material icon: the browser would fetch it from Google to use as the tab's icon.
@@ -36,31 +32,33 @@ def page(name: str) -> Any:
 def run(script: str | None = None) -> None:
     """Frame and run the page that was navigated to, or else the given one."""
     current = st.navigation([page(name) for name in PAGES], position="top")
-    title, icon = PAGES[Path(script).stem] if script else current.title, str(ASSETS / "icon.png")
-    st.set_page_config(f"{title} · kseg", icon, "wide")
+    navigated = next(name for name in PAGES if PAGES[name] == current.title)
+    name, icon = Path(script).stem if script else navigated, str(ASSETS / "icon.png")
+    st.set_page_config(f"{PAGES[name]} · kseg", icon, "wide")
     st.logo(icon)
     st.html(f"<style>{web_file('app.css')}</style>")
-    st.html(f"<script>{web_file('history.js')}</script>", unsafe_allow_javascript=True)
-    widgets.begin_run()
-    problems = link.read(title)
-    link.write(title)
+    internals.patch_the_page()
+    problems = session.enter(name)
     with st.container(key="link-notes"):
         for problem in problems:
             st.info(widgets.plain(problem))
     framing = _is_framed.set(True)
     try:
-        if script and title != current.title:
-            runpy.run_path(script)
-        else:
-            current.run()
-    except KsegError as problem:
-        st.warning(widgets.plain(str(problem)))
+        with widgets.drawing(name):
+            try:
+                if script and name != navigated:
+                    runpy.run_path(script)
+                else:
+                    current.run()
+            except KsegError as problem:
+                st.warning(widgets.plain(str(problem)))
     finally:
         _is_framed.reset(framing)
 
 
-def begin(script: str) -> None:
+def begin(script: str) -> Workspace:
     """Every page's first call, as a fresh server runs a deep link without app.py."""
     if not _is_framed.get():
         run(script)
         st.stop()
+    return session.workspace()

@@ -4,15 +4,16 @@ import re
 import time
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
+from dataclasses import dataclass, field
 from html import escape
 from typing import Any, TypeVar
 
 import streamlit as st
-from streamlit.runtime.scriptrunner import get_script_run_ctx
 
 from kseg.color.spaces import to_hex
 from kseg.output import render
 from kseg.segmentation.result import Result
+from kseg.ui import internals
 
 T = TypeVar("T")
 
@@ -142,27 +143,47 @@ def each(things: Sequence[T], text: str) -> Iterator[T]:
             report(done / len(things))
 
 
-def begin_run() -> None:
-    state = st.session_state
-    state["bound-before"], state["bound-now"] = state.get("bound-now", set()), set()
+@dataclass
+class _Screen:
+    """Which bound widgets the browser is sure to hold with the right value."""
+
+    page: str
+    held: set[str] = field(default_factory=set)
+    drawn: set[str] = field(default_factory=set)  # in this run
+
+
+@contextmanager
+def drawing(page: str) -> Iterator[None]:
+    """Around a whole page. A run that is cut short may never reach the browser."""
+    screen = st.session_state.get("screen")
+    if screen is None or screen.page != page:
+        screen = st.session_state["screen"] = _Screen(page)
+    screen.drawn = set()
+    try:
+        yield
+        screen.held |= screen.drawn
+    finally:
+        screen.held &= screen.drawn
 
 
 def bound(
     widget: Callable[..., Any],
-    label: str,
+    label: Any,
     key: str,
     value: Any,
     adopt: Callable[[Any], object],
     /,
     **options: Any,
-) -> None:
+) -> Any:
     """A widget that shows `value` and hands changes to `adopt`; the workspace holds the truth."""
     state = st.session_state
-    # The browser forgets a widget that a run left out. Sending every time would disturb typing.
-    if key not in state["bound-before"] or key not in state or state[key] != value:
+    screen: _Screen = state["screen"]
+    # Sending the value on every run would disturb typing.
+    if key not in screen.held or key not in state or state[key] != value:
+        screen.held.discard(key)
         state[key] = value
-    state["bound-now"].add(key)
-    widget(label, key=key, on_change=lambda: adopt(st.session_state[key]), **options)
+    screen.drawn.add(key)
+    return widget(label, key=key, on_change=lambda: adopt(st.session_state[key]), **options)
 
 
 def uploader(label: str, name: str, take: Callable[[str, bytes], object], **options: Any) -> None:
@@ -170,23 +191,17 @@ def uploader(label: str, name: str, take: Callable[[str, bytes], object], **opti
     key = f"{name}-{st.session_state.get(name, 0)}"
 
     def arrived() -> None:
-        given, context = st.session_state[key] or [], get_script_run_ctx()
+        given = st.session_state[key] or []
         st.session_state[name] = st.session_state.get(name, 0) + 1
         for file in given if isinstance(given, list) else [given]:
             take(file.name, file.getvalue())
-            if context:  # Streamlit would hold the bytes until the visitor leaves.
-                context.uploaded_file_mgr.remove_file(context.session_id, file.file_id)  # type: ignore[attr-defined]
+            internals.release_upload(file.file_id)
 
     st.file_uploader(label, key=key, on_change=arrived, **options)
 
 
 def download(label: str, file_name: str, make: Callable[[], bytes], **options: Any) -> None:
-    """The file is made only when the button is pressed."""
+    """The file is made when the button is pressed, and only once the page is up to date."""
     st.download_button(
         label, make, file_name, on_click="ignore", icon=":material/download:", **options
     )
-
-
-def fold(label: str, key: str) -> Any:
-    """An expander whose `.open` tells whether its content is worth computing."""
-    return st.expander(label, key=key, on_change="rerun")

@@ -1,32 +1,30 @@
-"""One visitor's pictures, settings and class names, which follow them from page to page."""
+"""The one owner of what is chosen in a browser tab. Controls and the address are views of it."""
 
-import hashlib
-import re
-import secrets
-from bisect import insort
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
 from typing import Any, NamedTuple
 
 import numpy as np
-import streamlit as st
 
 from kseg.measuring.batch import Item
-from kseg.output.export import unique
+from kseg.picture.selection import Crop
 from kseg.segmentation.model import Model
-from kseg.segmentation.result import AnyModel
-from kseg.segmentation.settings import DEFAULTS, Settings
+from kseg.segmentation.model_file import load_model
+from kseg.segmentation.settings import DEFAULTS, Color, Settings
+from kseg.studies import published
 from kseg.support.arrays import Array
-from kseg.support.errors import PictureError
-from kseg.ui import cache
-from kseg.ui.samples import ASSETS, SAMPLES
+from kseg.support.errors import KsegError
+from kseg.ui import cache, choices
+from kseg.ui.choices import Choice
+from kseg.ui.samples import SAMPLES
+from kseg.ui.shelf import Shelf
 
-SAMPLE_ITEMS = {
-    key: Item(sample.title, ASSETS / f"{key}.jpg", key) for key, sample in SAMPLES.items()
-}
-KEPT_UPLOADS = 4  # beside those in use
+Point = tuple[float, float]  # fractions of a picture's width and height
+
 MOST_COMPARED = 8
-BATCH_FILES = 2000
-BATCH_BYTES = 1_000_000_000
+# Subjects that are not one picture.
+BATCH, SAVED_MODEL = "batch", "saved model"
 # After a change of settings, a cluster within this many levels of a named one keeps its name.
 _SAME_CLUSTER = 40
 
@@ -37,104 +35,215 @@ class Described(NamedTuple):
     ignored: tuple[int, ...]
 
 
-@dataclass
-class Workspace:
-    owner: str = field(default_factory=lambda: secrets.token_hex(8))
-    page: str = ""
-    settings: Settings = DEFAULTS
-    chosen: str = next(iter(SAMPLES))
-    uploads: dict[str, Item] = field(default_factory=dict)
-    problems: list[str] = field(default_factory=list)
-    described: dict[str, Described] = field(default_factory=dict)
+class Start(NamedTuple):
+    color: Color
+    at: Point | None = None  # a link gives only the colour
+
+
+@dataclass(frozen=True)
+class Own:
+    """What belongs to one picture, or to the batch, and never carries over to another."""
+
+    crop: Crop = None
+    background: Color | None = None
+    starts: tuple[Start, ...] = ()  # placed by hand
+    are_starts_complete: bool = False
+    probe: Point | None = None  # the pixel whose sums the lesson shows
     scale: float | None = None
     unit: str = "mm"
-    compared: list[str] = field(default_factory=list)  # beside the chosen picture
-    truths: dict[str, Item] = field(default_factory=dict)
-    batch: list[Item] = field(default_factory=list)
-    saved_model: Model | None = None
-    lesson_view: str = "run"
-    presenting: bool = False
-    placed: list[Any] = field(default_factory=list)
-    probe: tuple[float, float] | None = None
+    described: Described | None = None
 
-    @property
-    def pictures(self) -> dict[str, Item]:
-        return self.uploads | SAMPLE_ITEMS
+
+_OWN_SETTINGS = ("crop", "background")
+
+
+@dataclass
+class Workspace:
+    shelf: Shelf = field(default_factory=Shelf)
+    page: str = ""
+    shared: Settings = DEFAULTS  # what follows the visitor from picture to picture
+    owned: dict[str, Own] = field(default_factory=dict)  # by subject
+    picked: list[str] = field(default_factory=list)  # the chosen picture, then those beside it
+    chosen_on_pages: dict[Choice, Any] = field(default_factory=dict)
+    jottings: dict[str, Any] = field(default_factory=dict)  # remembered, but in no link
+    problems: list[str] = field(default_factory=list)
+
+    def copy(self) -> "Workspace":
+        """For another tab: the same files, and choices that start alike."""
+        return replace(
+            self,
+            page="",
+            owned=dict(self.owned),
+            chosen_on_pages=dict(self.chosen_on_pages),
+            jottings=dict(self.jottings),
+            problems=[],
+        )
+
+    def __getitem__(self, choice: Choice) -> Any:
+        return self.chosen_on_pages.get(choice, choice.default)
+
+    def __setitem__(self, choice: Choice, value: Any) -> None:
+        self.chosen_on_pages[choice] = choice.parse(choice.text(value))
+
+    # Pictures
 
     @property
     def in_comparison(self) -> list[str]:
-        return list(dict.fromkeys([self.chosen, *self.compared]))[:MOST_COMPARED]
+        """Another tab may have removed a picture."""
+        pictures = self.shelf.pictures
+        return [key for key in self.picked if key in pictures] or [next(iter(SAMPLES))]
 
     @property
-    def for_experiments(self) -> Settings:
-        """Methods are compared on what they give, before any cleaning."""
-        return self.settings.uncleaned
+    def chosen(self) -> str:
+        return self.in_comparison[0]
 
     @property
     def item(self) -> Item:
-        return self.pictures[self.chosen]
-
-    def item_for(self, name: str, data: bytes) -> Item:
-        """Keys begin with the owner, so that visitors never share cached uploads."""
-        return Item(name, data, f"{self.owner}:{hashlib.sha256(data).hexdigest()}")
-
-    def change(self, **values: Any) -> None:
-        """Hand-placed starts fix k, so another k goes back to the default start."""
-        if "k" in values and not isinstance(self.settings.init, str):
-            values.setdefault("init", DEFAULTS.init)
-        self.settings = replace(self.settings, **values)
+        return self.shelf.pictures[self.chosen]
 
     def choose(self, key: str) -> None:
-        self.chosen, self.placed, self.probe = key, [], None
+        self.picked = list(dict.fromkeys([key, *self.in_comparison[1:]]))
 
-    def compare(self, keys: list[str]) -> None:
+    def compare(self, keys: Sequence[str]) -> None:
+        keys = list(dict.fromkeys(keys))
         if len(keys) > MOST_COMPARED:
-            self.problems.append(
-                f"{self.pictures[keys[-1]].name}: at most {MOST_COMPARED} pictures can be compared."
-            )
+            name = self.shelf.pictures[keys[-1]].name
+            self.problems.append(f"{name}: at most {MOST_COMPARED} pictures can be compared.")
         elif not keys:
             self.problems.append("One picture must stay: add another before you remove the last.")
         else:
-            self.choose(keys[0])
-            self.compared = keys[1:]
+            self.picked = keys
 
-    def add_to_batch(self, name: str, data: bytes) -> None:
-        held = sum(len(item.source) for item in self.batch if isinstance(item.source, bytes))
-        if len(self.batch) < BATCH_FILES and held + len(data) <= BATCH_BYTES:
-            insort(
-                self.batch,
-                self.item_for(name, data),
-                key=lambda item: re.sub(
-                    r"\d+", lambda digits: digits[0].zfill(12), item.name.casefold()
-                ),
-            )
-        elif not self.problems:
-            self.problems.append(
-                f"{name} and some files after it were not added: a batch holds up to "
-                f"{BATCH_FILES:,} files and {BATCH_BYTES // 10**9} GB. Save the model and measure "
-                "the rest with it, or use the command line."
-            )
-
-    def add(self, name: str, data: bytes) -> str | None:
-        """Keep an upload and return its key. A bad file only adds to the problems."""
-        item = self.item_for(name, data)
+    @contextmanager
+    def receiving(self, name: str) -> Iterator[None]:
+        """A file that is refused changes nothing but the problems."""
         try:
-            cache.scene(item)
-        except PictureError as problem:
+            yield
+        except KsegError as problem:
             self.problems.append(f"{name}: {problem}")
-            return None
-        self.uploads.pop(item.key, None)
-        name = unique([*(other.name for other in self.pictures.values()), name])[-1]
-        self.uploads = {item.key: item._replace(name=name)} | self.uploads
-        in_use = (item.key, self.chosen, *self.compared)
-        for key in [key for key in self.uploads if key not in in_use][KEPT_UPLOADS:]:
-            del self.uploads[key]
+
+    def _shelved(self, name: str, data: bytes) -> str:
+        item = self.shelf.item_for(name, data)
+        cache.sketch(item, None)
+        self.shelf.add_picture(item, self.in_comparison)
         return item.key
 
-    def describe(self, subject: str, model: AnyModel) -> AnyModel:
-        """The model with the names, background marks and scale given for a picture or the batch."""
-        names, ignored = list(model.legend.names) or [""] * model.k, set(model.ignored)
-        if known := self.described.get(subject):
+    def upload(self, name: str, data: bytes) -> None:
+        with self.receiving(name):
+            self.choose(self._shelved(name, data))
+
+    def upload_to_compare(self, name: str, data: bytes) -> None:
+        """The first picture of one's own takes the place of a lone sample."""
+        kept = self.in_comparison
+        with self.receiving(name):
+            is_lone_sample = len(kept) == 1 and kept[0] in SAMPLES
+            self.compare([*([] if is_lone_sample else kept), self._shelved(name, data)])
+
+    def upload_truth(self, key: str, name: str, data: bytes) -> None:
+        with self.receiving(name):
+            truth = self.shelf.item_for(name, data)
+            cache.check_truth(self.shelf.pictures[key], truth)
+            self.shelf.set_truth(key, truth)
+
+    def upload_to_batch(self, name: str, data: bytes) -> None:
+        """After one file that does not fit, the rest are refused without a message each."""
+        told = len(self.problems)
+        with self.receiving(f"{name}, and any files after it that do not fit"):
+            self.shelf.add_to_batch(self.shelf.item_for(name, data))
+        del self.problems[max(told, 1) :]
+
+    def open_model(self, name: str, data: bytes) -> None:
+        with self.receiving(name):
+            self.shelf.saved_model = load_model(data)
+            self.owned.pop(SAVED_MODEL, None)
+
+    def remove(self, key: str) -> None:
+        self.shelf.remove_picture(key)
+        self.owned.pop(key, None)
+        cache.forget(key)
+
+    def repeat_the_study(self) -> None:
+        self.compare(list(dict.fromkeys([*self.in_comparison, *SAMPLES]))[:3])
+        self.start_from(published.SETTINGS)
+        self[choices.COMPARED_METHODS] = choices.COMPARED_METHODS.default
+
+    # Settings
+
+    @property
+    def subject(self) -> str:
+        """What the page's controls are about."""
+        if self.page != "batch" or self[choices.CLASSES] == choices.CURRENT:
+            return self.chosen
+        return SAVED_MODEL if self[choices.CLASSES] == choices.SAVED else BATCH
+
+    @property
+    def _on_screen(self) -> list[str]:
+        return self.in_comparison if self.page == "compare" else [self.subject]
+
+    @property
+    def own(self) -> Own:
+        return self.owned.get(self.subject, Own())
+
+    def keep(self, **values: Any) -> None:
+        """Change what belongs to the subject."""
+        self.owned[self.subject] = replace(self.own, **values)
+
+    def settings_of(self, subject: str) -> Settings:
+        own = self.owned.get(subject, Own())
+        values = {name: getattr(own, name) for name in _OWN_SETTINGS}
+        if own.are_starts_complete and len(own.starts) == self.shared.k:
+            values["init"] = tuple(start.color for start in own.starts)
+        return replace(self.shared, **values)
+
+    @property
+    def settings(self) -> Settings:
+        return self.settings_of(self.subject)
+
+    def change(self, **values: Any) -> None:
+        own = {name: values.pop(name) for name in _OWN_SETTINGS if name in values}
+        starts, k = self.own.starts, values.get("k", self.shared.k)
+        if isinstance(values.get("init"), tuple):
+            starts = tuple(map(Start, values.pop("init")))
+            values["k"] = k = len(starts)
+        elif "init" in values:
+            starts = ()
+        elif k != self.shared.k:
+            is_placing = self.page == "steps" and self[choices.LESSON] == choices.PLACE
+            starts = starts[:k] if is_placing and isinstance(k, int) else ()
+        if starts != self.own.starts or k != self.shared.k:
+            own |= {"starts": starts, "are_starts_complete": len(starts) == k}
+        self.shared = replace(self.shared, **values)
+        self.keep(**own)
+
+    def place(self, starts: Sequence[Start], k: int) -> None:
+        """The starts placed so far, of the k that are wanted."""
+        self.keep(starts=tuple(starts), are_starts_complete=len(starts) == k, probe=None)
+        if len(starts) == k:
+            self.shared = replace(self.shared, k=k)
+
+    def start_from(self, settings: Settings) -> None:
+        """Exactly these settings, for every picture on screen. Names and scales stay."""
+        self.shared = DEFAULTS
+        for subject in self._on_screen:
+            old = self.owned.get(subject, Own())
+            self.owned[subject] = Own(scale=old.scale, unit=old.unit, described=old.described)
+        self.change(**{name: getattr(settings, name) for name in settings.changed()})
+
+    @property
+    def can_reset(self) -> bool:
+        owned = (replace(self.owned.get(key, Own()), probe=None) for key in self._on_screen)
+        return self.shared != DEFAULTS or any(own.described or own != Own() for own in owned)
+
+    def reset(self) -> None:
+        self.shared = DEFAULTS
+        self.owned |= dict.fromkeys(self._on_screen, Own())
+
+    # Names
+
+    def describe(self, model: Model) -> Model:
+        """The model with the subject's names, background marks and scale."""
+        names, ignored, own = list(model.given_names) or [""] * model.k, set(model.ignored), self.own
+        if known := own.described:
             for index, center in enumerate(model.centers):
                 distances = np.linalg.norm(known.centers - center, axis=1)
                 if distances[twin := distances.argmin()] < _SAME_CLUSTER:
@@ -142,20 +251,7 @@ class Workspace:
                     (ignored.add if twin in known.ignored else ignored.discard)(index)
         if len(ignored) == model.k:
             ignored.clear()
-        return model.described(names, ignored, *((self.scale, self.unit) if self.scale else ()))
+        return model.described(names, ignored, *((own.scale, own.unit) if own.scale else ()))
 
-    def remember(self, subject: str, model: Model) -> None:
-        self.described[subject] = Described(model.centers, model.legend.names, model.ignored)
-
-
-@st.cache_resource(scope="session", on_release=cache.forget, show_spinner=False)
-def _until_they_leave(owner: str) -> str:
-    return owner
-
-
-def current() -> Workspace:
-    if "workspace" not in st.session_state:
-        st.session_state["workspace"] = Workspace()
-    space: Workspace = st.session_state["workspace"]
-    _until_they_leave(space.owner)
-    return space
+    def remember(self, model: Model) -> None:
+        self.keep(described=Described(model.centers, model.given_names, model.ignored))

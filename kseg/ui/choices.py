@@ -1,0 +1,104 @@
+"""What can be chosen on one page only. The workspace remembers it, and links can carry it.
+
+To add one, declare it here and show it with `controls.choice` or `controls.tabs`.
+"""
+
+import re
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any
+
+from kseg.studies.experiments import METHODS, REGIONS, SIX
+from kseg.ui import views
+
+
+@dataclass(frozen=True, eq=False)
+class Choice:
+    page: str
+    name: str  # in a link
+    label: str
+    options: Mapping[str, Any]  # by their words in a link
+    default: Any  # a tuple, if several can be chosen
+
+    @property
+    def key(self) -> str:
+        return f"{self.page}-{self.name}"
+
+    def parse(self, text: str) -> Any:
+        is_several = isinstance(self.default, tuple)
+        words = set(text.split(",")) - {"none"} if is_several else {text}
+        if not words <= self.options.keys():
+            raise ValueError(f"{self.name} must be one of {', '.join(self.options)}")
+        values = tuple(value for word, value in self.options.items() if word in words)
+        return values if is_several else values[0]
+
+    def text(self, value: Any) -> str:
+        values = value if isinstance(self.default, tuple) else (value,)
+        return ",".join(word for word, one in self.options.items() if one in values) or "none"
+
+
+ALL: list[Choice] = []
+
+
+def _choice(page: str, name: str, label: str, options: Any, default: Any = None) -> Choice:
+    """Options given as a list of titles get their words from those. The first is the default."""
+    if not isinstance(options, Mapping):
+        options = {_word(title): title for title in options}
+    first = next(iter(options.values()))
+    ALL.append(Choice(page, name, label, options, first if default is None else default))
+    return ALL[-1]
+
+
+def _word(title: str) -> str:
+    return re.sub(r"\W+", "-", title.lower().replace("++", " plus"))
+
+
+def _switch(page: str, name: str, label: str) -> Choice:
+    return _choice(page, name, label, {"0": False, "1": True})
+
+
+VIEW = _choice(
+    "segment", "view", "View", [views.COLORS, views.MAP, views.OUTLINES, views.EACH, views.REGIONS]
+)
+THREE_STARTS = _switch("segment", "three", "Three starts side by side")
+MEASURING = _switch("segment", "measure", "Name the clusters and measure them")
+PIECES = _switch("segment", "pieces", "Count the pieces")
+
+COMPARED_METHODS = _choice("compare", "methods", "Methods", [*METHODS, REGIONS], SIX)
+COMPARE_VIEW = _choice("compare", "view", "View", [views.COLORS, views.MAP])
+COMPARE_TAB = _choice(
+    "compare",
+    "tab",
+    "Details",
+    ["Scores", "Error by iteration", "Centres", "Disagreement", "Luck of random starts"],
+)
+CHARTS = _choice(
+    "compare", "charts", "Charts", ["RMSE and PSNR", "Iterations and time", "Agreement with people"]
+)
+METHOD = _choice("compare", "method", "This method", [*METHODS], SIX[-1])
+RIVAL = _choice("compare", "rival", "Against this one", [*METHODS], "EM")
+
+TUNE_TAB = _choice("tune", "tab", "What to tune", ["Number of clusters", "Radii", "Kernel"])
+
+RUN, RACE, PLACE = "One run", "Race", "Place the starts"
+LESSON = _choice("steps", "view", "Lesson", {"run": RUN, "race": RACE, "place": PLACE})
+PRESENT = _switch("steps", "present", "Present")
+
+SHARED, CURRENT, SAVED, OWN = (
+    "Fitted on all the pictures",
+    "From the Segment page",
+    "From a saved model",
+    "Each picture on its own",
+)
+CLASSES = _choice(
+    "batch", "classes", "Classes", {"all": SHARED, "segment": CURRENT, "saved": SAVED, "own": OWN}
+)
+BATCH_PIECES = _switch("batch", "pieces", "Count the pieces")
+BATCH_TAB = _choice("batch", "tab", "Results", ["Contact sheet", "Chart", "Table"])
+
+LEARN_TAB = _choice(
+    "learn",
+    "tab",
+    "Topics",
+    ["The idea", "Starts", "Refinements", "Scores", "Limits", "For teachers", "Sources"],
+)

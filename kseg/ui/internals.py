@@ -1,0 +1,60 @@
+"""Everything that leans on Streamlit's internals, each with its reason.
+
+tests/ui/test_internals.py has a test for each, and requirements.txt caps Streamlit's version.
+"""
+
+from collections.abc import Callable
+
+import streamlit as st
+from starlette.formparsers import MultiPartParser
+from streamlit import runtime
+from streamlit.runtime.scriptrunner import ScriptRunContext, get_script_run_ctx
+
+from kseg.ui.samples import web_file
+
+# Streamlit's web server would pass any upload over 1 MB through a temporary file.
+MultiPartParser.spool_max_size = 1 << 40
+
+
+def _context() -> ScriptRunContext:
+    context = get_script_run_ctx()
+    assert context is not None
+    return context
+
+
+def patch_the_page() -> None:
+    """Each script gives its reason."""
+    scripts = "".join(web_file(f"{name}.js") for name in ("history", "patience"))
+    st.html(f"<script>{scripts}</script>", unsafe_allow_javascript=True)
+
+
+def came_by_back_or_forward() -> bool:
+    """The address is then an old one of our own, not a link to follow."""
+    return _context().is_history_navigation
+
+
+def stop_if_superseded() -> Callable[[], None]:
+    """Streamlit abandons a run only when it draws. The engine calls this while it computes."""
+    return _context().yield_check
+
+
+def release_upload(file_id: str) -> None:
+    """Streamlit would hold its bytes, outside kseg's limits, until the session ends."""
+    context = _context()
+    context.uploaded_file_mgr.remove_file(context.session_id, file_id)  # type: ignore[attr-defined]
+
+
+def session_id() -> str:
+    return _context().session_id
+
+
+def is_connected(session: str) -> bool:
+    """Streamlit tells an app when a connection drops, but not when it comes back."""
+    return runtime.exists() and runtime.get_instance().is_active_session(session)
+
+
+def close_session(session: str) -> None:
+    """An idle Streamlit keeps a dead session for good, with the pictures behind its downloads."""
+    if runtime.exists():
+        server = runtime.get_instance()
+        server._get_async_objs().eventloop.call_soon_threadsafe(server.close_session, session)

@@ -1,0 +1,116 @@
+"""One visitor's files, which all their tabs share, and the limits on them."""
+
+import hashlib
+import os
+import re
+import secrets
+import threading
+from bisect import insort
+from collections.abc import Collection, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+from weakref import WeakSet
+
+from kseg.measuring.batch import Item
+from kseg.output.export import unique
+from kseg.segmentation.model import Model
+from kseg.support.errors import KsegError
+from kseg.ui.samples import ASSETS, SAMPLES
+
+SAMPLE_ITEMS = {
+    key: Item(sample.title, ASSETS / f"{key}.jpg", key) for key, sample in SAMPLES.items()
+}
+KEPT_UPLOADS = 4  # beside those in use
+BATCH_FILES = 2000
+BATCH_BYTES = 1_000_000_000
+
+
+class NoRoomError(KsegError):
+    pass
+
+
+class Allowance:
+    """The bytes that all visitors' files may take together."""
+
+    def __init__(self, limit: float) -> None:
+        self.limit = limit
+        self.shelves: WeakSet[Shelf] = WeakSet()
+        self.lock = threading.Lock()
+
+
+SERVER = Allowance(float(os.environ.get("KSEG_UPLOADS_MB", 2000)) * 1e6)
+
+
+def _size(item: Item | None) -> int:
+    return len(item.source) if item and isinstance(item.source, bytes) else 0
+
+
+def _natural_order(item: Item) -> str:
+    return re.sub(r"\d+", lambda digits: digits[0].zfill(12), item.name.casefold())
+
+
+@dataclass(eq=False)
+class Shelf:
+    allowance: Allowance = SERVER
+    owner: str = field(default_factory=lambda: secrets.token_hex(8))
+    uploads: dict[str, Item] = field(default_factory=dict)  # the newest first
+    truths: dict[str, Item] = field(default_factory=dict)  # by their pictures' keys
+    batch: list[Item] = field(default_factory=list)
+    saved_model: Model | None = None
+    size: int = 0  # of the files, in bytes
+
+    @property
+    def pictures(self) -> dict[str, Item]:
+        return self.uploads | SAMPLE_ITEMS
+
+    def item_for(self, name: str, data: bytes) -> Item:
+        """Keys begin with the owner, so that visitors never share cached uploads."""
+        return Item(name, data, f"{self.owner}:{hashlib.sha256(data).hexdigest()}")
+
+    @contextmanager
+    def _changing(self, growth: int = 0) -> Iterator[None]:
+        with self.allowance.lock:
+            self.allowance.shelves.add(self)
+            held = sum(shelf.size for shelf in self.allowance.shelves)
+            if growth > 0 and held + growth > self.allowance.limit:
+                raise NoRoomError(
+                    f"The server is full: it keeps {self.allowance.limit / 1e6:,.0f} MB of uploads "
+                    "for all its visitors. Remove some of yours, or try again later."
+                )
+            yield
+            self.size = sum(map(_size, [*self.uploads.values(), *self.truths.values(), *self.batch]))
+
+    def add_picture(self, item: Item, in_use: Collection[str]) -> None:
+        with self._changing(_size(item) - _size(self.uploads.get(item.key))):
+            others = {key: other for key, other in self.uploads.items() if key != item.key}
+            names = [other.name for other in (others | SAMPLE_ITEMS).values()]
+            self.uploads = {item.key: item._replace(name=unique([*names, item.name])[-1])} | others
+        for key in [key for key in others if key not in in_use][KEPT_UPLOADS:]:
+            self.remove_picture(key)
+
+    def remove_picture(self, key: str) -> None:
+        with self._changing():
+            self.uploads.pop(key, None)
+            self.truths.pop(key, None)
+
+    def set_truth(self, key: str, truth: Item | None) -> None:
+        with self._changing(_size(truth) - _size(self.truths.get(key))):
+            self.truths.pop(key, None)
+            self.truths |= {key: truth} if truth else {}
+
+    def add_to_batch(self, item: Item) -> None:
+        if len(self.batch) >= BATCH_FILES or sum(map(_size, [*self.batch, item])) > BATCH_BYTES:
+            raise NoRoomError(
+                f"A batch holds up to {BATCH_FILES:,} files and {BATCH_BYTES // 10**9} GB. Save "
+                "the model and measure the rest with it, or use the command line."
+            )
+        with self._changing(_size(item)):
+            insort(self.batch, item, key=_natural_order)
+
+    def clear_batch(self) -> None:
+        with self._changing():
+            self.batch = []
+
+    def clear(self) -> None:
+        with self._changing():
+            self.uploads, self.truths, self.batch, self.saved_model = {}, {}, [], None
