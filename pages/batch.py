@@ -6,7 +6,7 @@ import streamlit as st
 from kseg.measuring.batch import is_clutter
 from kseg.output import export
 from kseg.segmentation.model import Model
-from kseg.segmentation.model_file import load_model, model_json
+from kseg.segmentation.model_file import model_json
 from kseg.segmentation.settings import Settings
 from kseg.studies import charts
 from kseg.ui import cache, choices, classes, controls, shell, survey, widgets
@@ -44,7 +44,9 @@ with st.sidebar:
     with st.expander("Areas and pieces"):
         if source != OWN:
             classes.scale()
-        with_pieces = controls.choice(choices.BATCH_PIECES, st.toggle,
+        with_pieces = controls.choice(
+            choices.BATCH_PIECES,
+            st.toggle,
             help=(
                 "Adds the number and size of each class's connected patches. Clean the regions "
                 "first, or every speck counts."

@@ -129,9 +129,7 @@ if starts.open:
             "radii and keeps the pair that ends best, which matters more than the kernel does.",
             r"K = e^{-d^2/2\sigma^2} \qquad D = 2\,(1-K)",
         ):
-            lines = sketches.influences(
-                reach, slider("Kernel width, sigma", 0.1, 1.5, 0.5, 0.05)
-            )
+            lines = sketches.influences(reach, slider("Kernel width, sigma", 0.1, 1.5, 0.5, 0.05))
             widgets.chart(
                 charts.curves(sketches.LEVELS, lines, "Distance (levels)", "Adds to the potential"),
                 "kernel",

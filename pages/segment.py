@@ -1,47 +1,43 @@
-from dataclasses import replace
-from functools import partial
-from html import escape
-
 import streamlit as st
 
 from kseg.cluster.methods import STARTS
-from kseg.output import export, records, render
-from kseg.segmentation.model_file import model_json
-from kseg.ui import cache, choices, classes, components, controls, shell, views, widgets
-from kseg.ui.samples import SAMPLES
+from kseg.output import render
+from kseg.ui import cache, choices, components, controls, panels, shell, views, widgets
 
 space = shell.begin(__file__)
+item, settings, view = space.item, space.settings, space[choices.VIEW]
 with st.sidebar:
     controls.picture()
-    controls.clusters()
-    controls.method()
+    with st.container():
+        if view != views.REGIONS:
+            controls.clusters()
+            controls.method()
     controls.leave_out()
-    controls.cleaning()
+    if view != views.REGIONS:
+        controls.cleaning()
     controls.reset()
-item, settings = space.item, space.settings
 
 widgets.heading("Segment", "What regions does my picture have?")
 controls.problems()
 with st.container(horizontal=True, vertical_alignment="center", gap="medium"):
-    view = controls.choice(
-        choices.VIEW, st.pills, required=True, label_visibility="collapsed", wrap=True
-    )
+    controls.choice(choices.VIEW, st.pills, required=True, label_visibility="collapsed", wrap=True)
     three_starts = view not in (views.EACH, views.REGIONS) and controls.choice(
         choices.THREE_STARTS, st.toggle
     )
 
 with st.container(), st.spinner("Segmenting…"):
-    model = space.describe(cache.model(item, settings))
-    result = cache.result(item, model)
+    if view == views.REGIONS:
+        found = cache.regions(item, settings)
+    else:
+        model = space.describe(cache.model(item, settings))
+        result = cache.result(item, model)
 
 if three_starts:
     for start, slot in zip(
         ("random", "subtractive", "kernel-subtractive"), st.columns(3), strict=True
     ):
         with slot:
-            other = cache.result(
-                item, space.describe(cache.model(item, replace(settings, init=start)))
-            )
+            other = cache.result(item, space.describe(cache.model(item, settings.but(init=start))))
             detail = f"RMSE {other.rmse:.2f}, {other.iterations} iterations"
             widgets.tile(views.drawn(other, view, like=result), STARTS[start].title, detail)
 elif view == views.EACH:
@@ -60,93 +56,28 @@ elif view == views.EACH:
 else:
     left, right = st.columns(2)
     with left:
-        if settings.background is None:
-            widgets.tile(
-                cache.original(item), "Original", "{} × {} pixels".format(*result.picture.size)
-            )
-        else:
-            components.picker(
-                cache.original(item),
-                "Pick the background",
-                lambda at: space.change(background=result.picture.color_at(*at)),
-            )
-            widgets.note("Click the background in the picture to leave out its colour.")
+        panels.original(space)
     with right:
         if view == views.REGIONS:
-            with st.spinner("Finding regions…"):
-                image, count = views.regions(item, settings)
             widgets.tile(
-                image,
-                f"{count} connected regions",
+                render.for_screen(render.outlined(cache.picture(item), found.labels)),
+                f"{found.k} connected regions",
                 "as a person might draw them; k and the start do not apply",
             )
         else:
-            radii = f"ra = {result.ra:g}, rb = {result.rb:g}" if result.ra else ""
-            radii += " (as set under Method details)" * (
-                bool(radii) and (settings.ra, settings.rb) != ("auto", "auto")
-            )
-            title = (
-                f"{model.k} "
-                f"cluster{'s' * (model.k > 1)}{', chosen for you' * (settings.k == 'auto')}"
-            )
-            widgets.tile(views.drawn(result, view), title, radii)
+            widgets.tile(views.drawn(result, view), *panels.caption(result))
 
 left, right = st.columns(2)
-with left:
-    with st.container(horizontal=True, gap="medium"):
-        st.metric(
-            "RMSE",
-            f"{result.rmse:.2f}",
-            help="How far a pixel typically is from its centre, in levels of 255.",
-            width="content",
-        )
-        st.metric(
-            "PSNR",
-            f"{result.psnr:.1f} dB".replace("inf dB", "∞"),
-            help="The same error in decibels. Higher is better.",
-            width="content",
-        )
-        st.metric("Iterations", result.iterations, help="Rounds of refinement.", width="content")
-        st.metric(
-            "Time",
-            f"{1000 * model.seconds:.0f} ms",
-            help="To choose the starts and refine them.",
-            width="content",
-        )
-    widgets.palette(result, render.distinct_colors(model.k) if view == views.MAP else None)
-    credit = [f"Photo: {SAMPLES[item.key].credit}."] if item.key in SAMPLES else []
-    widgets.note(" ".join([widgets.denominator(result), *result.notes, *credit]))
-    with st.container(horizontal=True, gap="xsmall"):
-
-        def offer(kind: str) -> None:
-            title, ending = export.EXPORTS[kind][:2]
-            widgets.download(
-                title,
-                f"{export.stem(item.name)}-{ending}",
-                partial(cache.exported, item, model, kind),
-                help=f"Downloads {ending}, from the full-size picture.",
-            )
-
-        for kind in list(export.EXPORTS)[:3]:
-            offer(kind)
-        with st.popover("More"):
-            for kind in list(export.EXPORTS)[3:]:
-                offer(kind)
-            widgets.download("Model, to use again", "kseg-model.json", partial(model_json, model))
-with right:
-    components.run_cube(cache.table(item, settings), model)
-
-if (measuring := controls.fold(choices.MEASURING)).open:
-    with measuring:
-        classes.editor(model)
-        classes.scale()
-        with_pieces = controls.choice(choices.PIECES, st.toggle,
-            help="A piece is a connected patch. Clean the regions first, or every speck counts.",
-        )
-        with st.spinner("Counting…"):
-            rows = cache.class_pieces(item, model) if with_pieces else records.class_rows(result)
-        header = ["Class", *(title.capitalize() for title in next(iter(rows.values())))]
-        widgets.table(
-            header,
-            [[escape(name), *map(widgets.number, row.values())] for name, row in rows.items()],
-        )
+if view == views.REGIONS:
+    with left:
+        panels.region_numbers(item, settings, found)
+    with right:
+        components.regions_cube(cache.table(item, settings), found.centers)
+else:
+    with left:
+        panels.cluster_numbers(item, result, view == views.MAP)
+    with right:
+        components.run_cube(cache.table(item, settings), model)
+    if (measuring := controls.fold(choices.MEASURING)).open:
+        with measuring:
+            panels.measuring(item, result)

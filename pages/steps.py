@@ -4,10 +4,10 @@ import streamlit as st
 
 from kseg.lesson.animation import animation
 from kseg.lesson.stage import LARGEST_K
-from kseg.ui import components, controls, shell, teaching, widgets, workspace
+from kseg.ui import choices, components, controls, shell, teaching, widgets
+from kseg.ui.samples import web_file
 
-shell.begin(__file__)
-space = workspace.current()
+space = shell.begin(__file__)
 with st.sidebar:
     controls.picture()
     controls.clusters(LARGEST_K)
@@ -23,31 +23,26 @@ with st.container(key="heading"):
     widgets.heading(
         "Step by step", "How does it work? Press Next, and click any pixel to see its sums."
     )
-    if space.presenting:
-        st.html(f"<style>{components.web_file('presenting.css')}</style>")
-controls.problems()
+    if space[choices.PRESENT]:
+        st.html(f"<style>{web_file('presenting.css')}</style>")
 lesson = teaching.prepare(space)
 
 with st.container(horizontal=True, vertical_alignment="center"):
-    titles = {"run": "One run", "race": "Race", "place": "Place the starts"}
-    widgets.bound(
-        st.segmented_control,
-        "Lesson",
-        "lesson-view",
-        space.lesson_view,
-        partial(setattr, space, "lesson_view"),
-        options=list(titles),
-        format_func=titles.get,
-        required=True,
-        label_visibility="collapsed",
+    view = controls.choice(
+        choices.LESSON, st.segmented_control, required=True, label_visibility="collapsed"
     )
-    if space.lesson_view == "race":
+    is_search_in_vain = False
+    if view == choices.RACE:
         st.button("Another random start", on_click=lesson.next_seed)
-        if st.button("Find an unlucky start", help="The worst of 50 seeds."):
-            lesson.find_unlucky_seed()
-            st.rerun()
-    elif space.lesson_view == "place":
-        st.button("Place them again", on_click=lesson.place_again)
+        if st.button(
+            "Find an unlucky start", help=f"The worst of {teaching.SEEDS_SEARCHED} seeds."
+        ):
+            if lesson.find_unlucky_seed():
+                st.rerun()
+            is_search_in_vain = True
+    elif view == choices.PLACE:
+        st.button("Undo", on_click=lesson.undo, disabled=not lesson.has_placed)
+        st.button("Place them again", on_click=lesson.place_again, disabled=not lesson.has_placed)
     st.space("stretch")
     widgets.download(
         "GIF",
@@ -56,8 +51,13 @@ with st.container(horizontal=True, vertical_alignment="center"):
         help="This run as an animation for slides.",
         disabled=not lesson.models,
     )
-    widgets.bound(
-        st.toggle, "Present", "presenting", space.presenting, partial(setattr, space, "presenting")
-    )
+    is_presenting = controls.choice(choices.PRESENT, st.toggle)
 
-components.player(lesson.stage, lesson.lanes, lesson.probe, space.presenting, lesson.pick)
+# Over the lesson, which would otherwise jump away from the pointer.
+with st.container(key="notices"):
+    controls.problems()
+    if is_search_in_vain:
+        case = teaching.UNLUCKY_CASE | ({"present": "1"} if is_presenting else {})
+        widgets.notice(teaching.NO_UNLUCKY_START, "Open a race that has one", "steps", case)
+
+components.player(lesson.stage, lesson.lanes, lesson.probe, is_presenting, lesson.pick)

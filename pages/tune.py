@@ -1,13 +1,9 @@
-from dataclasses import replace
 from functools import partial
 
-import numpy as np
 import streamlit as st
 
-from kseg.cluster.choosing_k import LARGEST_K, suggest
-from kseg.segmentation.settings import DEFAULTS, SPECS
-from kseg.studies import charts, experiments, tuning
-from kseg.ui import cache, choices, controls, shell, views, widgets
+from kseg.studies import charts, tuning
+from kseg.ui import cache, choices, controls, shell, sweeps, views, widgets
 
 space = shell.begin(__file__)
 with st.sidebar:
@@ -17,7 +13,6 @@ with st.sidebar:
     controls.leave_out()
     controls.reset()
 item, settings = space.item, space.settings.uncleaned
-table = cache.table(item, settings)
 
 widgets.heading(
     "Tune", "Which k, radii and kernel should I use? Click one to use it on every page."
@@ -27,20 +22,12 @@ count, radii, kernels = controls.tabs(choices.TUNE_TAB)
 
 if count.open:
     with count:
-        advice = suggest(table.cloud(settings.space, settings.lightness))
-        base = settings if isinstance(settings.init, str) else replace(settings, init=DEFAULTS.init)
-        ks = range(1, min(LARGEST_K, len(table)) + 1)
-        results = {
-            k: cache.segmented(item, replace(base, k=k), 240)
-            for k in widgets.each(ks, "Trying each k…")
-        }
-        current = cache.model(item, settings).k
+        results, advice = sweeps.by_k(item, settings), cache.suggestion(item, settings)
+        current = advice.k if isinstance(settings.k, str) else settings.k
         st.markdown(f"**Suggested: k = {advice.k}.** {tuning.reasons(advice)}")
-        curve = charts.error_by_k(
-            {k: result.rmse for k, result in results.items()}, advice.k, current
-        )
+        errors = {k: result.rmse for k, result in results.items()}
         widgets.chart(
-            curve,
+            charts.error_by_k(errors, advice.k, current),
             "by-k",
             "Error against the number of clusters",
             lambda k, _: space.change(k=round(k)),
@@ -56,9 +43,8 @@ if count.open:
                         output_format="PNG",
                         alt=f"The picture in {k} colours",
                     )
-                    label = f"k = {k}{' ★' * (k == advice.k)}"
                     st.button(
-                        label,
+                        f"k = {k}{' ★' * (k == advice.k)}",
                         key=f"use-{k}",
                         on_click=partial(space.change, k=k),
                         type="primary" if k == current else "secondary",
@@ -67,26 +53,20 @@ if count.open:
 
 if radii.open:
     with radii:
-        base = tuning.with_radii(settings)
-        with widgets.progress("Trying pairs of radii…") as report:
-            found = cache.remembered(
-                item, ("radii", base), lambda: tuning.radius_map(table, base, report)
-            )
-        adopt = partial(space.change, init=base.init)
+        found = sweeps.by_radii(item, settings)
         with st.container(horizontal=True):
             for name, (ra, rb, error) in found.marks.items():
-                label = f"**{name}**: ra {ra:g}, rb {rb:g}, RMSE {error:.2f}"
                 st.button(
-                    label,
+                    f"**{name}**: ra {ra:g}, rb {rb:g}, RMSE {error:.2f}",
                     key=name,
-                    on_click=partial(adopt, ra=ra, rb=rb),
+                    on_click=partial(space.change, **found.changes(ra, rb)),
                     type="primary" if name == "Best" else "secondary",
                 )
         widgets.chart(
             charts.radius_heat(found),
             "by-radii",
             "Error over ra and rb",
-            lambda x, y: adopt(ra=found.ra[round(x)], rb=found.rb[round(y)]),
+            lambda x, y: space.change(**found.changes(found.ra[round(x)], found.rb[round(y)])),
         )
         widgets.note(
             f"{tuning.radii_verdict(found)} Paler is better. The map is estimated on coarse "
@@ -96,31 +76,14 @@ if radii.open:
 
 if kernels.open:
     with kernels:
-        names, sigmas = list(SPECS["kernel"].choices), sorted({*tuning.SIGMAS, settings.sigma})
-        base = replace(settings, init="kernel-subtractive")
-        pairs = [(kernel, sigma) for kernel in names for sigma in sigmas]
-        errors = [
-            cache.rmse(item, replace(base, kernel=kernel, sigma=sigma))
-            for kernel, sigma in widgets.each(pairs, "Trying kernels…")
-        ]
-        grid = np.reshape(errors, (len(names), len(sigmas)))
-        verdict = experiments.verdict(
-            {name.capitalize(): row.min() for name, row in zip(names, grid, strict=True)}
-        )
-        st.markdown(f"Each at its best sigma: {verdict}")
-        heat = charts.kernel_heat(
-            names,
-            sigmas,
-            grid,
-            (settings.kernel, settings.sigma) if settings.uses("kernel") else None,
-        )
+        grid = sweeps.by_kernel(item, settings)
+        st.markdown(f"Each at its best sigma: {grid.verdict}")
+        in_use = (settings.kernel, settings.sigma) if settings.uses("kernel") else None
         widgets.chart(
-            heat,
+            charts.kernel_heat(grid.kernels, grid.sigmas, grid.rmse, in_use),
             "by-kernel",
             "Error for each kernel and sigma",
-            lambda x, y: space.change(
-                init=base.init, kernel=names[round(y)], sigma=sigmas[round(x)]
-            ),
+            lambda x, y: space.change(**grid.changes(round(x), round(y))),
         )
         if "auto" in (settings.ra, settings.rb):
             widgets.note(

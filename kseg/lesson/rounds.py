@@ -6,10 +6,8 @@ from typing import Any
 
 import numpy as np
 
-from kseg.cluster import mixture
 from kseg.cluster.loop import largest_move
 from kseg.cluster.methods import REFINEMENTS
-from kseg.cluster.points import cheapest
 from kseg.lesson.stage import Frame, Stage, share_text
 from kseg.segmentation.clustered import ClusteredModel
 from kseg.segmentation.scores import tally_colors
@@ -49,7 +47,7 @@ class Replay:
     ) -> None:
         assert model.trace is not None
         self.stage, self.model, self.trace = stage, model, model.trace
-        self._x = np.vstack([stage.colors, np.ones(stage.colors.shape[1])])
+        self._x = stage.shown.cloud().points.whole.x
         self._belong = REFINEMENTS[model.settings.refine].memberships
         self._axes = {"right": max(last_round, 1), "top": max(highest_error, 1)}
         self._told = rounds_to_tell(model)
@@ -60,8 +58,8 @@ class Replay:
 
     def _labels(self, index: int) -> tuple[Array, Array]:
         """The clusters of the whole table and of the colours on show, after that many rounds."""
-        shown = cheapest(mixture.costs(self.trace.states[index], self._x))
-        return self.model.at_round(index).assign(self.stage.table), shown
+        model = self.model.at_round(index)
+        return model.assign(self.stage.table), model.assign(self.stage.shown)
 
     def _error(self, labels: Array, index: int, when: float) -> float:
         error = tally_colors(self.stage.table, labels, self.trace.states[index].centers).rmse
@@ -102,7 +100,7 @@ class Replay:
         if self._belong and (state.covariances is not None or self.model.settings.refine != "em"):
             strength = self._belong(state, self._x, self.model.settings).max(axis=0)
             cells = self.stage.cells.weights
-            sure = strength[-len(cells) :] @ cells / cells.sum()
+            sure = strength[self.stage.color_of_cell] @ cells / cells.sum()
             fade = np.linspace(0, 1, _STRENGTHS)[:, None, None]
             palette = (fade * state.centers + (1 - fade) * np.array(_MARKS[self._mark])).reshape(
                 -1, 3

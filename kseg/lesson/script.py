@@ -5,24 +5,33 @@ from dataclasses import replace
 
 import numpy as np
 
-from kseg.cluster import mixture
 from kseg.cluster.methods import REFINEMENTS
-from kseg.color.spaces import to_hex
+from kseg.cluster.points import Clusters
+from kseg.color.spaces import to_bytes, to_hex
 from kseg.lesson import starts
 from kseg.lesson.rounds import Replay, rounds_to_tell, schedule
 from kseg.lesson.stage import LARGEST_K, Frame, Stage
 from kseg.output.records import Row
+from kseg.picture.table import count_colors
 from kseg.segmentation.clustered import ClusteredModel
 from kseg.segmentation.settings import Settings
 from kseg.studies.experiments import beats, rmse_of
 from kseg.support.arrays import Array
 
+Spots = Sequence[tuple[float, float]]  # places in the picture, as fractions of its size
 
-def teachable(settings: Settings, k: int) -> Settings:
-    """The nearest settings that the RGB cube can show truthfully, and legibly."""
-    init = settings.init if isinstance(settings.init, str) else settings.init[:LARGEST_K]
-    k = min(k, LARGEST_K) if isinstance(init, str) else len(init)
-    return replace(settings.uncleaned, k=k, init=init, space="rgb")
+
+def in_rgb(settings: Settings) -> Settings:
+    """The nearest settings that the RGB cube can show truthfully."""
+    return settings.uncleaned.but(features="color", space="rgb")
+
+
+def with_few_clusters(settings: Settings, k: int) -> Settings:
+    """k of them, or as many as are legible."""
+    k = min(k, LARGEST_K)
+    return settings.but(
+        k=k, init=settings.init if isinstance(settings.init, str) else settings.init[:k]
+    )
 
 
 def _refinements(stage: Stage, models: Sequence[ClusteredModel]) -> list[list[Frame]]:
@@ -33,13 +42,18 @@ def _refinements(stage: Stage, models: Sequence[ClusteredModel]) -> list[list[Fr
     return [list(Replay(stage, model, last, highest).frames(schedule(last))) for model in models]
 
 
-def one_run(stage: Stage, model: ClusteredModel) -> list[Frame]:
+def one_run(stage: Stage, model: ClusteredModel, spots: Spots = ()) -> list[Frame]:
+    """`spots` are where starts were placed by hand. They stay marked throughout."""
     chosen = (
         [starts.all_at_once(stage, model)]
         if model.seeds.peaks is None
         else starts.subtractive(stage, model)
     )
-    return [starts.opening(stage, model.k), *chosen, *_refinements(stage, [model])[0]]
+    frames = [starts.opening(stage, model.k), *chosen, *_refinements(stage, [model])[0]]
+    if not spots:
+        return frames
+    frames[0] = replace(frames[0], centers=model.seeds.centers)
+    return [replace(frame, spots=list(spots)) for frame in frames]
 
 
 def race(stage: Stage, models: Sequence[ClusteredModel]) -> list[list[Frame]]:
@@ -57,29 +71,37 @@ def race(stage: Stage, models: Sequence[ClusteredModel]) -> list[list[Frame]]:
     return lanes
 
 
-def placing(stage: Stage, placed: Sequence[Array], k: int) -> Frame:
+def placing(stage: Stage, placed: Sequence[Sequence[float]], spots: Spots, k: int) -> Frame:
     sentence = (
         "Click a colour in the picture. Or move the cross with the arrow keys and press Enter."
     )
     return stage.plain(
-        f"Place start {len(placed) + 1} of {k}", sentence, np.reshape(placed, (-1, 3))
+        f"Place start {len(placed) + 1} of {k}",
+        sentence,
+        np.reshape(placed, (-1, 3)),
+        spots=list(spots),
     )
 
 
 def worked_out(color: Array, frame: Frame, model: ClusteredModel) -> list[Row]:
     """A pixel's distance to each of the frame's centres, with the numbers that go into it."""
-    x = np.append(color, 1.0)[:, None]
-    offsets = np.abs(frame.centers.round(1) - color)
-    remarks = [""] * len(offsets)
-    if len(offsets):
-        remarks[np.square(frame.centers - color).sum(axis=1).argmin()] = "nearest"
+    if not len(frame.centers):
+        return []
+    offsets, pixel = (
+        np.abs(frame.centers.round(1) - color),
+        count_colors(to_bytes(color)[None, None]),
+    )
+    then = (
+        model.with_clusters(Clusters(frame.centers))
+        if frame.round is None
+        else model.at_round(frame.round)
+    )
+    taker = then.assign(pixel)[0]
+    remarks = ["nearest" if index == taker else "" for index in range(then.k)]
     belong = REFINEMENTS[model.settings.refine].memberships
     if belong and frame.round is not None:
-        state = model.at_round(frame.round).clusters
-        remarks = [f"belongs {share:.0%}" for share in belong(state, x, model.settings)[:, 0]]
-        taker = int(mixture.costs(state, x).argmin())
-    else:
-        taker = remarks.index("nearest") if remarks else -1
+        shares = belong(then.clusters, pixel.cloud().points.whole.x, model.settings)[:, 0]
+        remarks = [f"belongs {share:.0%}" for share in shares]
     return [
         {
             "hex": to_hex(center),

@@ -29,6 +29,7 @@ class Frame:
     ring: dict[str, Any] | None = None
     chart: dict[str, Any] | None = None
     round: int | None = None  # which of the trace's states the centres are
+    on_the_cube: str = ""  # more of the sentence, for where the cube is shown
 
 
 def rgb_text(color: Array) -> str:
@@ -47,28 +48,31 @@ class Stage:
         self.table = table
         self.cells = table.cloud().for_display
         self.included = True if self.picture.visible is None else self.picture.visible
-        self._shown = count_colors(self.picture.pixels)
-        codes = color_codes(self.picture.pixels, np.uint32).reshape(self.picture.pixels.shape[:2])
-        self._color_of_pixel = np.searchsorted(self._shown.codes, codes)
+        pixels, cells = self.picture.pixels, to_bytes(self.cells.values.T)
+        colors = np.vstack([pixels.reshape(-1, 3), cells])
+        self.shown = count_colors(colors[None])  # the colours of the picture and of the cloud
+        entries = np.searchsorted(self.shown.codes, color_codes(colors, np.uint32))
+        self._color_of_pixel = entries[: -len(cells)].reshape(pixels.shape[:2])
+        self.color_of_cell = entries[-len(cells) :]
         self.original = render.for_screen(render.original(self.picture))
 
-    @property
-    def colors(self) -> Array:
-        """3 x n: the colours on show in the picture, then the cells of the cloud."""
-        return np.hstack([self._shown.rgb, self.cells.values])
+    def counts(self, at: tuple[float, float]) -> bool:
+        """Whether the pixel at those fractions of the width and height is included."""
+        height, width = self.picture.pixels.shape[:2]
+        visible = self.picture.visible
+        return visible is None or bool(visible[int(at[1] * height), int(at[0] * width)])
 
     def draw(self, indices: Array, palette: Array) -> tuple[bytes, Array]:
-        """The picture and the cloud, with each of `colors` replaced by its entry in the palette."""
+        """The picture and the cloud, each shown colour replaced by its entry in the palette."""
         labels = np.where(self.included, indices[self._color_of_pixel], -1)
-        return render.for_screen(render.painted(labels, palette)), to_bytes(palette)[
-            indices[len(self._shown) :]
-        ]
+        image = render.for_screen(render.painted(labels, palette))
+        return image, to_bytes(palette)[indices[self.color_of_cell]]
 
     def locate(self, color: Array) -> tuple[float, float]:
         """Where the picture has a patch most like that colour, as fractions of its size."""
         from scipy.ndimage import uniform_filter
 
-        offsets = np.sqrt(np.square(self._shown.rgb.T - color).sum(axis=1), dtype=np.float32)
+        offsets = np.sqrt(np.square(self.shown.rgb.T - color).sum(axis=1), dtype=np.float32)
         unlike = np.where(self.included, offsets[self._color_of_pixel], 500)
         row, column = np.unravel_index(
             (unlike + uniform_filter(unlike, 21, mode="constant", cval=200)).argmin(), unlike.shape
@@ -78,7 +82,8 @@ class Stage:
     def plain(self, title: str, sentence: str, centers: Array | None = None, **more: Any) -> Frame:
         """The picture and the cloud in their own colours, with any centres marked on both."""
         centers = np.empty((0, 3)) if centers is None else centers
-        spots = [self.locate(center) for center in centers]
+        if "spots" not in more:
+            more["spots"] = [self.locate(center) for center in centers]
         return Frame(
             title,
             sentence,
@@ -86,6 +91,5 @@ class Stage:
             to_bytes(self.cells.values.T),
             "The picture",
             centers,
-            spots=spots,
             **more,
         )

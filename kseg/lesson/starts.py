@@ -6,13 +6,14 @@ from typing import Any
 import numpy as np
 
 from kseg.cluster.seeding import landscape_for
-from kseg.cluster.subtractive import influence, kernel_distances
+from kseg.cluster.subtractive import kernel_distances
 from kseg.lesson.stage import Frame, Stage, rgb_text, share_text
 from kseg.output import render
 from kseg.segmentation.clustered import ClusteredModel
-from kseg.support.arrays import Array, spans
+from kseg.support.arrays import Array
 
 _SHADES = 48
+_BLENDED = 4
 _DIAGONAL = 255 * 3**0.5
 _HOW_CHOSEN = {
     "random": "are pixels drawn at random, with seed {seed}. Another seed gives other starts.",
@@ -28,8 +29,9 @@ def opening(stage: Stage, k: int) -> Frame:
     pixels, colors = int(stage.table.counts.sum()), len(stage.table)
     return stage.plain(
         "Every pixel is a point",
-        f"The {pixels:,} pixels have {colors:,} different colours. Each sits in the cube at its "
-        f"red, green and blue. We want just {k} to stand for them all.",
+        f"The {pixels:,} pixels have {colors:,} different colours. We want just {k} to stand "
+        "for them all.",
+        on_the_cube="Each sits in the cube at its red, green and blue.",
     )
 
 
@@ -62,7 +64,7 @@ def _ring(
     """The sphere where D = radius^2, at which a colour's influence has fallen to 2%."""
     levels, felt = felt_distances(center, model.settings.kernel_in_use, model.settings.sigma)
     reach = float(np.interp(radius**2, felt, levels))
-    words = "across the whole cube" if reach >= _DIAGONAL else f"about {reach:.0f} levels"
+    words = "to every colour" if reach >= _DIAGONAL else f"about {reach:.0f} levels"
     return {"center": center.tolist(), "radius": reach, "label": f"{name} = {radius:g}"}, words
 
 
@@ -103,6 +105,8 @@ def _peak_chart(peaks: Array, k: int) -> dict[str, Any]:
 
 def subtractive(stage: Stage, model: ClusteredModel) -> Iterator[Frame]:
     """The potential, then each peak taken and its neighbourhood flattened."""
+    from scipy.spatial import KDTree
+
     settings, starts, peaks, ra, rb = (
         model.settings,
         model.seeds.centers,
@@ -112,31 +116,21 @@ def subtractive(stage: Stage, model: ClusteredModel) -> Iterator[Frame]:
     )
     assert peaks is not None and ra is not None and rb is not None
     landscape = landscape_for(stage.table.cloud(), model.k, settings)
-    cells = landscape.points
-    # The potential is smooth, so it is worked out on a grid of colours four levels apart.
-    codes, which = np.unique(
-        np.array([1, 64, 4096]) @ (stage.colors.astype(int) >> 2), return_inverse=True
+    # The engine knows the potential at its candidates, and a colour shows that of those around it.
+    distances, around = KDTree(landscape.points.values.T).query(
+        stage.shown.rgb.T, range(1, min(_BLENDED, len(landscape.points)) + 1)
     )
-    grid = np.array([codes & 63, codes >> 6 & 63, codes >> 12]) * 4 + 1.5
-
-    def pull(colors: Array, sources: Array, radius: float) -> Array:
-        return influence(
-            kernel_distances(colors, sources, settings.kernel_in_use, settings.sigma), radius
-        )
-
-    potential = np.concatenate(
-        [
-            pull(grid[:, part], cells.values, ra) @ landscape.shares
-            for part in spans(len(codes), 200)
-        ]
-    )
+    blend = 1 / (distances**2 + 1e-6)
+    blend /= blend.sum(axis=1, keepdims=True)
+    potential = landscape.potential(ra)
+    picks = landscape.pick(model.k, np.array([ra]), np.array([rb])).indices[0]
     spots = [stage.locate(start) for start in starts]
     palette = render.heat_colors(np.linspace(0, 1, _SHADES))
 
     def frame(title: str, sentence: str, taken: int, **more: Any) -> Frame:
         # The square root keeps the lower peaks visible beside the first.
-        shade = np.sqrt(np.clip(potential / peaks[0], 0, 1))
-        image, cloud = stage.draw(np.rint(shade * (_SHADES - 1)).astype(np.int16)[which], palette)
+        shade = np.sqrt(np.clip((potential[around] * blend).sum(axis=1) / peaks[0], 0, 1))
+        image, cloud = stage.draw(np.rint(shade * (_SHADES - 1)).astype(np.int16), palette)
         more.setdefault("chart", _peak_chart(peaks[:taken], model.k) if taken else None)
         return Frame(
             title,
@@ -151,10 +145,10 @@ def subtractive(stage: Stage, model: ClusteredModel) -> Iterator[Frame]:
 
     ring, reach = _ring(starts[0], "ra", ra, model)
     sentence = (
-        f"A colour's potential counts the pixels near it. The circle, ra, reaches {reach}. The "
+        f"A colour's potential counts the pixels near it: ra reaches {reach}. The "
         "crowded colours glow."
     )
-    yield frame("Where are the crowds?", sentence, 0, ring=ring)
+    yield frame("Where are the crowds?", sentence, 0, ring=ring, on_the_cube="The circle is ra.")
     if settings.kernel_in_use != "linear":
         levels, felt = felt_distances(starts[0], settings.kernel, settings.sigma)
         near, far = np.sqrt(np.interp([50, 400], levels, felt))
@@ -194,8 +188,7 @@ def subtractive(stage: Stage, model: ClusteredModel) -> Iterator[Frame]:
         )
         yield frame(f"Take peak {number}", sentence, number, ring=_ring(start, "ra", ra, model)[0])
         if number < model.k:
-            source = cells.values[:, [np.square(cells.members.T - start).sum(axis=1).argmin()]]
-            potential = potential - peak * pull(grid, source, rb)[:, 0]
+            potential = landscape.flattened(potential[None], picks[[number - 1]], np.array([rb]))[0]
             ring, reach = _ring(start, "rb", rb, model)
             sentence = (
                 f"Potential is taken away around start {number}, as far as rb reaches: {reach}. "

@@ -15,6 +15,11 @@ from kseg.support.arrays import Array
 ACCENT = "#c8501e"
 GREY = "#8a8f98"
 RMSE_AXIS = "RMSE (levels)"
+SCORE_GROUPS = {
+    "RMSE and PSNR": ["rmse", "psnr"],
+    "Iterations and time": ["iterations", "seconds"],
+    "Agreement with people": ["pri", "vi", "covering"],
+}
 SCORES = {
     "rmse": "RMSE (levels), lower is better",
     "psnr": "PSNR (dB), higher is better",

@@ -2,22 +2,19 @@
 
 from __future__ import annotations
 
-import time
-from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import replace
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from kseg.picture.picture import Picture, as_picture
 from kseg.segmentation.clustered import ClusteredModel
-from kseg.segmentation.fitting import fit_table
-from kseg.segmentation.regions import regions
+from kseg.segmentation.fitting import fit_scene
 from kseg.segmentation.result import Result, label
 from kseg.segmentation.scene import Table, included, prepare
-from kseg.segmentation.scores import agreement, psnr, tally_colors, tally_pixels
+from kseg.segmentation.scores import Agreement, agreement, tally_colors
 from kseg.segmentation.settings import Settings
-from kseg.shapes.pieces import find_pieces
+from kseg.studies.regions import Regions, find_regions
 from kseg.support.arrays import Array
 
 if TYPE_CHECKING:
@@ -39,45 +36,36 @@ REGIONS = "Regions"
 REPEATABLE = ("Kernel-subtractive k-means", "Subtractive + k-means")
 TIE = 0.005  # errors within this fraction of each other are a tie
 
+Run = Result[ClusteredModel] | Regions
+
 
 def settings_for(method: str, settings: Settings) -> Settings:
     if method not in METHODS:
         raise ValueError(f"methods must be among {', '.join([*METHODS, REGIONS])}, not {method!r}")
     init, refine = METHODS[method]
-    return replace(settings, init=init, refine=refine)
+    return settings.but(init=init, refine=refine)
 
 
-def score_row(method: str, result: Result) -> dict[str, Any]:
-    return {
-        "method": method,
-        "rmse": result.rmse,
-        "psnr": result.psnr,
-        "iterations": result.iterations,
-        "seconds": result.model.seconds,
-    }
-
-
-def run_regions(picture: Picture) -> tuple[Array, Array, dict[str, Any]]:
-    """Regions as one more method: its labels, each region's mean colour, and its row of scores."""
-    began = time.perf_counter()
-    labels = regions(picture)
-    seconds = time.perf_counter() - began
-    colors = mean_colors(picture.pixels, labels)
-    rmse = tally_pixels(picture.pixels, labels, colors).rmse
-    return (
-        labels,
-        colors,
-        {"method": REGIONS, "rmse": rmse, "psnr": psnr(rmse), "iterations": 0, "seconds": seconds},
+def score_row(method: str, run: Run) -> dict[str, Any]:
+    iterations, seconds = (
+        (run.iterations, run.model.seconds) if isinstance(run, Result) else (0, run.seconds)
     )
+    scores = {"rmse": run.rmse, "psnr": run.psnr, "iterations": iterations, "seconds": seconds}
+    return {"method": method, **scores}
 
 
-def mean_colors(pixels: Array, labels: Array) -> Array:
-    pieces = find_pieces(labels)
-    own, sums = pieces.labels + 1, pieces.mean_colors(pixels) * pieces.sizes
-    return (
-        np.array([np.bincount(own, channel)[1:] for channel in sums]).T
-        / np.bincount(own, pieces.sizes)[1:, None]
-    )
+def run_methods(
+    methods: Iterable[str],
+    settings: Settings,
+    segment: Callable[[Settings], Result[ClusteredModel]],
+    regions: Callable[[Settings], Regions],
+    against_people: Callable[[Run], Agreement | None],
+) -> Iterator[tuple[Run, dict[str, Any]]]:
+    """Each method's run, with its row of scores. The callables do the work, or recall it."""
+    for method in methods:
+        run = regions(settings) if method == REGIONS else segment(settings_for(method, settings))
+        scores = against_people(run)
+        yield run, score_row(method, run) | (scores._asdict() if scores else {})
 
 
 def compare(
@@ -99,15 +87,14 @@ def compare(
     scene = prepare(picture, shared)
     # Without ground truth or cleaning the scores need no pixels, so a single one is painted.
     canvas = scene if truth is not None or shared.cleans else scene.reduced(1)
-    rows = []
-    for method in methods:
-        if method == REGIONS:
-            labels, _, row = run_regions(included(picture, shared))
-        else:
-            result = label(fit_table(scene.table, settings_for(method, shared)), canvas)
-            labels, row = result.labels, score_row(method, result)
-        rows.append(row if truth is None else row | agreement(labels, truth)._asdict())
-    return pd.DataFrame(rows)
+    runs = run_methods(
+        methods,
+        shared,
+        lambda own: label(fit_scene(scene, own), canvas),
+        lambda own: find_regions(included(picture, own)),
+        lambda run: None if truth is None else agreement(run.labels, truth),
+    )
+    return pd.DataFrame([row for _, row in runs])
 
 
 def rmse_of(model: ClusteredModel, table: Table) -> float:
@@ -123,23 +110,31 @@ def error_by_round(model: ClusteredModel, table: Table) -> dict[int, float]:
     return {int(index): rmse_of(model.at_round(int(index), table), table) for index in rounds}
 
 
-def match(reference: Array, centers: Array) -> Array:
-    """For each centre, the index of its partner in `reference`; those left over get new indices."""
+def match(reference: Array, labels: Array, k: int, weights: Array | None = None) -> Array:
+    """For each of k labels, its partner in `reference`, so that partners share the most pixels.
+
+    Both label the same things, with -1 for left out. Those left over get new numbers.
+    """
     from scipy.optimize import linear_sum_assignment
 
-    costs = np.zeros((len(centers), max(len(centers), len(reference))))
-    costs[:, : len(reference)] = np.square(centers[:, None] - reference).sum(axis=2)
-    return linear_sum_assignment(costs)[1]
+    size = max(k, int(reference.max()) + 1)
+    counted = (reference >= 0) & (labels >= 0)
+    pairs = labels[counted].astype(np.intp) * size + reference[counted]
+    shared = np.bincount(pairs, None if weights is None else weights[counted], k * size)
+    return linear_sum_assignment(shared.reshape(k, size), maximize=True)[1]
 
 
-def matched_labels(reference: Result, result: Result) -> Array:
-    return np.append(match(reference.centers, result.centers), -1)[result.labels]
+def partners_in(reference: Result, result: Result) -> Array:
+    return match(reference.labels, result.labels, result.k)
 
 
-def disagreement(first: ClusteredModel, second: ClusteredModel, table: Table) -> float:
-    """The share of the whole picture that two models put in clusters that are not partners."""
-    differ = first.assign(table) != match(first.centers, second.centers)[second.assign(table)]
-    return float(table.counts[differ].sum() / table.counts.sum())
+def disagreement(
+    first: ClusteredModel, second: ClusteredModel, table: Table
+) -> tuple[Array, float]:
+    """The second's partners in the first, and the share of the picture that is not in partners."""
+    one, other = first.assign(table), second.assign(table)
+    partners = match(one, other, second.k, table.counts)
+    return partners, float(table.counts[one != partners[other]].sum() / table.counts.sum())
 
 
 def beats(error: float, rival: float) -> bool:

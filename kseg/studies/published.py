@@ -1,10 +1,10 @@
 """The published six-method comparison: its settings, its figures, and which claims hold."""
 
 import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping
 
 from kseg.segmentation.settings import Settings
-from kseg.studies.experiments import SIX, TIE, beats
+from kseg.studies.experiments import SIX, TIE, beats, in_words
 
 SETTINGS = Settings(k=3, ra=0.5, rb=1.2)
 PSNR_OFFSET = 20 * math.log10(255)
@@ -32,6 +32,11 @@ LIMITS_NOTE = (
 )
 
 
+def is_repeated_by(settings: Settings, methods: Collection[str]) -> bool:
+    neutral = settings.but(init=SETTINGS.init, refine=SETTINGS.refine, seed=SETTINGS.seed)
+    return neutral == SETTINGS and set(methods) == set(SIX)
+
+
 def side_by_side(rmse: Mapping[str, float]) -> list[dict[str, str]]:
     """A row per method: our mean RMSE on the study's scale, beside its three pairs of figures."""
     rows = []
@@ -48,38 +53,57 @@ def side_by_side(rmse: Mapping[str, float]) -> list[dict[str, str]]:
     return rows
 
 
-def findings(rmse: Mapping[str, float], by_picture: Sequence[Mapping[str, float]]) -> list[str]:
-    """Which of the study's claims hold, from the mean errors and each picture's."""
-    proposed, plain = rmse[SIX[-1]], rmse["K-means"]
-    pairs = [(errors[SIX[-1]], min(errors[rival] for rival in SIX[:-1])) for errors in by_picture]
-    wins = sum(beats(own, rival) for own, rival in pairs)
-    losses = sum(beats(rival, own) for own, rival in pairs)
-    holds = (
+def _judged(claim: str, holds: Mapping[str, bool], evidence: Mapping[str, str]) -> str:
+    count = sum(holds.values())
+    verdict = (
         "Reproduces"
-        if wins == len(pairs)
-        else "Reproduces in part"
-        if wins
+        if count == len(holds)
+        else f"Reproduces in part, on {count} of {len(holds)} pictures"
+        if count
         else "Does not reproduce"
     )
-    first = (
-        f"{holds}: in the study, kernel-subtractive k-means beats every other method on every "
-        f"picture. Here it wins on {wins}, only ties on {len(pairs) - wins - losses} and loses on "
-        f"{losses} (a tie is an RMSE within {TIE:.1%})."
-    )
-    ratio = (proposed / plain) ** 2 if plain else 1
-    worst = max(SIX, key=rmse.__getitem__)
-    is_last = all(
-        beats(rmse[other], rmse["Subtractive"]) for other in SIX if other != "Subtractive"
-    )
+    return f"{verdict}: {claim} " + " ".join(f"{name}: {evidence[name]}." for name in holds)
+
+
+def _alone_at_the_end(
+    claim: str, method: str, is_best: bool, by_picture: Mapping[str, Mapping[str, float]]
+) -> str:
+    """Judge a claim that one method has the lowest error, or the highest, by more than a tie."""
+    holds, evidence = {}, {}
+    for name, errors in by_picture.items():
+        rivals = {other: errors[other] for other in SIX if other != method}
+        own, rival = errors[method], (min if is_best else max)(rivals.values())
+        pair = (own, rival) if is_best else (rival, own)
+        holds[name] = beats(*pair)
+        answer = "yes" if holds[name] else "no" if beats(*pair[::-1]) else "a tie"
+        who = in_words([other for other, error in rivals.items() if error == rival])
+        evidence[name] = f"{answer}, RMSE {own:.2f} against {rival:.2f} for {who}"
+    return _judged(claim, holds, evidence)
+
+
+def findings(by_picture: Mapping[str, Mapping[str, float]]) -> list[str]:
+    """Which of the study's claims hold on which pictures, from each one's RMSE by method."""
+    ratios = {
+        name: (errors[SIX[-1]] / errors["K-means"]) ** 2 if errors["K-means"] else 1
+        for name, errors in by_picture.items()
+    }
     return [
-        first,
-        f"{'Reproduces' if ratio < 0.6 else 'Does not reproduce'}: the study reports about half "
-        f"the error of k-means. Here it is {ratio:.0%} of it, on the study's scale.",
-        "Reproduces: subtractive clustering with no refinement has the highest error (RMSE "
-        f"{rmse[worst]:.2f})."
-        if is_last
-        else (
-            "Does not reproduce: subtractive clustering with no refinement is not alone in last "
-            f"place (RMSE {rmse['Subtractive']:.2f}; the highest is {rmse[worst]:.2f})."
+        _alone_at_the_end(
+            "kernel-subtractive k-means beats every other method (a tie is an RMSE within "
+            f"{TIE:.1%}).",
+            SIX[-1],
+            True,
+            by_picture,
+        ),
+        _judged(
+            "it has about half the error of k-means, on the study's scale.",
+            {name: ratio < 0.6 for name, ratio in ratios.items()},
+            {name: f"{ratio:.0%} of it" for name, ratio in ratios.items()},
+        ),
+        _alone_at_the_end(
+            "subtractive clustering with no refinement has the highest error.",
+            "Subtractive",
+            False,
+            by_picture,
         ),
     ]

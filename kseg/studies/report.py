@@ -1,18 +1,17 @@
 """A comparison as files: a labelled grid, and one HTML page that needs nothing else."""
 
 import io
-import textwrap
 from collections.abc import Mapping, Sequence
 from dataclasses import asdict
 from html import escape
 
 import pandas as pd
-from PIL import Image, ImageDraw, ImageFont, ImageOps
+from PIL import Image, ImageDraw, ImageOps
 
-from kseg.output import render
+from kseg.output import export, render
 from kseg.output.records import Row
 from kseg.segmentation.settings import Settings
-from kseg.studies import charts
+from kseg.studies import charts, lettering
 
 Grid = Mapping[str, Mapping[str, bytes]]  # for each picture, each column's title and image
 
@@ -39,8 +38,11 @@ def score_table(rows: Sequence[Row]) -> pd.DataFrame:
     return table[[name for name in HEADINGS if name in table]].rename(columns=HEADINGS)
 
 
+def table_csv(rows: Sequence[Row]) -> bytes:
+    return export.csv_bytes(score_table(rows).round(4).fillna("").to_dict("records"))
+
+
 def grid_png(grid: Grid) -> bytes:
-    font = ImageFont.load_default(22)
     strips = []
     for name, tiles in grid.items():
         images = [
@@ -53,10 +55,10 @@ def grid_png(grid: Grid) -> bytes:
             "white",
         )
         draw = ImageDraw.Draw(strip)
-        draw.text((_GAP, 6), textwrap.shorten(name, 200), "black", font, stroke_width=0.4)
+        lettering.write(draw, (_GAP, 2), name[:200], 24)
         for column, (title, image) in enumerate(zip(tiles, images, strict=True)):
             left = _GAP + column * (_TILE + _GAP)
-            draw.text((left, _LINE + 2), title, "black", font)
+            lettering.write(draw, (left, _LINE), title, 22)
             strip.paste(image, (left, 2 * _LINE))
         strips.append(strip)
     sheet, top = Image.new("RGB", (strips[0].width, sum(strip.height for strip in strips))), 0
@@ -69,7 +71,7 @@ def grid_png(grid: Grid) -> bytes:
 def report_html(
     grid: Grid,
     rows: Sequence[Row],
-    settings: Settings,
+    settings: Mapping[str, Settings],  # each picture has its own crop and background
     sentences: Sequence[str],
     printed: Sequence[Row] = (),
 ) -> bytes:
@@ -104,14 +106,11 @@ def report_html(
             "<h2>Beside the published “RMSE” / PSNR</h2>",
             pd.DataFrame(printed).to_html(index=False, border=0),
         ]
-    shared = {
-        name: str(value)
-        for name, value in asdict(settings).items()
-        if name not in ("init", "refine")
-    }
-    parts += [
-        "<h2>Settings</h2>",
-        pd.DataFrame(shared.items()).to_html(index=False, header=False, border=0),
-        "</html>",
-    ]
+    used = pd.DataFrame(
+        {
+            picture: {name: str(value) for name, value in asdict(own).items()}
+            for picture, own in settings.items()
+        }
+    ).drop(["init", "refine"])
+    parts += ["<h2>Settings</h2>", used.to_html(border=0), "</html>"]
     return "\n".join(parts).encode(errors="replace")

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
 
@@ -12,6 +13,7 @@ from kseg.cluster.seeding import landscape_for
 from kseg.color.spaces import to_bytes
 from kseg.picture.table import ColorTable, color_codes
 from kseg.segmentation.fitting import fit_table
+from kseg.segmentation.scene import Table, cloud_of
 from kseg.segmentation.settings import Settings
 from kseg.studies import published
 from kseg.studies.experiments import rmse_of, verdict
@@ -23,7 +25,7 @@ _STEPS = 11
 
 def with_radii(settings: Settings) -> Settings:
     """The settings, with the default start if theirs has no radii."""
-    return settings if settings.uses("ra") else replace(settings, init="kernel-subtractive")
+    return settings if settings.uses("ra") else settings.but(init="kernel-subtractive")
 
 
 @dataclass(frozen=True)
@@ -33,10 +35,19 @@ class RadiusMap:
     rmse: Array  # rb x ra, estimated on cells
     ran_out: Array  # rb x ra: how many starts came after the potential was used up
     marks: dict[str, tuple[float, float, float]]  # ra, rb and the whole picture's RMSE
+    settings: Settings
+
+    def changes(self, ra: float, rb: float) -> dict[str, Any]:
+        """The settings to change to get those radii. If they are in use, they stay automatic."""
+        if (ra, rb) == self.marks["Current"][:2]:
+            return {"init": self.settings.init}
+        return {"init": self.settings.init, "ra": ra, "rb": rb}
 
 
-def _cell_table(table: ColorTable) -> ColorTable:
-    """A small table with one colour for each coarse cell."""
+def _cell_table(table: Table) -> Table:
+    """A small table with one colour for each coarse cell. Pieces are few already."""
+    if not isinstance(table, ColorTable):
+        return table
     cells = table.cloud().rough
     codes, which = np.unique(color_codes(to_bytes(cells.values.T), np.uint32), return_inverse=True)
     return ColorTable(codes, np.bincount(which, cells.weights).astype(np.int64))
@@ -52,9 +63,7 @@ def _axis(steps: Array, marked: list[float]) -> list[float]:
     return sorted({*apart, *marked})
 
 
-def radius_map(
-    table: ColorTable, settings: Settings, report: Callable[[float], object]
-) -> RadiusMap:
+def radius_map(table: Table, settings: Settings, report: Callable[[float], object]) -> RadiusMap:
     """`settings` must have a start with radii. `report` hears the fraction done."""
     current = fit_table(table, settings)
     assert current.seeds.ra is not None and current.seeds.rb is not None
@@ -63,7 +72,7 @@ def radius_map(
         "Current": (current.seeds.ra, current.seeds.rb),
     }
     cells = _cell_table(table)
-    landscape = landscape_for(table.cloud(settings.space, settings.lightness), current.k, settings)
+    landscape = landscape_for(cloud_of(table, settings), current.k, settings)
     unit = landscape.spread / np.sqrt(current.k)
     ra, rb = (
         _axis(unit * np.geomspace(*span, _STEPS), [pair[axis] for pair in named.values()])
@@ -79,13 +88,13 @@ def radius_map(
     for indices, starts in zip(np.sort(picks.indices), landscape.starts(picks), strict=True):
         if (key := indices.tobytes()) not in known:
             trace = refine(
-                cells.cloud(settings.space, settings.lightness),
+                cloud_of(cells, settings),
                 starts,
                 replace(settings, tolerance=max(settings.tolerance * ROUGH_TOLERANCE, 0.05)),
             )
             known[key] = (
                 max(
-                    rmse_of(current.with_clusters(trace.states[-1]), cells) ** 2 + inside,
+                    rmse_of(current.with_clusters(trace.states[-1], cells), cells) ** 2 + inside,
                     0,
                 )
                 ** 0.5
@@ -106,9 +115,8 @@ def radius_map(
         [marks["Current"], marks["Published"], *finalists], key=lambda mark: round(mark[2], 3)
     )
     shape = len(rb), len(ra)
-    return RadiusMap(
-        ra, rb, np.reshape(estimates, shape), (picks.peaks <= 0).sum(axis=1).reshape(shape), marks
-    )
+    ran_out = (picks.peaks <= 0).sum(axis=1).reshape(shape)
+    return RadiusMap(ra, rb, np.reshape(estimates, shape), ran_out, marks, settings)
 
 
 def radii_verdict(found: RadiusMap) -> str:

@@ -1,26 +1,40 @@
-"""Keeping memory bounded: a cache limited in bytes, and a queue for work on whole pictures."""
+"""Keeping memory bounded: a cache limited in bytes, and queues for work on whole pictures."""
 
+import gc
+import sys
 import threading
-from collections import OrderedDict
-from collections.abc import Callable, Hashable, Iterator
+from collections import OrderedDict, deque
+from collections.abc import Callable, Hashable, Iterator, Mapping
 from contextlib import contextmanager
-from dataclasses import is_dataclass
+from types import FunctionType, ModuleType
 from typing import Any, TypeVar
+
+from PIL.Image import Image
+
+from kseg.support.arrays import checkpoint
 
 T = TypeVar("T")
 Key = tuple[Hashable, ...]
 
 
 def size_of(value: Any) -> int:
-    if hasattr(value, "nbytes"):
-        return int(value.nbytes) + 100
-    if isinstance(value, bytes | str):
-        return len(value) + 50
-    if is_dataclass(value):
-        return size_of(vars(value))
-    if isinstance(value, dict | tuple | list):
-        return 60 + sum(map(size_of, value.values() if isinstance(value, dict) else value))
-    return 30
+    """The bytes of all that it refers to, each counted once. `nbytes` is taken at its word."""
+    total, seen, waiting = 0, set(), [value]
+    while waiting:
+        one = waiting.pop()
+        if id(one) in seen or isinstance(one, type | ModuleType):
+            continue
+        seen.add(id(one))
+        if hasattr(one, "nbytes"):
+            total += int(one.nbytes) + 100
+        elif isinstance(one, Image):
+            total += 4 * one.width * one.height
+        else:
+            total += sys.getsizeof(one)
+            # A function's globals are the whole program's.
+            is_function = isinstance(one, FunctionType)
+            waiting += (one.__closure__ or ()) if is_function else gc.get_referents(one)
+    return total
 
 
 class ByteCache:
@@ -53,32 +67,61 @@ class ByteCache:
                 self.size -= self._entries.pop(key)[1]
 
 
-class Gate:
-    """Admits jobs in turn while their pixels fit. One that is larger than the limit runs alone."""
+class _Lane:
+    """Admits jobs in turn, up to four at once, while their pixels fit. A larger one runs alone."""
 
     def __init__(self, limit: int) -> None:
         self._limit = self._free = limit
-        self._turn = threading.Lock()
+        self._waiting: deque[object] = deque()
         self._changed = threading.Condition()
-        self._thread = threading.local()
 
     @contextmanager
     def room_for(self, pixels: int) -> Iterator[None]:
-        if getattr(self._thread, "is_inside", False):
-            yield
-            return
-        need = min(max(pixels, self._limit // 4), self._limit)
-        with self._turn, self._changed:
-            self._changed.wait_for(lambda: self._free >= need)
-            self._free -= need
-        self._thread.is_inside = True
+        need, ticket = min(max(pixels, self._limit // 4), self._limit), object()
+        with self._changed:
+            self._waiting.append(ticket)
+            try:
+                while True:
+                    checkpoint.get()()
+                    if self._waiting[0] is ticket and self._free >= need:
+                        break
+                    self._changed.wait(0.05)
+                self._free -= need
+            finally:
+                self._waiting.remove(ticket)
+                self._changed.notify_all()
         try:
             yield
         finally:
-            self._thread.is_inside = False
             with self._changed:
                 self._free += need
                 self._changed.notify_all()
 
 
-room_for = Gate(40_000_000).room_for
+class Gate:
+    """A queue for each size of job, so that small work never waits behind large.
+
+    `lanes` maps the most pixels of a job to the pixels in hand at once among jobs of that size.
+    """
+
+    def __init__(self, lanes: Mapping[float, int]) -> None:
+        self._lanes = {largest: _Lane(limit) for largest, limit in lanes.items()}
+        self._thread = threading.local()
+
+    @contextmanager
+    def room_for(self, pixels: int) -> Iterator[None]:
+        """Inside another job, it waits only if it is of a larger size."""
+        size = min(largest for largest in self._lanes if pixels <= largest)
+        held = getattr(self._thread, "size", 0)
+        if size <= held:
+            yield
+            return
+        with self._lanes[size].room_for(pixels):
+            self._thread.size = size
+            try:
+                yield
+            finally:
+                self._thread.size = held
+
+
+room_for = Gate({4e6: 8_000_000, 26e6: 40_000_000, float("inf"): 100_000_000}).room_for

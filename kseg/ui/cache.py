@@ -12,26 +12,33 @@ from contextlib import contextmanager
 from dataclasses import replace
 from typing import TypeVar, cast
 
+from kseg.cluster.choosing_k import Suggestion, suggest
+from kseg.features import learned
 from kseg.measuring.batch import Item
 from kseg.output import export, records, render
-from kseg.picture.picture import Picture, subsample
+from kseg.picture.picture import Picture
+from kseg.picture.selection import nothing_left
 from kseg.picture.table import ColorTable
 from kseg.reading.decoding import load, pixel_count
+from kseg.reading.truth import load_truth
 from kseg.segmentation.clustered import ClusteredModel
-from kseg.segmentation.fitting import fit_table
+from kseg.segmentation.fitting import fit_scene
 from kseg.segmentation.result import AnyModel, Result, label
-from kseg.segmentation.scene import Scene, included, prepare
+from kseg.segmentation.scene import Scene, cloud_of, included, prepare
+from kseg.segmentation.scores import check_truth_size
 from kseg.segmentation.settings import DEFAULTS, Settings
 from kseg.studies import experiments
-from kseg.support.arrays import Array
+from kseg.studies.regions import Regions, find_regions
+from kseg.support.errors import PictureError
 from kseg.support.memory import ByteCache, room_for
 
 T = TypeVar("T")
 
 SCREEN = 900
 THUMBNAIL = 420
-STORE = ByteCache(700_000_000)
-_DECODED = ByteCache(200_000_000)
+_OF_STARTS = ("ra", "rb", "kernel", "sigma", "seed")
+STORE = ByteCache(580_000_000)
+_DECODED = ByteCache(320_000_000)  # enough for 100 megapixels
 
 
 def remembered(item: Item, what: tuple[Hashable, ...], compute: Callable[[], T]) -> T:
@@ -39,6 +46,8 @@ def remembered(item: Item, what: tuple[Hashable, ...], compute: Callable[[], T])
 
 
 def forget(owner: str) -> None:
+    """All that came from a visitor's pictures, or from the one with that key."""
+    learned.RECENT.discard(lambda key: True)  # It does not know whose its entries are.
     for store in (STORE, _DECODED):
         store.discard(lambda key: str(key[0]).startswith(owner))
     if _tidying.acquire(blocking=False):
@@ -72,7 +81,10 @@ def scene(item: Item, settings: Settings = DEFAULTS) -> Scene:
         with whole(item) as picture:
             return prepare(picture, settings).reduced(SCREEN)
 
-    return remembered(item, ("scene", settings.scene_key), compute)
+    found = remembered(item, ("scene", settings.scene_key), compute)
+    if not len(found.table):
+        raise nothing_left()
+    return found
 
 
 def picture(item: Item, side: int = SCREEN) -> Picture:
@@ -90,13 +102,22 @@ def table(item: Item, settings: Settings) -> ColorTable:
     return cast(ColorTable, scene(item, replace(settings, features="color")).table)
 
 
-def model(item: Item, settings: Settings) -> ClusteredModel:
-    def compute() -> ClusteredModel:
-        points = scene(item, settings).table
-        with room_for(4 * len(points)):
-            return fit_table(points, settings.uncleaned)
+def suggestion(item: Item, settings: Settings) -> Suggestion:
+    what = "suggestion", settings.scene_key, settings.space, settings.lightness, settings.place
+    return remembered(item, what, lambda: suggest(cloud_of(scene(item, settings).table, settings)))
 
-    return replace(remembered(item, ("model", settings.uncleaned), compute), settings=settings)
+
+def model(item: Item, settings: Settings) -> ClusteredModel:
+    """A change to a setting that its start does not read needs no new fit."""
+    unread = {name: getattr(DEFAULTS, name) for name in _OF_STARTS if not settings.uses(name)}
+    needed = replace(settings.uncleaned, **unread)
+
+    def compute() -> ClusteredModel:
+        small = scene(item, settings)
+        with room_for(4 * len(small.table)):
+            return fit_scene(small, needed)
+
+    return replace(remembered(item, ("model", needed), compute), settings=settings)
 
 
 def at_full_size(item: Item, fitted: AnyModel, use: Callable[[Result[AnyModel]], T]) -> T:
@@ -133,19 +154,27 @@ def rmse(item: Item, settings: Settings) -> float:
     )
 
 
-@contextmanager
-def whole_included(item: Item, settings: Settings) -> Iterator[Picture]:
+def full_regions(item: Item, settings: Settings, use: Callable[[Regions], T]) -> T:
     with whole(item) as full:
-        yield included(full, settings)
+        return use(find_regions(included(full, settings)))
 
 
-def regions(item: Item, settings: Settings) -> tuple[Array, Array, records.Row]:
-    def compute() -> tuple[Array, Array, records.Row]:
-        with whole_included(item, settings) as full:
-            labels, colors, row = experiments.run_regions(full)
-            return subsample(labels, SCREEN), colors, row
+def regions(item: Item, settings: Settings) -> Regions:
+    """Labels at screen size, scores of the whole picture."""
+    return remembered(
+        item,
+        ("regions", settings.selection),
+        lambda: full_regions(item, settings, lambda full: full.reduced(SCREEN)),
+    )
 
-    return remembered(item, ("regions", settings.selection), compute)
+
+def check_truth(item: Item, truth: Item) -> None:
+    width, height = picture(item).size
+    with room_for(width * height):
+        for person in load_truth(truth.source):
+            check_truth_size(person, (width, height))
+            if person.max() < 0:
+                raise PictureError("The ground truth is fully transparent: it marks no pixel.")
 
 
 def class_pieces(item: Item, fitted: AnyModel) -> dict[str, records.Row]:

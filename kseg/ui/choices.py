@@ -8,6 +8,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
 
+from kseg.studies.charts import SCORE_GROUPS
 from kseg.studies.experiments import METHODS, REGIONS, SIX
 from kseg.ui import views
 
@@ -72,9 +73,7 @@ COMPARE_TAB = _choice(
     "Details",
     ["Scores", "Error by iteration", "Centres", "Disagreement", "Luck of random starts"],
 )
-CHARTS = _choice(
-    "compare", "charts", "Charts", ["RMSE and PSNR", "Iterations and time", "Agreement with people"]
-)
+CHARTS = _choice("compare", "charts", "Charts", [*SCORE_GROUPS])
 METHOD = _choice("compare", "method", "This method", [*METHODS], SIX[-1])
 RIVAL = _choice("compare", "rival", "Against this one", [*METHODS], "EM")
 

@@ -5,7 +5,8 @@ from functools import partial
 import streamlit as st
 
 from kseg.color.spaces import to_hex
-from kseg.segmentation.model import MAX_NAME, Model
+from kseg.segmentation.legend import MAX_NAME
+from kseg.segmentation.model import Model
 from kseg.ui import session, widgets
 from kseg.ui.widgets import bound
 
@@ -22,7 +23,7 @@ def editor(model: Model, across: int = 3) -> None:
         return space.describe(model)
 
     def rename(index: int, name: str) -> None:
-        names = list(latest().given_names)
+        names = list(latest().legend.names)
         names[index] = name
         space.remember(latest().described(names=names))
 
@@ -40,7 +41,7 @@ def editor(model: Model, across: int = 3) -> None:
                     st.text_input,
                     label,
                     f"name{key}",
-                    model.given_names[index],
+                    model.legend.names[index],
                     partial(rename, index),
                     placeholder=hint,
                     max_chars=MAX_NAME,

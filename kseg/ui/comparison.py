@@ -1,7 +1,8 @@
 """What the Compare page shows, gathered from the cache."""
 
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field, replace
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from functools import partial
 
 import numpy as np
 
@@ -11,144 +12,161 @@ from kseg.output.records import Row
 from kseg.picture.picture import subsample
 from kseg.reading.truth import load_truth
 from kseg.segmentation.clustered import ClusteredModel
-from kseg.segmentation.regions import regions
 from kseg.segmentation.result import Result
-from kseg.segmentation.scores import Agreement, agreement, check_truth_size
+from kseg.segmentation.scores import Agreement, agreement
 from kseg.segmentation.settings import Settings
 from kseg.studies import experiments, published
-from kseg.studies.experiments import REGIONS, SIX, settings_for
-from kseg.support.arrays import Array
+from kseg.studies.experiments import REGIONS, REPEATABLE, Run
 from kseg.support.errors import PictureError
-from kseg.support.memory import room_for
 from kseg.ui import cache, views, widgets
+from kseg.ui.workspace import Workspace
 
 SEEDS = 100
 
 
 @dataclass
 class Comparison:
+    """Each mapping is by the pictures' names."""
+
     grid: dict[str, dict[str, bytes]] = field(default_factory=dict)
     rows: list[Row] = field(default_factory=list)
     results: dict[str, dict[str, Result[ClusteredModel]]] = field(default_factory=dict)
+    settings: dict[str, Settings] = field(default_factory=dict)
+    problems: dict[str, str] = field(default_factory=dict)
 
     @property
-    def mean_rmse(self) -> dict[str, float]:
-        methods = dict.fromkeys(row["method"] for row in self.rows)
+    def _errors(self) -> dict[str, dict[str, float]]:
+        """Regions paints with as many colours as it finds, so its error is no fair rival."""
         return {
-            name: float(np.mean([row["rmse"] for row in self.rows if row["method"] == name]))
-            for name in methods
+            name: {method: result.rmse for method, result in own.items()}
+            for name, own in self.results.items()
         }
 
-    def sentences(self, is_published: bool) -> list[str]:
-        # Regions paints with as many colours as it finds, so its error is no fair rival.
-        errors = {method: error for method, error in self.mean_rmse.items() if method != REGIONS}
-        if is_published:
-            by_picture = [
-                {method: result.rmse for method, result in own.items()}
-                for own in self.results.values()
-            ]
-            return [
-                *published.findings(errors, by_picture),
-                published.SCALE_NOTE,
-                published.LIMITS_NOTE,
-            ]
+    @property
+    def _mean_errors(self) -> dict[str, float]:
+        errors = list(self._errors.values())
+        return {method: float(np.mean([own[method] for own in errors])) for method in errors[0]}
+
+    @property
+    def is_published(self) -> bool:
+        methods = {row["method"] for row in self.rows}
+        return all(published.is_repeated_by(one, methods) for one in self.settings.values())
+
+    @property
+    def beside_the_published(self) -> list[dict[str, str]]:
+        return published.side_by_side(self._mean_errors) if self.is_published else []
+
+    @property
+    def sentences(self) -> list[str]:
+        if self.is_published:
+            return [*published.findings(self._errors), published.SCALE_NOTE, published.LIMITS_NOTE]
         over = f"On average over {len(self.grid)} pictures: " if len(self.grid) > 1 else ""
-        return [over + experiments.verdict(errors)] if errors else []
+        return [over + experiments.verdict(self._mean_errors)] if self._mean_errors else []
+
+    def has(self, score: str) -> bool:
+        return any(score in row for row in self.rows)
+
+    def add(
+        self, item: Item, settings: Settings, methods: Sequence[str], view: str, truth: Item | None
+    ) -> None:
+        def score(run: Run) -> Agreement | None:
+            try:
+                return truth and _agreement(item, truth, settings, run)
+            except PictureError as problem:
+                self.problems[item.name] = str(problem)
+                return None
+
+        tiles, rows = {"Original": cache.original(item, cache.THUMBNAIL)}, []
+        results: dict[str, Result[ClusteredModel]] = {}
+        for run, row in experiments.run_methods(
+            widgets.each(methods, "Running the methods…"),
+            settings,
+            partial(cache.segmented, item, side=cache.THUMBNAIL),
+            partial(cache.regions, item),
+            score,
+        ):
+            rows.append({"picture": item.name, **row})
+            if isinstance(run, Result):
+                results[row["method"]] = run
+                tiles[row["method"]] = views.drawn(run, view, like=next(iter(results.values())))
+            else:
+                colors = render.distinct_colors(run.k) if view == views.MAP else run.centers
+                labels = subsample(run.labels, cache.THUMBNAIL)
+                tiles[REGIONS] = render.for_screen(render.painted(labels, colors))
+        self.rows += rows
+        self.grid[item.name], self.results[item.name] = tiles, results
+        self.settings[item.name] = settings
 
 
-def is_published(settings: Settings, methods: Sequence[str]) -> bool:
-    neutral = replace(
-        settings, init=published.SETTINGS.init, refine=published.SETTINGS.refine, seed=0
-    )
-    return neutral == published.SETTINGS and set(methods) == set(SIX)
-
-
-def truth_problem(item: Item, truth: Item) -> str | None:
-    try:
-        width, height = cache.picture(item).size
-        with room_for(width * height):
-            for person in load_truth(truth.source):
-                check_truth_size(person, (width, height))
-    except PictureError as problem:
-        return f"{truth.name}: {problem}"
-    return None
-
-
-def _agreement(
-    item: Item, truth: Item, settings: Settings, result: Result[ClusteredModel] | None
-) -> Agreement:
-    def score(labels: Array) -> Agreement:
-        return agreement(labels, load_truth(truth.source))
-
+def _agreement(item: Item, truth: Item, settings: Settings, run: Run) -> Agreement:
     def compute() -> Agreement:
-        if result:
-            return cache.at_full_size(item, result.model, lambda full: score(full.labels))
-        with cache.whole_included(item, settings) as picture:
-            return score(regions(picture))
+        people = load_truth(truth.source)
+        if isinstance(run, Result):
+            return cache.at_full_size(item, run.model, lambda full: agreement(full.labels, people))
+        return cache.full_regions(item, settings, lambda full: agreement(full.labels, people))
 
-    return cache.remembered(
-        item,
-        ("agreement", truth.key, result.model.settings if result else settings.selection),
-        compute,
-    )
+    which = run.model.digest if isinstance(run, Result) else settings.scene_key
+    return cache.remembered(item, ("agreement", truth.key, which), compute)
 
 
-def gather(
-    items: Sequence[Item],
-    methods: Sequence[str],
-    settings: Settings,
-    view: str,
-    truths: Mapping[str, Item],
-) -> Comparison:
+def gather(space: Workspace, methods: Sequence[str], view: str) -> Comparison:
+    """Methods are compared on what they give, before any cleaning."""
     found = Comparison()
-    for item, method in widgets.each(
-        [(item, method) for item in items for method in methods], "Running the methods…"
-    ):
-        tiles = found.grid.setdefault(
-            item.name, {"Original": cache.original(item, cache.THUMBNAIL)}
-        )
-        results, result = found.results.setdefault(item.name, {}), None
-        if method == REGIONS:
-            labels, colors, row = cache.regions(item, settings)
-            colors = render.distinct_colors(len(colors)) if view == views.MAP else colors
-            tiles[method] = render.for_screen(
-                render.painted(subsample(labels, cache.THUMBNAIL), colors)
-            )
-        else:
-            result = results[method] = cache.segmented(
-                item, settings_for(method, settings), cache.THUMBNAIL
-            )
-            tiles[method] = views.drawn(result, view, like=next(iter(results.values())))
-            row = experiments.score_row(method, result)
-        scores = (
-            _agreement(item, truths[item.key], settings, result)._asdict()
-            if item.key in truths
-            else {}
-        )
-        found.rows.append({"picture": item.name, **row, **scores})
+    for key in widgets.each(space.in_comparison, "Going through the pictures…"):
+        item, settings = space.shelf.pictures[key], space.settings_of(key).uncleaned
+        try:
+            found.add(item, settings, methods, view, space.shelf.truths.get(key))
+        except PictureError as problem:
+            found.problems[item.name] = str(problem)
     return found
 
 
-def error_by_round(item: Item, result: Result[ClusteredModel]) -> dict[int, float]:
-    settings = result.model.settings
-    return cache.remembered(
-        item,
-        ("rounds", settings),
-        lambda: experiments.error_by_round(result.model, cache.table(item, settings)),
-    )
+def errors_by_round(
+    item: Item, results: dict[str, Result[ClusteredModel]]
+) -> dict[str, dict[int, float]]:
+    def of(model: ClusteredModel) -> dict[int, float]:
+        table = cache.scene(item, model.settings).table
+        compute = partial(experiments.error_by_round, model, table)
+        return cache.remembered(item, ("rounds", model.settings), compute)
+
+    methods = widgets.each(list(results), "Scoring each round…")
+    return {method: of(results[method].model) for method in methods}
 
 
-def disagreement(
-    item: Item, first: Result[ClusteredModel], second: Result[ClusteredModel]
-) -> tuple[bytes, float]:
-    share = experiments.disagreement(
-        first.model, second.model, cache.table(item, first.model.settings)
-    )
-    differs = first.labels != experiments.matched_labels(first, second)
-    return render.for_screen(render.highlighted(first.picture, differs)), share
+def disagreement(item: Item, first: ClusteredModel, second: ClusteredModel) -> tuple[bytes, float]:
+    table = cache.scene(item, first.settings).table
+    partners, share = experiments.disagreement(first, second, table)
+    one, other = cache.result(item, first), cache.result(item, second)
+    differs = one.labels != np.append(partners, -1)[other.labels]
+    return render.for_screen(render.highlighted(one.picture, differs)), share
 
 
 def seed_errors(item: Item, settings: Settings, count: int = SEEDS) -> list[float]:
     """The RMSE from each seed's random start. Each is kept, so an interrupted run resumes."""
     seeds = widgets.each(range(count), f"Trying {count} random starts…")
-    return [cache.rmse(item, replace(settings, init="random", seed=seed)) for seed in seeds]
+    return [cache.rmse(item, settings.but(init="random", seed=seed)) for seed in seeds]
+
+
+@dataclass(frozen=True)
+class Luck:
+    by_seed: list[float]
+    repeatable: dict[str, float]
+    verdict: str
+    extremes: list[tuple[bytes, str, str]]  # tiles of the luckiest and the unluckiest
+
+
+def luck(item: Item, settings: Settings) -> Luck:
+    base = experiments.settings_for("K-means", settings)
+    errors = seed_errors(item, base)
+    marks = {
+        name: cache.rmse(item, experiments.settings_for(name, settings)) for name in REPEATABLE
+    }
+    extremes = [
+        (
+            views.drawn(cache.segmented(item, base.but(seed=int(seed)))),
+            title,
+            f"seed {seed}, RMSE {errors[seed]:.2f}",
+        )
+        for title, seed in (("Luckiest", np.argmin(errors)), ("Unluckiest", np.argmax(errors)))
+    ]
+    return Luck(errors, marks, experiments.luck_verdict(errors, marks[REPEATABLE[0]]), extremes)

@@ -18,8 +18,10 @@ from kseg.output import render
 from kseg.picture.table import ColorTable
 from kseg.segmentation.clustered import ClusteredModel
 from kseg.studies.charts import method_style
+from kseg.support.arrays import Array
 from kseg.ui.samples import web_file
 from kseg.ui.workspace import Point
+
 
 def _mount(
     name: str,
@@ -73,6 +75,11 @@ def run_cube(table: ColorTable, model: ClusteredModel) -> None:
     )
 
 
+def regions_cube(table: ColorTable, centers: Array) -> None:
+    caption = "Dots are colours, larger if commoner. The numbers are the regions' mean colours."
+    _scatter(table, caption, centers=centers.round(1).tolist(), colors=list(map(to_hex, centers)))
+
+
 def methods_cube(table: ColorTable, models: Mapping[str, ClusteredModel]) -> None:
     methods = [
         {"name": name, "color": method_style(name)[0], "centers": model.centers.round(1).tolist()}
@@ -84,7 +91,7 @@ def methods_cube(table: ColorTable, models: Mapping[str, ClusteredModel]) -> Non
 def _frame_data(frame: Frame, images: dict[bytes, int]) -> dict[str, Any]:
     return {
         "title": frame.title,
-        "sentence": frame.sentence,
+        "sentence": f"{frame.sentence} {frame.on_the_cube}".strip(),
         "key": frame.key,
         "image": images.setdefault(frame.image, len(images)),
         "cloud": frame.cloud.tobytes().hex(),

@@ -1,123 +1,60 @@
 """The sidebar: the picture, and those settings that apply."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Sequence
 from functools import partial
 from typing import Any
 
 import streamlit as st
 
-from kseg.cluster.methods import REFINEMENTS, STARTS
-from kseg.color.spaces import SPACES, from_hex, to_hex
+from kseg.color.spaces import from_hex, to_hex
 from kseg.measuring.batch import Item
 from kseg.picture.picture import MAX_PIXELS
 from kseg.picture.selection import border_color
 from kseg.reading.decoding import FORMAT_NAMES
-from kseg.segmentation.settings import CHOICES, CLEANING, DEFAULTS, RANGES
+from kseg.segmentation.settings import CLEANING, SPECS
+from kseg.segmentation.specs import MAX_K
 from kseg.support.errors import PictureError
 from kseg.ui import cache, session, widgets
 from kseg.ui.choices import Choice
 from kseg.ui.widgets import bound
 
 _KS = [*range(1, 17), 20, 24, 32, 48, 64]
-_TITLES: dict[str, Mapping[str, Any]] = {"init": STARTS, "refine": REFINEMENTS, "space": SPACES}
-_TEXT = {
-    "init": ("Start", "How the first centres are chosen."),
-    "refine": ("Refinement", "How the centres are improved from there."),
-    "ra": (
-        "Neighbourhood radius, ra",
-        "How far a colour counts its neighbours; a whole channel is 1. Leave it empty and kseg "
-        "finds a good one.",
-    ),
-    "rb": (
-        "Flattening radius, rb",
-        "How far potential is removed around each start. Leave it empty and kseg finds a good one.",
-    ),
-    "kernel": ("Kernel", "How distance is bent before the potential is measured."),
-    "sigma": ("Kernel width, sigma", "The smaller it is, the sooner colours count as simply far."),
-    "seed": ("Seed", "The same seed draws the same starts."),
-    "tolerance": (
-        "Tolerance (levels)",
-        "Refining stops when no centre moves this far. A channel has 255 levels.",
-    ),
-    "fuzziness": (
-        "Fuzziness, m",
-        "Near 1, a pixel belongs to one cluster; higher, it is shared more.",
-    ),
-    "hesitation": ("Hesitation", "The rule for the doubt that is added to each membership."),
-    "space": (
-        "Colour space",
-        "Lab and Oklab measure distance more as the eye does, and can discount shadow.",
-    ),
-    "lightness": ("Lightness weight", "Lower it so that a colour and its shadow stay together."),
-    "reach": ("Reach", "How different from that colour a pixel may be and still be left out."),
-    "smooth": ("Smoothing (% of the side)", "Each pixel takes the commonest cluster this near it."),
-    "min_piece": ("Smallest piece (% of the picture)", "Smaller pieces join a neighbour."),
-    "merge": (
-        "Merge neighbours closer than",
-        "Touching pieces whose colours are this close in Lab become one.",
-    ),
-}
-_STEPS = {
-    "sigma": 0.1,
-    "seed": 1,
-    "tolerance": 0.5,
-    "fuzziness": 0.1,
-    "lightness": 0.05,
-    "reach": 1.0,
-    "smooth": 0.1,
-    "min_piece": 0.01,
-    "merge": 1.0,
-}
 
 
 def _setting(name: str, widget: Callable[..., Any], **options: Any) -> None:
-    space, (label, help) = session.workspace(), _TEXT[name]
-    if name in RANGES:
-        options["value"] = getattr(DEFAULTS, name)  # what a cleared field goes back to
-        kind = int if name == "seed" else float
-        options |= {
-            "min_value": kind(RANGES[name][0]),
-            "max_value": kind(RANGES[name][1]),
-            "step": _STEPS[name],
-        }
+    space, spec = session.workspace(), SPECS[name]
     bound(
         widget,
-        label,
+        spec.label,
         name,
-        getattr(space.settings, name),
-        lambda value: space.change(**{name: value}),
-        help=help,
+        options.pop("shown", getattr(space.settings, name)),
+        # An emptied field goes back to the default.
+        lambda value: space.change(**{name: spec.default if value is None else value}),
+        help=options.pop("help", spec.help),
         **options,
     )
 
 
-def _choice(name: str) -> None:
-    def title(value: Any) -> str:
-        if not isinstance(value, str):
-            return "Placed by hand"
-        return str(_TITLES[name][value].title) if name in _TITLES else value.capitalize()
+def _number(name: str, widget: Callable[..., Any] = st.number_input) -> None:
+    spec, value = SPECS[name], getattr(session.workspace().settings, name)
+    low, high = map(type(spec.step), spec.range)
+    options: dict[str, Any] = {"value": spec.default}
+    if spec.may_be_automatic:
+        options = {"value": None, "placeholder": "Automatic"}
+        options["shown"] = None if value == "auto" else value
+    if isinstance(spec.step, float):
+        options["format"] = "%g"
+    _setting(name, widget, min_value=low, max_value=high, step=spec.step, **options)
 
-    options = list(dict.fromkeys([*CHOICES[name], getattr(session.workspace().settings, name)]))
-    _setting(name, st.selectbox, options=options, format_func=title, filter_mode=None)
 
-
-def _radius(name: str) -> None:
-    space, (label, help) = session.workspace(), _TEXT[name]
-    value, (low, high) = getattr(space.settings, name), map(float, RANGES[name])
-
-    bound(
-        st.number_input,
-        label,
+def _one_of(name: str) -> None:
+    titles, value = SPECS[name].choices, getattr(session.workspace().settings, name)
+    _setting(
         name,
-        None if value == "auto" else value,
-        lambda new: space.change(**{name: new or "auto"}),
-        min_value=low,
-        max_value=high,
-        value=None,
-        step=0.05,
-        format="%g",
-        placeholder="Automatic",
-        help=help,
+        st.selectbox,
+        options=list(dict.fromkeys([*titles, value])),
+        format_func=lambda value: titles.get(value, "Placed by hand"),
+        filter_mode=None,
     )
 
 
@@ -200,21 +137,13 @@ def problems() -> None:
             st.error(widgets.plain(space.problems.pop(0)))
 
 
-def clusters(largest: int = 64) -> None:
+def clusters(largest: int = MAX_K) -> None:
     space = session.workspace()
     k = space.settings.k
     shown = k if isinstance(k, str) else min(k, largest)
     options = ["auto", *sorted({n for n in (*_KS, shown) if isinstance(n, int) and n <= largest})]
-    help = "How many colours to split the picture into. At the far left, kseg chooses."
-    bound(
-        st.select_slider,
-        "Number of clusters, k",
-        "k",
-        shown,
-        lambda value: space.change(k=value),
-        options=options,
-        help=help,
-    )
+    help = f"{SPECS['k'].help} At the far left, kseg chooses."
+    _setting("k", st.select_slider, shown=shown, options=options, help=help)
 
 
 def method(choose: bool = True, spaces: bool = True) -> None:
@@ -225,25 +154,25 @@ def method(choose: bool = True, spaces: bool = True) -> None:
         return not choose or settings.uses(name)
 
     if choose:
-        _choice("init")
+        _one_of("init")
     if applies("seed"):
-        _setting("seed", st.number_input)
+        _number("seed")
     with st.expander("Method details"):
         for name in filter(applies, ("ra", "rb")):
-            _radius(name)
+            _number(name)
         if applies("kernel"):
-            _choice("kernel")
-            _setting("sigma", st.number_input, format="%g")
+            _one_of("kernel")
+            _number("sigma")
         if choose:
-            _choice("refine")
+            _one_of("refine")
         for name in filter(applies, ("tolerance", "fuzziness")):
-            _setting(name, st.number_input, format="%g")
+            _number(name)
         if applies("hesitation"):
-            _choice("hesitation")
+            _one_of("hesitation")
         if spaces:
-            _choice("space")
+            _one_of("space")
             if settings.space != "rgb":
-                _setting("lightness", st.slider)
+                _number("lightness", st.slider)
 
 
 def background_switch(label: str, key: str, example: Item) -> None:
@@ -293,7 +222,7 @@ def leave_out(example: Item | None = None) -> None:
         if space.page == "compare" and len(space.in_comparison) > 1:
             widgets.note(f"These are for {space.item.name}. Each picture keeps its own.")
         background_switch("Leave out a colour", "has_background", example or space.item)
-        if settings.background is not None:
+        if isinstance(settings.background, tuple):
             help = "On the Segment page you can also click it in the picture."
             bound(
                 st.color_picker,
@@ -303,7 +232,7 @@ def leave_out(example: Item | None = None) -> None:
                 lambda text: space.change(background=from_hex(text)),
                 help=help,
             )
-            _setting("reach", st.slider, format="%g")
+            _number("reach", st.slider)
 
         def whole_box() -> list[float]:
             return list(space.settings.crop or (0.0, 0.0, 1.0, 1.0))
@@ -344,7 +273,7 @@ def cleaning() -> None:
         )
         with st.expander("Details", type="compact"):
             for name in values:
-                _setting(name, st.number_input, format="%g")
+                _number(name)
 
 
 def reset() -> None:

@@ -78,7 +78,9 @@ class Shelf:
                     "for all its visitors. Remove some of yours, or try again later."
                 )
             yield
-            self.size = sum(map(_size, [*self.uploads.values(), *self.truths.values(), *self.batch]))
+            self.size = sum(
+                map(_size, [*self.uploads.values(), *self.truths.values(), *self.batch])
+            )
 
     def add_picture(self, item: Item, in_use: Collection[str]) -> None:
         with self._changing(_size(item) - _size(self.uploads.get(item.key))):

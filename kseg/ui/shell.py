@@ -7,6 +7,7 @@ from typing import Any
 
 import streamlit as st
 
+from kseg.support.arrays import checkpoint
 from kseg.support.errors import KsegError
 from kseg.ui import internals, session, widgets
 from kseg.ui.samples import APP_FOLDER, ASSETS, web_file
@@ -43,6 +44,7 @@ def run(script: str | None = None) -> None:
         for problem in problems:
             st.info(widgets.plain(problem))
     framing = _is_framed.set(True)
+    watching = checkpoint.set(internals.stop_if_superseded())
     try:
         with widgets.drawing(name):
             try:
@@ -53,6 +55,7 @@ def run(script: str | None = None) -> None:
             except KsegError as problem:
                 st.warning(widgets.plain(str(problem)))
     finally:
+        checkpoint.reset(watching)
         _is_framed.reset(framing)
 
 

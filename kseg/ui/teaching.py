@@ -1,6 +1,7 @@
 """What the Step by step page plays, and what a click on its picture does."""
 
-from dataclasses import dataclass, replace
+from collections.abc import Callable
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
@@ -9,12 +10,18 @@ from kseg.color.spaces import to_hex
 from kseg.lesson import script
 from kseg.lesson.stage import Frame, Stage, rgb_text
 from kseg.segmentation.clustered import ClusteredModel
-from kseg.segmentation.settings import DEFAULTS, SPECS, Settings
-from kseg.ui import cache, comparison
-from kseg.ui.components import Point
-from kseg.ui.workspace import Workspace
+from kseg.segmentation.settings import SPECS, Settings
+from kseg.studies.experiments import TIE, beats
+from kseg.ui import cache, choices, comparison
+from kseg.ui.workspace import Point, Start, Workspace
 
-_SEEDS_SEARCHED = 50
+SEEDS_SEARCHED = 50
+NO_UNLUCKY_START = (
+    f"There is no unlucky start here: none of {SEEDS_SEARCHED} random starts ends with more error "
+    f"than the kernel-subtractive one (within {TIE:.1%}). Luck matters more as k grows."
+)
+# A race that the random start plainly loses.
+UNLUCKY_CASE = {"sample": "meadow", "k": "6", "view": "race"}
 
 
 @dataclass(frozen=True)
@@ -26,26 +33,39 @@ class Lesson:
     models: list[ClusteredModel]  # one for each lane; none while starts are being placed
 
     def pick(self, at: Point) -> None:
-        space = self.space
-        if self.models:
-            space.probe = None if at == space.probe else at
-            return
-        space.placed.append(self.stage.picture.color_at(*at))
-        if len(space.placed) >= int(self.settings.k):
-            space.change(init=tuple(space.placed), k=len(space.placed))
-            space.placed = []
+        space, color = self.space, self.stage.picture.color_at(*at)
+        placed = _placed(space, self.settings)
+        if not self.stage.counts(at):
+            space.problems.append("That pixel is left out. Pick one that is not chequered.")
+        elif self.models:
+            space.keep(probe=None if at == space.own.probe else at)
+        elif color in (start.color for start in placed):
+            space.problems.append("A start has that very colour already. Pick another.")
+        elif len(placed) < int(self.settings.k):
+            space.place([*placed, Start(color, at)], int(self.settings.k))
+
+    def undo(self) -> None:
+        self.space.place(_placed(self.space, self.settings)[:-1], int(self.settings.k))
+
+    def place_again(self) -> None:
+        self.space.place((), int(self.settings.k))
+
+    @property
+    def has_placed(self) -> bool:
+        return bool(_placed(self.space, self.settings))
 
     @property
     def probe(self) -> dict[str, Any] | None:
-        if self.space.probe is None or not self.models:
+        at = self.space.own.probe
+        if at is None or not self.models or not self.stage.counts(at):
             return None
-        color = np.array(self.stage.picture.color_at(*self.space.probe))
+        color = np.array(self.stage.picture.color_at(*at))
         sums = [
             [script.worked_out(color, frame, model) for frame in lane]
             for lane, model in zip(self.lanes.values(), self.models, strict=True)
         ]
         return {
-            "at": self.space.probe,
+            "at": at,
             "color": color.tolist(),
             "hex": to_hex(color),
             "text": rgb_text(color),
@@ -55,42 +75,47 @@ class Lesson:
     def next_seed(self) -> None:
         self.space.change(seed=(self.settings.seed + 1) % int(SPECS["seed"].range[1]))
 
-    def find_unlucky_seed(self) -> None:
-        errors = comparison.seed_errors(
-            self.space.item, replace(self.settings, seed=0), _SEEDS_SEARCHED
-        )
-        self.space.change(seed=int(np.argmax(errors)))
+    def find_unlucky_seed(self) -> bool:
+        """Adopt the worst seed, if it loses the race."""
+        item = self.space.item
+        errors = comparison.seed_errors(item, self.settings, SEEDS_SEARCHED)
+        if is_found := beats(cache.rmse(item, self.models[-1].settings), max(errors)):
+            self.space.change(seed=int(np.argmax(errors)))
+        return is_found
 
-    def place_again(self) -> None:
-        self.space.placed, self.space.probe = [], None
-        self.space.change(init=DEFAULTS.init)
+
+def _placed(space: Workspace, settings: Settings) -> tuple[Start, ...]:
+    """Those that the lesson shows. Unless they are in force, at least one is still to place."""
+    is_complete = not isinstance(settings.init, str)
+    return space.own.starts[: int(settings.k) - (not is_complete)]
 
 
 def prepare(space: Workspace) -> Lesson:
-    item = space.item
-    settings = script.teachable(space.for_experiments, cache.model(item, space.settings).k)
-    what = "stage", settings.selection
-    stage = cache.remembered(
-        item, what, lambda: Stage(cache.picture(item), cache.table(item, settings), settings.crop)
+    item, settings = space.item, script.in_rgb(space.settings)
+    k = cache.suggestion(item, space.settings).k if isinstance(settings.k, str) else settings.k
+    settings = script.with_few_clusters(settings, min(k, len(cache.table(item, settings))))
+
+    def remembered(*what: Any, compute: Callable[[], Any]) -> Any:
+        return cache.remembered(item, what, compute)
+
+    shown, table = cache.scene(item, settings).picture, cache.table(item, settings)
+    stage = remembered(
+        "stage", settings.selection, compute=lambda: Stage(shown, table, settings.crop)
     )
-    if space.lesson_view == "place" and isinstance(settings.init, str):
-        return Lesson(
-            space, settings, stage, {"": [script.placing(stage, space.placed, int(settings.k))]}, []
-        )
-    if space.lesson_view == "race":
+    placed, view = _placed(space, settings), space[choices.LESSON]
+    spots = tuple(start.at or stage.locate(np.array(start.color)) for start in placed)
+    if view == choices.PLACE and isinstance(settings.init, str):
+        colors = [start.color for start in placed]
+        frame = script.placing(stage, colors, spots, int(settings.k))
+        return Lesson(space, settings, stage, {"": [frame]}, [])
+    if view == choices.RACE:
         runs = {
             f"Random start, seed {settings.seed}": "random",
             "Kernel-subtractive start": "kernel-subtractive",
         }
-        models = [cache.model(item, replace(settings, init=init)) for init in runs.values()]
-        lanes = cache.remembered(
-            item,
-            ("race", settings),
-            lambda: dict(zip(runs, script.race(stage, models), strict=True)),
-        )
-    else:
-        models = [cache.model(item, settings)]
-        lanes = cache.remembered(
-            item, ("run", settings), lambda: {"": script.one_run(stage, models[0])}
-        )
-    return Lesson(space, settings, stage, lanes, models)
+        models = [cache.model(item, settings.but(init=init)) for init in runs.values()]
+        lanes = remembered("race", settings, compute=lambda: script.race(stage, models))
+        return Lesson(space, settings, stage, dict(zip(runs, lanes, strict=True)), models)
+    model, spots = cache.model(item, settings), () if isinstance(settings.init, str) else spots
+    frames = remembered("run", settings, spots, compute=lambda: script.one_run(stage, model, spots))
+    return Lesson(space, settings, stage, {"": frames}, [model])

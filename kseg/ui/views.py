@@ -2,12 +2,9 @@
 
 from PIL import Image
 
-from kseg.measuring.batch import Item
 from kseg.output import render
 from kseg.segmentation.result import Result
-from kseg.segmentation.settings import Settings
-from kseg.studies.experiments import match
-from kseg.ui import cache
+from kseg.studies.experiments import partners_in
 
 COLORS, MAP, OUTLINES, EACH, REGIONS = (
     "Colours",
@@ -24,17 +21,12 @@ def drawn(result: Result, view: str = COLORS, like: Result | None = None) -> byt
     if view == OUTLINES:
         image = render.outlined(result.picture, result.labels)
     elif view == MAP:
-        partners = match(like.centers, result.centers) if like else slice(result.k)
+        partners = partners_in(like, result) if like else slice(result.k)
         image = render.painted(result.labels, render.distinct_colors(64)[partners])
     else:
-        image = render.painted(result.labels, result.centers)
+        image = render.painted(result.labels, result.model.colors)
     return render.for_screen(image)
 
 
 def one_cluster(result: Result, index: int) -> bytes:
     return render.for_screen(render.masked(result.picture.pixels, result.labels == index))
-
-
-def regions(item: Item, settings: Settings) -> tuple[bytes, int]:
-    labels, colors, _ = cache.regions(item, settings)
-    return render.for_screen(render.outlined(cache.picture(item), labels)), len(colors)

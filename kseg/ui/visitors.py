@@ -52,7 +52,9 @@ class Visitors:
             own = [tab for tab in self._tabs if tab.key in keys]
             old = max(own, key=lambda tab: (is_reloaded(tab), tab.used), default=None)
             key, space = (
-                (old.key, old.space.copy()) if old else (secrets.token_urlsafe(), Workspace(Shelf()))
+                (old.key, old.space.copy())
+                if old
+                else (secrets.token_urlsafe(), Workspace(Shelf()))
             )
             self._tabs.append(tab := Tab(key, space, now, now, session))
         return tab, bool(old and is_reloaded(old))

@@ -2,17 +2,19 @@
 
 import re
 import time
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from html import escape
 from typing import Any, TypeVar
+from urllib.parse import urlencode
 
 import streamlit as st
 
 from kseg.color.spaces import to_hex
 from kseg.output import render
-from kseg.segmentation.result import Result
+from kseg.segmentation.scores import Tally
+from kseg.support.arrays import Array
 from kseg.ui import internals
 
 T = TypeVar("T")
@@ -30,6 +32,12 @@ def heading(title: str, question: str) -> None:
 
 def note(text: str) -> None:
     st.html(f'<p class="note">{escape(text)}</p>')
+
+
+def notice(text: str, label: str, page: str, query: Mapping[str, str]) -> None:
+    """With a link that loads afresh, so that it is followed even from the same page."""
+    link = f'<a href="{page}?{escape(urlencode(query))}">{escape(label)}</a>'
+    st.html(f'<p class="notice" role="status">{escape(text)} {link}</p>')
 
 
 def tile(image: bytes, title: str, detail: str = "") -> None:
@@ -96,29 +104,37 @@ def data_table(frame: Any) -> None:
     table(list(frame), [list(map(number, row)) for row in frame.itertuples(index=False)])
 
 
-def palette(result: Result, map_colors: Any = None) -> None:
+def palette(
+    what: str,
+    colors: Array,
+    names: Sequence[str],
+    shares: Array,
+    ignored: Sequence[int] = (),
+    map_colors: Array | None = None,
+) -> None:
     rows = []
-    for index, (center, share) in enumerate(zip(result.centers, result.shares, strict=True)):
-        bar = f'<span class="bar" style="width:{3.5 * share / result.shares.max():.2f}rem"></span>'
+    for index, (color, name, share) in enumerate(zip(colors, names, shares, strict=True)):
+        bar = f'<span class="bar" style="width:{3.5 * share / shares.max():.2f}rem"></span>'
         rows.append(
             [
-                (swatch(map_colors[index]) if map_colors is not None else "")
-                + swatch(center, index + 1),
-                escape(result.model.names[index]),
-                f"<code>{to_hex(center)}</code>",
+                ("" if map_colors is None else swatch(map_colors[index]))
+                + swatch(color, index + 1),
+                escape(name),
+                f"<code>{to_hex(color)}</code>",
                 "background"
-                if index in result.model.ignored
+                if index in ignored
                 else f'<span class="share">{share:.1%}</span>{bar}',
             ]
         )
-    table(["Cluster", "Name", "Hex", "Share"], rows)
+    table([what, "Name", "Hex", "Share"], rows)
 
 
-def denominator(result: Result) -> str:
-    if not result.left_out:
-        return f"Shares and scores count all {result.included:,} pixels."
+def denominator(tally: Tally, size: tuple[int, int]) -> str:
+    included, pixels = int(tally.counts.sum()), size[0] * size[1]
+    if included == pixels:
+        return f"Shares and scores count all {included:,} pixels."
     return (
-        f"Shares and scores count {result.included:,} pixels; the other {result.left_out:.1%} of "
+        f"Shares and scores count {included:,} pixels; the other {1 - included / pixels:.1%} of "
         "the picture is left out."
     )
 

@@ -11,7 +11,9 @@ from kseg.measuring.batch import Item
 from kseg.picture.selection import Crop
 from kseg.segmentation.model import Model
 from kseg.segmentation.model_file import load_model
-from kseg.segmentation.settings import DEFAULTS, Color, Settings
+from kseg.segmentation.result import AnyModel
+from kseg.segmentation.settings import DEFAULTS, Settings
+from kseg.segmentation.specs import Color
 from kseg.studies import published
 from kseg.support.arrays import Array
 from kseg.support.errors import KsegError
@@ -36,7 +38,7 @@ class Described(NamedTuple):
 
 
 class Start(NamedTuple):
-    color: Color
+    color: tuple[float, ...]
     at: Point | None = None  # a link gives only the colour
 
 
@@ -45,7 +47,7 @@ class Own:
     """What belongs to one picture, or to the batch, and never carries over to another."""
 
     crop: Crop = None
-    background: Color | None = None
+    background: Color | str | None = None
     starts: tuple[Start, ...] = ()  # placed by hand
     are_starts_complete: bool = False
     probe: Point | None = None  # the pixel whose sums the lesson shows
@@ -124,7 +126,7 @@ class Workspace:
 
     def _shelved(self, name: str, data: bytes) -> str:
         item = self.shelf.item_for(name, data)
-        cache.sketch(item, None)
+        cache.scene(item)
         self.shelf.add_picture(item, self.in_comparison)
         return item.key
 
@@ -193,33 +195,30 @@ class Workspace:
         values = {name: getattr(own, name) for name in _OWN_SETTINGS}
         if own.are_starts_complete and len(own.starts) == self.shared.k:
             values["init"] = tuple(start.color for start in own.starts)
-        return replace(self.shared, **values)
+        return self.shared.but(**values)
 
     @property
     def settings(self) -> Settings:
         return self.settings_of(self.subject)
 
     def change(self, **values: Any) -> None:
-        own = {name: values.pop(name) for name in _OWN_SETTINGS if name in values}
-        starts, k = self.own.starts, values.get("k", self.shared.k)
-        if isinstance(values.get("init"), tuple):
-            starts = tuple(map(Start, values.pop("init")))
-            values["k"] = k = len(starts)
-        elif "init" in values:
-            starts = ()
-        elif k != self.shared.k:
+        new, starts = self.settings.but(**values), self.own.starts
+        if "init" in values and values["init"] != self.settings.init:
+            starts = () if isinstance(new.init, str) else tuple(map(Start, new.init))
+        elif new.k != self.shared.k:
             is_placing = self.page == "steps" and self[choices.LESSON] == choices.PLACE
-            starts = starts[:k] if is_placing and isinstance(k, int) else ()
-        if starts != self.own.starts or k != self.shared.k:
-            own |= {"starts": starts, "are_starts_complete": len(starts) == k}
-        self.shared = replace(self.shared, **values)
-        self.keep(**own)
+            starts = starts[: new.k] if is_placing and isinstance(new.k, int) else ()
+        if starts != self.own.starts or new.k != self.shared.k:
+            self.keep(starts=starts, are_starts_complete=len(starts) == new.k)
+        self.keep(**{name: getattr(new, name) for name in _OWN_SETTINGS})
+        init = new.init if isinstance(values.get("init"), str) else self.shared.init
+        self.shared = new.but(init=init, **dict.fromkeys(_OWN_SETTINGS))
 
     def place(self, starts: Sequence[Start], k: int) -> None:
         """The starts placed so far, of the k that are wanted."""
         self.keep(starts=tuple(starts), are_starts_complete=len(starts) == k, probe=None)
         if len(starts) == k:
-            self.shared = replace(self.shared, k=k)
+            self.shared = self.shared.but(k=k)
 
     def start_from(self, settings: Settings) -> None:
         """Exactly these settings, for every picture on screen. Names and scales stay."""
@@ -240,9 +239,13 @@ class Workspace:
 
     # Names
 
-    def describe(self, model: Model) -> Model:
+    def describe(self, model: AnyModel) -> AnyModel:
         """The model with the subject's names, background marks and scale."""
-        names, ignored, own = list(model.given_names) or [""] * model.k, set(model.ignored), self.own
+        names, ignored, own = (
+            list(model.legend.names) or [""] * model.k,
+            set(model.ignored),
+            self.own,
+        )
         if known := own.described:
             for index, center in enumerate(model.centers):
                 distances = np.linalg.norm(known.centers - center, axis=1)
@@ -254,4 +257,4 @@ class Workspace:
         return model.described(names, ignored, *((own.scale, own.unit) if own.scale else ()))
 
     def remember(self, model: Model) -> None:
-        self.keep(described=Described(model.centers, model.given_names, model.ignored))
+        self.keep(described=Described(model.centers, model.legend.names, model.ignored))

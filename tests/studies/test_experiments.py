@@ -1,5 +1,5 @@
 import io
-from dataclasses import replace
+from itertools import permutations
 
 import numpy as np
 import pytest
@@ -9,9 +9,6 @@ from scipy.io import savemat
 import kseg
 import reference
 from drawings import encoded, flag
-from kseg.lesson import script
-from kseg.lesson.animation import animation
-from kseg.lesson.stage import Stage
 from kseg.studies import experiments, published, report, tuning
 
 
@@ -61,14 +58,16 @@ def test_ground_truth_in_each_form():
 
 
 def test_matching_and_disagreement(photo):
-    assert experiments.match(np.eye(3), np.eye(3)[[2, 0, 1]]).tolist() == [2, 0, 1]
-    first, second = kseg.segment(photo), kseg.segment(photo, refine="em")
-    differs = first.labels != experiments.matched_labels(first, second)
-    assert (
-        experiments.disagreement(first.model, second.model, first.picture.table)
-        == differs.mean()
-        > 0
+    labels = np.array([0, 0, 1, 1, 2, -1])
+    assert experiments.match(np.array([2, 2, 0, 0, 1, 1]), labels, 3).tolist() == [2, 0, 1]
+    assert experiments.match(np.array([1, 1, 1, 0, 0, 0]), labels, 3)[0] == 1
+    first, second = kseg.segment(photo, k=5), kseg.segment(photo, k=5, init="random", refine="em")
+    least = min(
+        (first.labels != np.array(order)[second.labels]).mean() for order in permutations(range(5))
     )
+    partners, share = experiments.disagreement(first.model, second.model, first.picture.table)
+    assert share == least > 0
+    assert np.array_equal(partners, experiments.partners_in(first, second))
 
 
 def test_sentences_follow_the_results():
@@ -80,8 +79,25 @@ def test_sentences_follow_the_results():
     )
     level = dict.fromkeys(experiments.SIX, 20.0)
     claimed = level | {"Kernel-subtractive k-means": 13.0, "Subtractive": 40.0}
-    assert all(line.startswith("Does not reproduce") for line in published.findings(level, [level]))
-    assert all(line.startswith("Reproduces:") for line in published.findings(claimed, [claimed]))
+    assert all(line.startswith("Does not reproduce") for line in published.findings({"A": level}))
+    assert all(line.startswith("Reproduces:") for line in published.findings({"A": claimed}))
+
+
+def test_each_published_claim_is_judged_picture_by_picture():
+    level = dict.fromkeys(experiments.SIX, 20.0)
+    claimed = level | {"Kernel-subtractive k-means": 5.0, "Subtractive": 90.0}
+    lines = published.findings({"A": claimed, "B": level | {"EM": 25.0}, "C": level})
+    assert all(line.startswith("Reproduces in part, on 1 of 3 pictures") for line in lines)
+    assert "B: no, RMSE 20.00 against 25.00 for EM. C: a tie" in lines[2]
+
+
+def test_the_grid_tells_letters_apart_in_many_scripts():
+    def drawn(name):
+        return report.grid_png({name: {"Original": encoded(flag())}})
+
+    letters = "éèłЖЯαβאבعمकखกข葉花あア한글🍃🌸"
+    assert len({drawn(letter) for letter in letters}) == len(letters)
+    assert drawn("葉") != drawn("[U+8449]") and drawn("é") == drawn("e\u0301") != drawn("[U+00E9]")
 
 
 def test_the_report_keeps_names_as_text():
@@ -91,7 +107,7 @@ def test_the_report_keeps_names_as_text():
         for picture in (name, "b")
     ]
     page = report.report_html(
-        {name: {"Original": image}}, rows, kseg.Settings(seed=77), [name]
+        {name: {"Original": image}}, rows, {name: kseg.Settings(seed=77)}, [name]
     ).decode()
     assert name not in page
     assert "&lt;img src=x" in page
@@ -104,9 +120,6 @@ def test_the_report_keeps_names_as_text():
 
 def test_the_radius_map_estimates_real_runs(photo):
     found = tuning.radius_map(kseg.Picture(photo).table, kseg.Settings(k=5), lambda done: None)
-    assert found.marks["Best"][2] == pytest.approx(
-        min(mark[2] for mark in found.marks.values()), abs=0.001
-    )
     for ra, rb, error in found.marks.values():
         real, cell = (
             kseg.segment(photo, k=5, ra=ra, rb=rb),
@@ -116,41 +129,20 @@ def test_the_radius_map_estimates_real_runs(photo):
         assert found.rmse[cell] == pytest.approx(error, rel=0.02)
 
 
-@pytest.mark.parametrize(
-    "settings",
-    [
-        {},
-        {"rb": 5},
-        {"init": "random"},
-        {"refine": "fcm"},
-        {"refine": "em"},
-        {"refine": "none"},
-        {"k": 1},
-    ],
-)
-def test_a_lesson_replays_the_trace(photo, settings):
-    result = kseg.segment(photo, **settings)
-    frames = script.one_run(Stage(result.picture, result.picture.table, None), result.model)
-    assert all(
-        np.array_equal(frame.centers, result.trace.states[frame.round].centers)
-        for frame in frames
-        if frame.round is not None
-    )
-    assert f"final error is {result.rmse:.2f}" in frames[-1].sentence
-    assert np.array_equal(
-        Image.open(io.BytesIO(frames[-1].image)).convert("RGB").resize(photo.shape[1::-1], 0),
-        result.image,
-    )
-    if not settings.keys() & {"refine"}:
-        errors = [error for _, error in frames[-1].chart["lines"][0]["points"]]
-        assert max(np.diff(errors)) < 0.02
-    assert Image.open(io.BytesIO(animation({"": frames}))).n_frames == len(frames)
+def test_the_radius_map_finds_radii_as_good_as_any_on_it(photo):
+    # With no refinement the radii matter much, and these are poor ones.
+    settings = kseg.Settings(k=5, ra=2, rb=0.1, refine="none")
+    found = tuning.radius_map(kseg.Picture(photo).table, settings, lambda done: None)
+    real = [
+        kseg.segment(photo, k=5, ra=ra, rb=rb, refine="none").rmse
+        for ra in found.ra
+        for rb in found.rb
+    ]
+    assert found.marks["Best"][2] == pytest.approx(min(real), rel=0.01)
+    assert min(real) < 0.95 * min(found.marks[name][2] for name in ("Current", "Published"))
 
 
-def test_a_pixel_is_worked_out_with_its_numbers(photo):
-    result = kseg.segment(photo, k=2)
-    frame = Stage(result.picture, result.picture.table, None).plain("", "")
-    frame = replace(frame, centers=np.array([[255, 245, 11], [255, 191, 59.0]]))
-    rows = script.worked_out(np.array([24, 64, 186]), frame, result.model)
-    assert [row["wins"] for row in rows] == [False, True]
-    assert rows[1]["sum"] == "√(231² + 127² + 127²) = 292.6"
+def test_adopting_the_radii_in_use_leaves_them_automatic(photo):
+    found = tuning.radius_map(kseg.Picture(photo).table, kseg.Settings(), lambda done: None)
+    assert kseg.Settings().but(**found.changes(*found.marks["Current"][:2])) == kseg.Settings()
+    assert kseg.Settings().but(**found.changes(0.5, 1.2)) == published.SETTINGS

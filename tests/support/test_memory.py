@@ -1,10 +1,13 @@
+import math
 import threading
-import time
-from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
+from functools import partial
 
 import numpy as np
+from PIL import Image
 
-from kseg.support.memory import ByteCache, Gate
+from kseg.support.arrays import checkpoint
+from kseg.support.memory import ByteCache, Gate, size_of
 
 
 def test_the_cache_is_bounded_in_bytes_and_recomputes_what_it_dropped():
@@ -23,19 +26,70 @@ def test_the_cache_is_bounded_in_bytes_and_recomputes_what_it_dropped():
     assert cache.size == 0
 
 
-def test_the_gate_bounds_the_work_in_hand_and_lets_a_giant_through_alone():
-    gate, inside, seen, lock = Gate(100), [], [], threading.Lock()
+def test_whatever_an_object_holds_is_counted_once():
+    class Plain:
+        def __init__(self, held):
+            self.held = self.again = held
 
-    def work(size):
-        with gate.room_for(size), gate.room_for(size):
-            with lock:
-                inside.append(size)
-                seen.append(list(inside))
-            time.sleep(0.005)
-            with lock:
-                inside.remove(size)
+    block = np.zeros(10**6, np.uint8)
+    for holder in (Plain(block), partial(len, block), lambda: block, Image.new("RGB", (500, 500))):
+        assert 10**6 <= size_of([holder]) < 1.1 * 10**6
 
-    with ThreadPoolExecutor(8) as workers:
-        list(workers.map(work, [40, 40, 500, 40, 70] * 4))
-    assert len(seen) == 20
-    assert all(sum(sizes) <= 100 or sizes == [500] for sizes in seen)
+
+class Job(threading.Thread):
+    """Holds its room until it is let go."""
+
+    def __init__(self, gate, size):
+        super().__init__(daemon=True)
+        self.gate, self.size, self.is_wanted = gate, size, True
+        self.inside, self.let_go = threading.Event(), threading.Event()
+        self.checks = threading.Semaphore(0)
+        self.start()
+        assert self.checks.acquire(timeout=20)
+
+    def check(self):
+        self.checks.release()
+        if not self.is_wanted:
+            raise InterruptedError
+
+    def run(self):
+        checkpoint.set(self.check)
+        with suppress(InterruptedError), self.gate.room_for(self.size), self.gate.room_for(1):
+            self.inside.set()
+            self.let_go.wait(20)
+
+    def waits(self):
+        """It has been turned away, as it is checked again."""
+        return self.checks.acquire(timeout=5) and not self.inside.is_set()
+
+    def finish(self):
+        self.let_go.set()
+        self.join()
+
+
+def test_the_gate_runs_what_fits_together_and_holds_back_the_rest():
+    gate = Gate({math.inf: 100})
+    first, second, third, giant = (Job(gate, size) for size in (40, 40, 40, 500))
+    assert first.inside.wait(20) and second.inside.wait(20)
+    assert third.waits()
+    first.finish()
+    assert third.inside.wait(20) and giant.waits()
+    second.finish()
+    third.finish()
+    assert giant.inside.wait(20)
+    assert (last := Job(gate, 1)).waits()
+    giant.finish()
+    last.finish()
+    assert last.inside.is_set()
+
+
+def test_small_work_passes_large_and_unwanted_work_leaves_the_queue():
+    gate = Gate({10: 40, math.inf: 100})
+    running, stale, wanted, small = (Job(gate, size) for size in (100, 100, 100, 5))
+    assert small.inside.wait(20) and wanted.waits()
+    stale.is_wanted = False
+    stale.join()
+    running.finish()
+    assert wanted.inside.wait(20) and not stale.inside.is_set()
+    wanted.finish()
+    small.finish()

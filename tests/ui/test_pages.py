@@ -1,4 +1,5 @@
 import re
+from itertools import permutations
 
 import numpy as np
 import pytest
@@ -7,21 +8,16 @@ from streamlit.testing.v1 import AppTest
 import kseg
 from drawings import blobs, encoded, flag
 from kseg.segmentation.model_file import model_json
-from kseg.ui import cache, shell
+from kseg.ui import cache, choices, link, shell
 from kseg.ui.samples import APP_FOLDER, ASSETS
 
-TABS = {
-    "compare": (
-        "compare-tab",
-        ["Error by iteration", "Centres", "Disagreement", "Luck of random starts"],
-    ),
-    "tune": ("tune-tab", ["Radii", "Kernel"]),
-    "learn": (
-        "learn-tab",
-        ["Starts", "Refinements", "Scores", "Limits", "For teachers", "Sources"],
-    ),
-    "segment": ("view", ["Cluster map", "Outlines", "Each cluster", "Regions"]),
-    "batch": ("batch-tab", ["Chart", "Table"]),
+VIEWS = {
+    "compare": choices.COMPARE_TAB,
+    "tune": choices.TUNE_TAB,
+    "learn": choices.LEARN_TAB,
+    "segment": choices.VIEW,
+    "steps": choices.LESSON,
+    "batch": choices.BATCH_TAB,
 }
 
 
@@ -42,7 +38,9 @@ def text(app):
     html = " ".join(
         element.proto.body for element in app.get("html") if "<style>" not in element.proto.body
     )
-    return re.sub("<[^>]+>", "", html) + " ".join(element.value for element in app.markdown)
+    return re.sub("<[^>]+>", "", html) + " ".join(
+        element.value.replace("\\", "") for element in app.markdown
+    )
 
 
 def upload(app, data, name="mine.png", index=0):
@@ -87,7 +85,7 @@ def test_moving_k_neither_decodes_nor_counts_but_eviction_loses_nothing(monkeypa
     app.select_slider("k").set_value(5)
     expected = f"{kseg.segment(blobs(0), k=5).rmse:.2f}"
     assert (run(app).metric[0].value, calls) == (expected, [])
-    cache.forget(app.session_state["workspace"].owner)
+    cache.forget(app.session_state["workspace"].shelf.owner)
     assert (run(app).metric[0].value, len(calls)) == (expected, 2)
 
 
@@ -124,20 +122,31 @@ def test_a_bad_value_in_a_link_gets_a_note_and_the_default():
     ],
 )
 def test_every_view_copes_with_awkward_pictures_and_settings(page, pixels, query):
-    app = run(upload(visit(**query), encoded(pixels)).switch_page(f"pages/{page}.py"))
+    app = run(upload(visit(), encoded(pixels)).switch_page(f"pages/{page}.py"))
     if page == "batch":
         upload(app, encoded(pixels))
-    key, views = TABS.get(page, ("", []))
-    for view in views:
-        app.session_state[key] = view
-        run(app)
-    assert shell.PAGES[page] in text(app)
-    assert not app.warning
+    space = app.session_state["workspace"]
+    assert link.follow(space, query) == []
+    for view in VIEWS[page].options.values():
+        space[VIEWS[page]] = view
+        assert not run(app).warning
+        open_tabs = [tab for tab in app.tabs if tab.children]
+        if app.tabs:
+            assert [tab.label for tab in open_tabs] == [view]
+        if page == "segment":
+            assert app.metric and app.get("download_button")
+        elif page == "steps":
+            assert app.get("bidi_component")
+        else:
+            kinds = {element.type for element in open_tabs[0]}
+            assert kinds & {"plotly_chart", "bidi_component", "image", "markdown", "html"}
 
 
 def test_leaving_everything_out_is_a_message():
-    app = upload(visit(background="cd372d"), encoded(flag()[:9, :9]))
-    assert "No pixel is left" in app.warning[0].value
+    app = upload(visit(), encoded(flag()[:9, :9]))
+    app.session_state["workspace"].change(background=(0xCD, 0x37, 0x2D))
+    for page in ("segment", "compare", "tune", "steps"):
+        assert "No pixel is left" in run(app.switch_page(f"pages/{page}.py")).warning[0].value
 
 
 def test_the_published_comparison():
@@ -163,18 +172,18 @@ def test_a_click_on_tune_holds_on_every_page():
 
 def test_names_survive_a_change_of_k_and_reach_the_batch():
     app = upload(visit(), encoded(flag()))
-    app.session_state["measuring"] = True
+    app.session_state["workspace"][choices.MEASURING] = True
     run(app).text_input[1].set_value("<b>rust</b>")
     for k in (2, 3):
         run(app).select_slider("k").set_value(k)
     upload(run(run(app).switch_page("pages/batch.py")), encoded(flag()))
-    app.radio("source").set_value("From the Segment page")
+    app.radio(choices.CLASSES.key).set_value("From the Segment page")
     assert "&lt;b&gt;rust&lt;/b&gt; 20.0%" in text(run(app))
 
 
 def test_a_saved_model_labels_a_batch():
     app = upload(visit("batch"), encoded(np.tile(flag(), (2, 1, 1))))
-    app.radio("source").set_value("From a saved model")
+    app.radio(choices.CLASSES.key).set_value("From a saved model")
     model = kseg.segment(flag()).model.described(["sky", "a", "b"], [0])
     index = next(
         i for i, widget in enumerate(run(app).file_uploader) if widget.label == "Model file"
@@ -188,3 +197,46 @@ def test_the_exercise_on_running_out_has_an_answer():
     brushes = kseg.load(ASSETS / "brushes.jpg")
     ran_out = [kseg.segment(brushes, k=6, ra=0.5, rb=rb).model.seeds.ran_out for rb in (3, 1)]
     assert ran_out[0] > 0 == ran_out[1]
+
+
+@pytest.mark.parametrize(
+    ("page", "query", "shown"),
+    [
+        ("steps", {"view": "place", "k": "12"}, []),
+        ("steps", {"k": "auto", "space": "lab"}, ["kernel-subtractive"]),
+        ("steps", {"view": "race", "init": "kmeans++"}, ["random", "kernel-subtractive"]),
+        ("compare", {"methods": "em,regions"}, ["random"]),
+        ("segment", {"view": "regions"}, []),
+    ],
+)
+def test_only_the_models_on_show_are_fitted(monkeypatch, page, query, shown):
+    app, fitted, real = upload(visit(), encoded(blobs(2))), [], cache.fit_scene
+    space = run(app.switch_page(f"pages/{page}.py")).session_state["workspace"]
+    link.follow(space, query)
+    cache.forget(space.shelf.owner)
+    monkeypatch.setattr(
+        cache, "fit_scene", lambda scene, how: fitted.append(how.init) or real(scene, how)
+    )
+    run(app)
+    assert fitted == shown
+
+
+def test_a_transparent_ground_truth_is_refused_and_one_cropped_away_spoils_nothing():
+    app, truth = upload(visit("compare"), encoded(flag())), np.zeros((48, 80, 4), np.uint8)
+    assert "transparent" in upload(app, encoded(truth), index=1).error[0].value
+    truth[:, :9] = 255
+    upload(app, encoded(truth), index=1).slider("crop0").set_value((50, 100))
+    assert "covers none" in run(app).warning[0].value
+    assert "RMSE" in text(app)
+
+
+def test_the_meadows_methods_are_paired_by_their_overlap():
+    meadow = kseg.load(ASSETS / "meadow.jpg")
+    one, other = (
+        kseg.segment(meadow, k=5, **how) for how in ({}, {"init": "random", "refine": "em"})
+    )
+    shared = np.bincount((5 * one.labels + other.labels).ravel(), minlength=25).reshape(5, 5)
+    most = max(shared[range(5), order].sum() for order in permutations(range(5)))
+    app = visit("compare", sample="meadow", k="5")
+    app.session_state["workspace"][choices.COMPARE_TAB] = "Disagreement"
+    assert f"disagree on {1 - most / shared.sum():.1%}" in text(run(app))

@@ -34,10 +34,15 @@ class Player {
     const target = event.composedPath()[0];
     const isField = target.matches("input:not([type=checkbox]), textarea") && target !== this.scrubber;
     const wantsArrows = !this.usesMouse && target.matches("[role=radiogroup] *, .pointer, .cube");
-    if (!by || !this.last || event.altKey || (event.key in ARROWS && (isField || wantsArrows))) return;
+    if (event.altKey || (event.key in ARROWS && (isField || wantsArrows))) return;
+    if (this.last && by) this.goByHand(this.step + by);
+    else if (!this.last && (event.key in ARROWS || (event.key === "Enter" && target === document.body))) {
+      // Starts are being placed, and the keys move the cross wherever the focus was.
+      this.lanes[0].picture.box.focus({ preventScroll: true });
+      this.lanes[0].picture.onKey(event);
+    } else return;
     event.preventDefault();
     event.stopPropagation();
-    this.goByHand(this.step + by);
   };
 
   addLane() {
@@ -62,6 +67,7 @@ class Player {
     if (data.story !== this.data?.story) {
       this.setPlaying(false);
       this.step = 0;
+      if (this.last === 0) this.usesMouse = true; // after the last start, the arrows step
     }
     Object.assign(this, { data, onPick, last: data.lanes[0].length - 1 });
     while (this.lanes.length < data.lanes.length) this.addLane();
@@ -106,7 +112,7 @@ class Player {
     lane.picture.image.src = images[frame.image];
     lane.spots.replaceChildren();
     frame.spots.forEach((spot, number) => place(add(lane.spots, "div", "spot", number + 1), spot));
-    lane.picture.box.classList.toggle("marked", Boolean(probe));
+    lane.picture.box.classList.toggle("marked", Boolean(probe) || !this.last);
     lane.panels.classList.toggle("probing", Boolean(probe));
     lane.chart.hidden = Boolean(probe);
     lane.sums.hidden = !probe;
@@ -114,21 +120,29 @@ class Player {
   }
 
   showSums(lane, probe, rows) {
-    const entry = (hex, words, className = "") => {
-      const row = add(lane.sums, "div", className);
+    const entry = (parent, hex, words, className = "") => {
+      const row = add(parent, "div", className);
       add(row, "i").style.background = hex;
       row.append(words);
       return row;
     };
     lane.picture.moveTo(probe.at);
     lane.sums.replaceChildren();
+    const top = add(lane.sums, "header");
+    entry(top, probe.hex, `This pixel is ${probe.text}`);
+    add(top, "button", "", "Close").onclick = () => this.onPick(probe.at);
+    const list = add(lane.sums, "div", "list");
+    // Where height is short, the rows are set in two columns.
+    const isCrowded = rows.length * this.lanes.length > 8;
     lane.sums.classList.toggle("many", rows.length > 4);
-    entry(probe.hex, `This pixel is ${probe.text}`);
+    lane.panels.classList.toggle("crowded", isCrowded);
     rows.forEach((row, number) => {
-      add(entry(row.hex, `${number + 1}: ${row.center} ${row.remark}`, row.wins ? "wins" : ""), "span", "", row.sum);
+      const words = `${number + 1}: ${row.center} ${row.remark}`;
+      add(entry(list, row.hex, words, row.wins ? "wins" : ""), "span", "", row.sum);
     });
-    if (!rows.length) add(lane.sums, "div", "", "Its distances appear once there are centres.");
-    add(lane.sums, "button", "", "Close").onclick = () => this.onPick(probe.at);
+    if (!rows.length) add(list, "div", "", "Its distances appear once there are centres.");
+    const wins = list.querySelector(".wins");
+    if (wins) list.scrollTop = wins.offsetTop + wins.offsetHeight - list.clientHeight;
   }
 
   draw() {

@@ -22,16 +22,17 @@ function pointer(parent, label, onPick) {
   image.alt = "";
   image.onload = () => box.style.setProperty("--ratio", image.naturalWidth / image.naturalHeight);
   box.onclick = (event) => {
+    if (event.detail > 1) return; // the second half of a double click
     const { left, top, width, height } = image.getBoundingClientRect();
     moveTo([(event.clientX - left) / width, (event.clientY - top) / height]);
     onPick(at);
   };
-  box.onkeydown = (event) => {
+  const onKey = (box.onkeydown = (event) => {
     const arrow = ARROWS[event.key];
     if (arrow) moveTo(at.map((v, axis) => v + arrow[axis] * (event.shiftKey ? 0.005 : 0.04)));
-    else if (event.key === "Enter" || event.key === " ") onPick(at);
+    else if (event.key === "Enter" || event.key === " ") event.repeat || onPick(at);
     else return;
     event.preventDefault();
-  };
-  return { box, image, moveTo };
+  });
+  return { box, image, moveTo, onKey };
 }

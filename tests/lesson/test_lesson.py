@@ -1,0 +1,70 @@
+import io
+from dataclasses import replace
+
+import numpy as np
+import pytest
+from PIL import Image
+
+import kseg
+from kseg.lesson import script
+from kseg.lesson.animation import animation
+from kseg.lesson.stage import Stage
+
+
+@pytest.mark.parametrize(
+    "settings",
+    [
+        {},
+        {"rb": 5},
+        {"init": "random"},
+        {"refine": "fcm"},
+        {"refine": "em"},
+        {"refine": "none"},
+        {"k": 1},
+    ],
+)
+def test_a_lesson_replays_the_trace(photo, settings):
+    result = kseg.segment(photo, **settings)
+    frames = script.one_run(Stage(result.picture, result.picture.table, None), result.model)
+    assert all(
+        np.array_equal(frame.centers, result.trace.states[frame.round].centers)
+        for frame in frames
+        if frame.round is not None
+    )
+    assert f"final error is {result.rmse:.2f}" in frames[-1].sentence
+    assert np.array_equal(
+        Image.open(io.BytesIO(frames[-1].image)).convert("RGB").resize(photo.shape[1::-1], 0),
+        result.image,
+    )
+    if not settings.keys() & {"refine"}:
+        errors = [error for _, error in frames[-1].chart["lines"][0]["points"]]
+        assert max(np.diff(errors)) < 0.02
+    assert Image.open(io.BytesIO(animation({"": frames}))).n_frames == len(frames)
+
+
+def test_a_pixel_is_worked_out_with_its_numbers(photo):
+    result = kseg.segment(photo, k=2)
+    frame = Stage(result.picture, result.picture.table, None).plain("", "")
+    frame = replace(frame, centers=np.array([[255, 245, 11], [255, 191, 59.0]]))
+    rows = script.worked_out(np.array([24, 64, 186]), frame, result.model)
+    assert [row["wins"] for row in rows] == [False, True]
+    assert rows[1]["sum"] == "√(231² + 127² + 127²) = 292.6"
+
+
+@pytest.mark.parametrize("settings", [{}, {"rb": 50}, {"init": "random"}])
+def test_what_the_gif_says_needs_no_cube(photo, settings):
+    result = kseg.segment(photo, **settings)
+    frames = script.one_run(Stage(result.picture, result.picture.table, None), result.model)
+    said = " ".join(f"{frame.title} {frame.sentence} {frame.key}" for frame in frames)
+    assert "cube" not in said and "circle" not in said
+
+
+def test_each_start_is_where_the_potential_is_drawn_brightest(photo):
+    result = kseg.segment(photo, k=3)
+    stage = Stage(result.picture, result.picture.table, None)
+    frames = script.one_run(stage, result.model)
+    for number, start in enumerate(result.starts, start=1):
+        cloud = next(frame for frame in frames if frame.title == f"Take peak {number}").cloud
+        brightness = cloud.sum(axis=1)
+        nearest = np.square(stage.cells.values.T - start).sum(axis=1).argmin()
+        assert brightness[nearest] > 0.95 * brightness.max()
