@@ -8,6 +8,7 @@ import time
 import urllib.request
 from contextlib import contextmanager
 from pathlib import Path
+from urllib.parse import parse_qsl, urlsplit
 
 from playwright.sync_api import sync_playwright
 
@@ -83,7 +84,26 @@ def choose(page, label, option):
     settle(page)
 
 
+def go(page, title):
+    page.get_by_test_id("stTopNavLink").filter(has_text=title).first.click()
+    page.wait_for_function(
+        "title => document.querySelector('h1')?.textContent === title", arg=title
+    )
+    settle(page)
+
+
+def unfold(page, title):
+    summary = page.locator("summary").filter(has_text=title)
+    if not summary.evaluate("summary => summary.parentElement.open"):
+        summary.click()
+        page.wait_for_timeout(600)
+
+
+def query(page):
+    return dict(parse_qsl(urlsplit(page.url).query))
+
+
 def downloaded(page, label):
     with page.expect_download(timeout=90_000) as waiting:
-        page.get_by_role("button", name=label).click()
+        page.get_by_role("button", name=label).first.click()
     return Path(waiting.value.path()).read_bytes()

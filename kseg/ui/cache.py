@@ -103,6 +103,8 @@ def table(item: Item, settings: Settings) -> ColorTable:
 
 
 def suggestion(item: Item, settings: Settings) -> Suggestion:
+    """The k that "auto" gives."""
+    settings = settings.but(k="auto")
     what = "suggestion", settings.scene_key, settings.space, settings.lightness, settings.place
     return remembered(item, what, lambda: suggest(cloud_of(scene(item, settings).table, settings)))
 

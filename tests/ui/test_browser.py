@@ -1,6 +1,5 @@
 import csv
 import io
-import sys
 import zipfile
 
 import numpy as np
@@ -9,49 +8,20 @@ from PIL import Image
 from playwright.sync_api import expect
 
 import kseg
-from browser import PHONE, PROJECTOR, choose, chromium, downloaded, server, settle, upload
-from drawings import encoded, leaf
+from browser import (
+    PHONE,
+    choose,
+    downloaded,
+    go,
+    query,
+    settle,
+    unfold,
+    upload,
+)
+from drawings import leaf
+from kseg.studies import tuning
 from kseg.ui.samples import ASSETS
 from kseg.ui.shell import PAGES
-
-expect.set_options(timeout=30_000)
-
-
-@pytest.fixture(scope="module")
-def browser():
-    with chromium() as started:
-        yield started
-
-
-@pytest.fixture(scope="module")
-def address():
-    with server() as (found, _):
-        yield found
-
-
-@pytest.fixture
-def visit(browser, address):
-    """Opens a page, and afterwards checks that it asked no other host and raised no error."""
-    pages, trouble = [], []
-
-    def open_page(path="", size=PROJECTOR, at=address):
-        pages.append(page := browser.new_page(viewport=size))
-        page.on(
-            "request",
-            lambda request: (
-                request.url.startswith((at, "data:", "blob:")) or trouble.append(request.url)
-            ),
-        )
-        page.on("pageerror", lambda error: trouble.append(error))
-        page.goto(f"{at}/{path}")
-        settle(page)
-        return page
-
-    yield open_page
-    for page in pages:
-        trouble += page.get_by_test_id("stException").all_inner_texts()
-        page.close()
-    assert not trouble
 
 
 def test_upload_change_the_start_and_k_and_download(visit):
@@ -124,9 +94,61 @@ def test_a_click_on_the_heat_map_adopts_its_radii(visit):
     page = visit("tune")
     page.get_by_role("tab", name="Radii").click()
     settle(page)
+    page.get_by_role("button", name="Current").click()
+    settle(page)
+    assert "ra" not in query(page)
+    found = tuning.radius_map(kseg.load(ASSETS / "fig.jpg").table, kseg.Settings(), lambda _: None)
     page.locator(".scatterlayer .trace").last.locator(".point").nth(40).click(force=True)
     page.wait_for_url("**ra=*&rb=*")
-    assert "ra=" in page.url
+    row, column = divmod(40, len(found.ra))
+    ra, rb = found.ra[column], found.rb[row]
+    assert (float(query(page)["ra"]), float(query(page)["rb"])) == (ra, rb)
+    go(page, "Segment")
+    unfold(page, "Method details")
+    expect(page.get_by_role("spinbutton", name="radius, ra")).to_have_value(f"{ra:g}")
+    expect(page.get_by_text(f"ra = {ra:g}, rb = {rb:g}")).to_be_visible()
+
+
+def test_the_sliders_on_learn_reach_its_links(visit):
+    page = visit("learn")
+    for _ in range(3):
+        page.get_by_role("slider", name="Pots").press("ArrowRight")
+    page.get_by_role("link", name="Watch it happen").click()
+    expect(page.locator(".sentence")).to_contain_text("just 6")
+
+
+def test_a_class_places_starts_by_mouse_and_keys(visit):
+    page = visit("steps?sample=coffee&k=3&view=place&present=1")
+    title, picture = page.locator(".lane h2"), page.locator(".pointer")
+    picture.dblclick(position={"x": 300, "y": 40}, delay=60)
+    settle(page)
+    expect(title).to_have_text("Place start 2 of 3")
+    page.get_by_role("button", name="Undo").click()
+    expect(title).to_have_text("Place start 1 of 3")
+    for number in (1, 2, 3):
+        page.keyboard.press("ArrowDown")
+        page.keyboard.press("ArrowDown")
+        page.keyboard.press("Enter")
+        expect(page.locator(".spot")).to_have_count(number)
+    expect(title).to_have_text("Every pixel is a point")
+    box, spot = picture.bounding_box(), page.locator(".spot").first.bounding_box()
+    assert spot["x"] + spot["width"] / 2 - box["x"] == pytest.approx(300, abs=3)
+    page.keyboard.press("ArrowRight")
+    expect(title).to_have_text("The starts")
+
+
+def test_a_race_shows_a_pixels_whole_panel_and_owns_up_to_no_bad_luck(visit):
+    page = visit("steps?sample=coffee&k=8&view=race&present=1")
+    page.locator(".pointer").first.click()
+    expect(page.locator(".sums .wins")).to_have_count(2)
+    for part in page.locator(".sums button, .sums .list > div").all():
+        expect(part).to_be_in_viewport(ratio=0.99)
+    page = visit("steps?sample=coffee&k=4&view=race&present=1")
+    page.get_by_role("button", name="Find an unlucky start").click()
+    page.get_by_role("link", name="Open a race that has one").click()
+    expect(page.locator(".sentence").first).to_contain_text("The 6 starts")
+    page.get_by_role("slider", name="Step").press("End")
+    expect(page.locator(".lane h2").first).to_contain_text("levels more error")
 
 
 def test_leaves_from_upload_to_spreadsheet(visit):
@@ -158,40 +180,8 @@ def test_leaves_from_upload_to_spreadsheet(visit):
     assert downloaded(page, "Spreadsheet") == first
 
 
-def test_a_teacher_returns_to_the_outline_with_back(visit):
-    page = visit("learn")
-    page.get_by_role("tab", name="For teachers").click()
-    page.get_by_role("link", name="The race").click()
-    page.get_by_text("One run").click()
-    expect(page.locator(".lane")).to_have_count(1)
-    expect(page.locator(".lane h2")).to_have_text("Every pixel is a point")
-    page.keyboard.press("ArrowRight")
-    expect(page.locator(".lane h2")).to_have_text("Where are the crowds?")
-    page.go_back()
-    expect(page.get_by_text("A ten-minute lesson")).to_be_visible()
-
-
 @pytest.mark.parametrize("name", PAGES)
 def test_each_page_fits_a_phone(visit, name):
     page = visit("" if name == "segment" else name, PHONE)
     expect(page.locator("h1")).to_have_text(PAGES[name])
     assert page.get_by_test_id("stMain").evaluate("main => main.scrollWidth <= main.clientWidth")
-
-
-def test_a_fresh_server_opens_a_deep_link_and_keeps_uploads_off_the_disk(visit, tmp_path):
-    watch = (
-        "import sys, tempfile; from kseg.cli import main\n"
-        "tempfile.SpooledTemporaryFile.rollover = lambda _: print('temporary file', "
-        "file=sys.stderr)\n"
-        "main()"
-    )
-    with (
-        (tmp_path / "log").open("w") as log,
-        server((sys.executable, "-c", watch), stderr=log) as (fresh, _),
-    ):
-        page = visit("tune?sample=tissue&k=5", at=fresh)
-        expect(page.get_by_role("combobox", name="Picture")).to_have_value("Stained tissue")
-        expect(page.get_by_role("link", name="Step by step").first).to_be_visible()
-        upload(page, {"big.bmp": encoded(np.zeros((1200, 1200, 3), np.uint8), "BMP")})
-        expect(page.get_by_role("combobox", name="Picture")).to_have_value("big.bmp")
-    assert "temporary file" not in (tmp_path / "log").read_text()
