@@ -108,7 +108,7 @@ with st.container():
         )
 with st.container(horizontal=True):
     widgets.download("Table as CSV", "kseg-comparison.csv", partial(report.table_csv, found.rows))
-    widgets.download("Grid as PNG", "kseg-comparison.png", partial(report.grid_png, found.grid))
+    components.grid_download("Grid as PNG", "kseg-comparison.png", found.grid)
     widgets.download(
         "Report as HTML",
         "kseg-comparison.html",

@@ -5,17 +5,15 @@ import textwrap
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
-from PIL import Image, ImageDraw, ImageOps
+from PIL import Image, ImageDraw, ImageFont, ImageOps
 
 from kseg.color.spaces import to_hex
 from kseg.lesson.stage import Frame
 from kseg.output import render
-from kseg.studies.lettering import write
 
 _SIZE = (1280, 720)
 _COLUMN, _MARGIN = 600, 27
 _MILLISECONDS = 3000
-_GRAY = "#555555"
 
 
 def _draw(sheet: Image.Image, column: int, frame: Frame, heading: str) -> None:
@@ -24,15 +22,17 @@ def _draw(sheet: Image.Image, column: int, frame: Frame, heading: str) -> None:
         Image.open(io.BytesIO(frame.image)), (_COLUMN, 420), Image.Resampling.NEAREST
     )
     sheet.paste(image, (left, 100))
-    write(draw, (left, 12), heading, 24, _GRAY)
-    write(draw, (left, 42), frame.title, 34)
+    small = ImageFont.load_default(24)
+    draw.text((left, 14), heading, "#555555", small)
+    draw.text((left, 46), frame.title, "black", ImageFont.load_default(34))
     for number, (x, y) in enumerate(frame.spots, start=1):
-        x, y = left + x * image.width, 100 + y * image.height
-        draw.circle((x, y), 18, "white", to_hex(frame.centers[number - 1]), 4)
-        write(draw, (x - 6, y - 16), str(number), 24)
-    write(draw, (left, 104 + image.height), frame.key, 20, _GRAY)
-    for number, line in enumerate(textwrap.wrap(frame.sentence, 50)):
-        write(draw, (left, 144 + image.height + 32 * number), line, 24)
+        place = left + x * image.width, 100 + y * image.height
+        draw.circle(place, 18, "white", to_hex(frame.centers[number - 1]), 4)
+        draw.text(place, str(number), "black", small, "mm")
+    draw.text((left, 106 + image.height), frame.key, "#555555", ImageFont.load_default(20))
+    draw.multiline_text(
+        (left, 150 + image.height), textwrap.fill(frame.sentence, 50), "black", small, spacing=8
+    )
 
 
 def animation(lanes: Mapping[str, Sequence[Frame]]) -> bytes:

@@ -48,7 +48,11 @@ def _surface(logs: Array, visible: Array) -> Array | None:
     orders = np.add.outer(*[np.arange(_DEGREE + 1)] * 2).ravel()
     fitted = np.median(values[:, rim], axis=1, keepdims=True)
     # The fit grows from the rim inwards, and bends more as it has more to hold on to.
-    for degree, slack, pool in [(2, 4, rim), (2, 2, rim), *[(n, 1, shown.ravel()) for n in (2, 4, 4)]]:
+    for degree, slack, pool in [
+        (2, 4, rim),
+        (2, 2, rim),
+        *[(n, 1, shown.ravel()) for n in (2, 4, 4)],
+    ]:
         tint, light = _tint_and_light(values - fitted)
         near = pool & (tint < 1.5 * slack * _SAME_TINT) & (np.abs(light) < slack * _SAME_LIGHT)
         joined = (near & rim).reshape(shown.shape)  # A pale spot inside a thing must not pull it.

@@ -1,17 +1,15 @@
-"""A comparison as files: a labelled grid, and one HTML page that needs nothing else."""
+"""A comparison as files: a table, and one HTML page that needs nothing else."""
 
-import io
 from collections.abc import Mapping, Sequence
 from dataclasses import asdict
 from html import escape
 
 import pandas as pd
-from PIL import Image, ImageDraw, ImageOps
 
 from kseg.output import export, render
 from kseg.output.records import Row
 from kseg.segmentation.settings import Settings
-from kseg.studies import charts, lettering
+from kseg.studies import charts
 
 Grid = Mapping[str, Mapping[str, bytes]]  # for each picture, each column's title and image
 
@@ -26,7 +24,6 @@ HEADINGS = {
     "iterations": "Iterations",
     "seconds": "Seconds",
 }
-_TILE, _GAP, _LINE = 360, 12, 32
 _STYLE = """body{font:16px/1.5 system-ui,sans-serif;max-width:75rem;margin:2rem auto;padding:0 1rem}
 table{border-collapse:collapse}
 td,th{padding:.2rem .8rem;border-bottom:1px solid #ccc;text-align:left}
@@ -40,32 +37,6 @@ def score_table(rows: Sequence[Row]) -> pd.DataFrame:
 
 def table_csv(rows: Sequence[Row]) -> bytes:
     return export.csv_bytes(score_table(rows).round(4).fillna("").to_dict("records"))
-
-
-def grid_png(grid: Grid) -> bytes:
-    strips = []
-    for name, tiles in grid.items():
-        images = [
-            ImageOps.contain(Image.open(io.BytesIO(data)), (_TILE, _TILE), Image.Resampling.NEAREST)
-            for data in tiles.values()
-        ]
-        strip = Image.new(
-            "RGB",
-            (len(images) * (_TILE + _GAP) + _GAP, images[0].height + 2 * _LINE + _GAP),
-            "white",
-        )
-        draw = ImageDraw.Draw(strip)
-        lettering.write(draw, (_GAP, 2), name[:200], 24)
-        for column, (title, image) in enumerate(zip(tiles, images, strict=True)):
-            left = _GAP + column * (_TILE + _GAP)
-            lettering.write(draw, (left, _LINE), title, 22)
-            strip.paste(image, (left, 2 * _LINE))
-        strips.append(strip)
-    sheet, top = Image.new("RGB", (strips[0].width, sum(strip.height for strip in strips))), 0
-    for strip in strips:
-        sheet.paste(strip, (0, top))
-        top += strip.height
-    return render.encode(sheet, compress_level=6)
 
 
 def report_html(

@@ -5,6 +5,7 @@ and holds up the whole page, so the cube is drawn on a canvas.
 """
 
 import hashlib
+import secrets
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
@@ -18,6 +19,7 @@ from kseg.output import render
 from kseg.picture.table import ColorTable
 from kseg.segmentation.clustered import ClusteredModel
 from kseg.studies.charts import method_style
+from kseg.studies.report import Grid
 from kseg.support.arrays import Array
 from kseg.ui.samples import web_file
 from kseg.ui.workspace import Point
@@ -43,6 +45,24 @@ def _mount(
 def picker(image: bytes, label: str, on_pick: Callable[[Point], object]) -> None:
     """`on_pick` gets the place as fractions of the width and height."""
     _mount("picker", (), {"image": render.data_url(image), "label": label}, on_pick)
+
+
+def grid_download(label: str, file_name: str, grid: Grid) -> None:
+    """The browser draws the PNG, as it has fonts for the names of the visitor's files."""
+    data: dict[str, Any] = {}
+    if st.button(label, icon=":material/download:"):
+        rows = [
+            {
+                "name": name,
+                "tiles": [
+                    {"title": title, "source": render.data_url(image)}
+                    for title, image in tiles.items()
+                ],
+            }
+            for name, tiles in grid.items()
+        ]
+        data = {"rows": rows, "name": file_name, "request": secrets.token_hex(4)}
+    _mount("grid", (), data)
 
 
 def _cloud(cells: Points) -> dict[str, Any]:

@@ -3,7 +3,6 @@ from itertools import permutations
 
 import numpy as np
 import pytest
-from PIL import Image
 from scipy.io import savemat
 
 import kseg
@@ -91,15 +90,6 @@ def test_each_published_claim_is_judged_picture_by_picture():
     assert "B: no, RMSE 20.00 against 25.00 for EM. C: a tie" in lines[2]
 
 
-def test_the_grid_tells_letters_apart_in_many_scripts():
-    def drawn(name):
-        return report.grid_png({name: {"Original": encoded(flag())}})
-
-    letters = "éèłЖЯαβאבعمकखกข葉花あア한글🍃🌸"
-    assert len({drawn(letter) for letter in letters}) == len(letters)
-    assert drawn("葉") != drawn("[U+8449]") and drawn("é") == drawn("e\u0301") != drawn("[U+00E9]")
-
-
 def test_the_report_keeps_names_as_text():
     name, image = "<img src=x onerror=alert(1)>", encoded(flag())
     rows = [
@@ -112,10 +102,6 @@ def test_the_report_keeps_names_as_text():
     assert name not in page
     assert "&lt;img src=x" in page
     assert "<td>77</td>" in page
-    assert (
-        Image.open(io.BytesIO(report.grid_png({name: {"Original": image, "FCM": image}}))).width
-        == 756
-    )
 
 
 def test_the_radius_map_estimates_real_runs(photo):
