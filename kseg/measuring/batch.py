@@ -102,14 +102,14 @@ class Batch:
         """Unless `work` needs the whole picture, a sketch that was kept stands for its file."""
 
         def job(number: int, shares_disk: bool) -> Job:
-            source: Source | Sketch = self.items[number].source
-            key = self._key(number, recipe)
-            if not is_whole and (sketch := self._cache.get(key, _no_sketch, keep=False)):
-                source = sketch
+            source = self.items[number].source
+            sketch = self._cache.get(self._key(number, recipe), _no_sketch, keep=False)
+            if sketch and not is_whole:
+                source = b""
             elif not shares_disk and isinstance(source, str | os.PathLike):
                 with suppress(OSError):  # The worker fails too, and gives the row its reason.
                     source = Path(source).read_bytes()
-            return Job(recipe, source, number)
+            return Job(recipe, source, number, sketch)
 
         count = max(1, min(len(self.items), available_cores()))
         with nullcontext(self._workers) if self._workers else Threads(count) as workers:

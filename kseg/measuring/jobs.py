@@ -62,8 +62,9 @@ class Sketch(NamedTuple):
 
 class Job(NamedTuple):
     recipe: Recipe
-    source: Source | Sketch
-    number: int  # the picture's place in its batch
+    source: Source  # left empty where the sketch is enough
+    number: int = 0  # the picture's place in its batch
+    sketch: Sketch | None = None  # from an earlier job on the same file
 
 
 class Measured(NamedTuple):
@@ -84,9 +85,9 @@ def _loaded(source: Source, recipe: Recipe) -> Iterator[Picture]:
 
 def survey_file(job: Job) -> Sketch | Extent | None:
     """What a shared fit needs: the sketch, or the extent of data that has no levels yet."""
-    recipe, source, _ = job
-    if isinstance(source, Sketch):
-        return source
+    recipe, source, _, sketch = job
+    if sketch:
+        return sketch
     try:
         with _loaded(source, recipe) as picture:
             if picture.data and not recipe.levels:
@@ -97,11 +98,13 @@ def survey_file(job: Job) -> Sketch | Extent | None:
 
 
 def measure_file(job: Job) -> Measured:
-    recipe, source, _ = job
+    recipe, source, _, sketch = job
     try:
-        if isinstance(source, Sketch):
-            return _measured(source.scene(), recipe)
+        if sketch and not recipe.needs_pixels:
+            return _measured(sketch.scene(), recipe)
         with _loaded(source, recipe) as picture:
+            if sketch and isinstance(sketch.table, tuple) and recipe.settings.background != "auto":
+                return _measured(sketch.scene()._replace(picture=picture), recipe)  # no recount
             scene = prepare(picture, recipe.settings)
             if recipe.needs_pixels:
                 return _measured(scene, recipe)

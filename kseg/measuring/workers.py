@@ -184,7 +184,7 @@ class Cluster(Workers):
         try:
             dask: Any = import_module("distributed")
         except ImportError:
-            raise KsegError('--scheduler needs Dask: pip install "kseg[dask]"') from None
+            raise KsegError("--scheduler needs Dask: pip install distributed") from None
         try:
             self._client = dask.Client(address, timeout=10, set_as_default=False)
         except (OSError, ValueError):

@@ -267,6 +267,8 @@ def levels_for(extent: Extent, shared: Levels | None = None) -> Levels:
         bands = extent.bands or ((1, 2, 3) if extent.is_color else (1,))
         low, high = _ends(extent.extremes[:, np.subtract(bands, 1)])
         top = usual_white(low, high, extent.dtype.kind in "fb")
+        if top == 65535 and extent.is_color and extent.dtype == np.uint16:
+            return _even(bands, (127.5, 127.5 + 255 * 256), extent.count)  # the high bytes
         return _even(bands, (0, top) if top else (low, high), extent.count)
     own = shared_levels([extent])
     assert own

@@ -108,7 +108,7 @@ class PhotoFile:
             from imagecodecs import jpeg8_decode
 
             # This decodes straight into an array, but would paint a missing end grey.
-            if (data := self._bytes()).find(b"\xff\xd9", self._header_end) >= 0:
+            if (data := self._bytes()).rfind(b"\xff\xd9", self._header_end) >= 0:
                 return jpeg8_decode(data, outcolorspace="RGB"), None
         image.load()
         values = np.empty((image.height, image.width, Image.getmodebands(mode)), np.uint8)

@@ -375,6 +375,8 @@ def test_a_version_1_model_reads_depth_as_it_did():
     for again in (model, kseg.load_model(model_json(model))):
         ten_bits = kseg.apply(again, kseg.load(tiff(DARK))).picture
         assert np.array_equal(ten_bits.pixels[..., 0], np.rint(DARK / 4095 * 255))
+        deep = np.random.default_rng(0).integers(0, 65536, (60, 100, 3), np.uint16)
+        assert np.array_equal(kseg.apply(again, kseg.load(tiff(deep))).picture.pixels, deep >> 8)
         assert kseg.apply(again, kseg.load(WHOLE["ImageJ channels"])).picture.levels.bands == (1,)
 
 
