@@ -24,7 +24,7 @@ def center_values(result: Result, own: list[int]) -> Row:
         (white - black or 1) / 2550 for black, white in zip(levels.black, levels.white, strict=True)
     ]
     return {
-        f"band {band}": round(float(value), -math.floor(math.log10(step)))
+        f"centre (band {band})": round(float(value), -math.floor(math.log10(step)))
         for band, value, step in zip(levels.bands, center, steps, strict=True)
     }
 

@@ -180,10 +180,12 @@ def test_the_range_is_the_files_own_if_it_holds_the_values(data, white):
 def test_centres_are_given_in_the_datas_units():
     result = kseg.segment(kseg.load(WHOLE["heights"]))
     assert result.values[:, 0] == pytest.approx([612, 612.6, 613.3], abs=0.005)
-    assert [row["band 1"] for row in records.palette_rows(result)] == pytest.approx(
+    assert [row["centre (band 1)"] for row in records.palette_rows(result)] == pytest.approx(
         [612, 612.6, 613.3], abs=0.005
     )
-    assert records.picture_row(result, False)["cluster 3: band 1"] == pytest.approx(613.3, abs=0.01)
+    assert records.picture_row(result, False)["cluster 3: centre (band 1)"] == pytest.approx(
+        613.3, abs=0.01
+    )
     assert kseg.segment(flag()).values is None
 
 
