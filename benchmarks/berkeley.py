@@ -8,12 +8,12 @@ import kseg
 from kseg.support.arrays import Array
 
 
-def arguments(description: str | None, part: str = "val") -> argparse.Namespace:
+def parser(description: str | None, part: str = "val") -> argparse.ArgumentParser:
     parser = argparse.ArgumentParser(description=description)
     parser.add_argument("folder", type=Path, help="holds images/ and groundTruth/")
     parser.add_argument("--part", default=part)
     parser.add_argument("--every", type=int, default=1, help="take only every nth picture")
-    return parser.parse_args()
+    return parser
 
 
 def pictures(options: argparse.Namespace) -> Iterator[tuple[kseg.Picture, list[Array]]]:

@@ -1,14 +1,20 @@
-"""Fit the weights and threshold in kseg/merging.py on the Berkeley training pictures."""
+"""Fit a judge for `kseg.regions` on the Berkeley training pictures, and write it to judges.json."""
+
+import json
+import warnings
 
 import numpy as np
 from sklearn.linear_model import LogisticRegression
+from sklearn.neural_network import MLPClassifier
 
 import kseg
-from berkeley import arguments, pictures
-from kseg.segmentation.regions import Graph, first_pieces, merge_rounds
+from berkeley import parser, pictures
+from kseg.features.graph import Graph, first_graph
+from kseg.segmentation.regions import JUDGES_FILE, Judge, merge_rounds
 from kseg.support.arrays import Array
 
-THRESHOLDS = (-0.8, -0.6, -0.4, -0.2, 0.0, 0.2, 0.4)
+THRESHOLDS = (-0.6, -0.4, -0.2, 0.0, 0.2, 0.4, 0.6)
+HIDDEN, NETWORKS = 24, 3
 
 
 def overlaps(ids: Array, truth: Array) -> Array:
@@ -27,44 +33,86 @@ def parted(graph: Graph, tables: list[Array]) -> Array:
     return np.mean(votes, axis=0)
 
 
-def main() -> None:
-    cases = []
-    for picture, truths in pictures(arguments(__doc__, "train")):
-        ids, graph = first_pieces(picture)
-        cases.append((ids, graph, truths, [overlaps(ids, truth) for truth in truths]))
-    weights = np.zeros(len(cases[0][1].cues()))
-    weights[[1, 3, len(weights) // 2 + 19]] = (
-        1,
-        1,
-        3,
-    )  # a first guess: edges, and small pieces first
-    generator = np.random.default_rng(0)
-    # Each pass learns from the pairs that the weights of the pass before actually meet.
-    for _ in range(3):
-        cues, shares, importance = [], [], []
+def learned(x: Array, shares: Array, importance: Array, has_hidden_layer: bool) -> list:
+    mean, spread = x.mean(axis=0), x.std(axis=0) + 1e-6
+    x = np.tile((x - mean) / spread, (2, 1)).astype(np.float32)
+    y = np.repeat([1, 0], len(shares))
+    weights = np.concatenate([shares, 1 - shares]) * np.tile(importance / importance.mean(), 2)
+    x, y, weights = (part[weights > 0] for part in (x, y, weights))
+    if has_hidden_layer:  # A few small networks side by side, averaged.
+        nets = [
+            MLPClassifier(
+                HIDDEN,
+                alpha=0.3,
+                batch_size=1024,
+                learning_rate_init=0.004,
+                max_iter=14,
+                random_state=seed,
+            ).fit(x, y, weights)
+            for seed in range(NETWORKS)
+        ]
+        layers = [
+            (np.hstack([n.coefs_[0] for n in nets]), np.hstack([n.intercepts_[0] for n in nets])),
+            (
+                np.vstack([n.coefs_[1] for n in nets]) / NETWORKS,
+                np.mean([n.intercepts_[1] for n in nets], axis=0),
+            ),
+        ]
+    else:
+        regression = LogisticRegression(solver="newton-cholesky").fit(x, y, weights)
+        layers = [(regression.coef_.T, regression.intercept_)]
+    matrix = (layers[0][0] / spread[:, None]).astype(float).round(4)
+    matrix[spread < 1e-4] = 0
+    layers[0] = matrix, layers[0][1] - mean @ matrix
+    return [(w.astype(float).round(4), b.astype(float).round(4)) for w, b in layers]
+
+
+def fitted(cases: list, has_hidden_layer: bool) -> list:
+    guess = np.zeros((len(cases[0][1].cues()), 1))
+    guess[[1, 3]] = 1  # edges
+    layers, generator, met = [(guess, np.zeros(1))], np.random.default_rng(0), []
+    # Each pass learns from the pairs that the judge of the pass before actually meets.
+    for number in range(4):
+        met.append([])
         for _, first, _, tables in cases:
-            for graph in list(merge_rounds(first, weights, np.inf))[:-1:2]:
-                chosen = generator.permutation(len(graph.a))[:40]
-                smaller = np.minimum(graph.sums[graph.a, 0], graph.sums[graph.b, 0])
-                cues.append(graph.cues().T[chosen])
-                shares.append(parted(graph, tables)[chosen])
-                importance.append(smaller[chosen] ** 0.25)
-        x, y, w = map(np.concatenate, (cues, shares, importance))
-        regression = LogisticRegression(fit_intercept=False, solver="newton-cholesky")
-        regression.fit(
-            np.vstack([x, x]), np.repeat([1, 0], len(x)), np.concatenate([w * y, w * (1 - y)])
+            for graph in list(merge_rounds(first, Judge(layers, 2 if number else np.inf)))[:-1:2]:
+                chosen = generator.permutation(len(graph.a))[:30]
+                smaller = np.minimum(graph.sums[graph.a, 0], graph.sums[graph.b, 0])[chosen]
+                met[-1].append(
+                    (graph.cues().T[chosen], parted(graph, tables)[chosen], smaller**0.4)
+                )
+        recent = [pair for pairs in met[-2 if number > 1 else -1 :] for pair in pairs]
+        layers = learned(
+            *map(np.concatenate, zip(*recent, strict=True)), has_hidden_layer and number > 0
         )
-        weights = regression.coef_[0].round(3)
-    print("WEIGHTS =", weights.tolist())
+    return layers
+
+
+def main() -> None:
+    warnings.filterwarnings("ignore", "Stochastic Optimizer")
+    options = parser(__doc__, "train")
+    options.add_argument("--features", choices=["color", "things"], default="color")
+    options = options.parse_args()
+    cases = []
+    for picture, truths in pictures(options):
+        ids, graph = first_graph(picture.pixels, None, options.features == "things")
+        cases.append((ids, graph, truths, [overlaps(ids, truth) for truth in truths]))
+    layers, merits = fitted(cases, options.features == "things"), {}
     for threshold in THRESHOLDS:
+        judge = Judge(layers, threshold)
         scores = [
-            kseg.agreement(list(merge_rounds(graph, weights, threshold))[-1].owner[ids], truths)
+            kseg.agreement(list(merge_rounds(graph, judge))[-1].owner[ids], truths)
             for ids, graph, truths, _ in cases
         ]
-        print(
-            f"threshold {threshold}: PRI, VI, covering = {np.mean(scores, axis=0).round(3)}",
-            flush=True,
-        )
+        pri, vi, covering = np.mean(scores, axis=0)
+        merits[threshold] = pri + covering - vi / 4
+        print(f"threshold {threshold}: PRI {pri:.3f}, VI {vi:.3f}, covering {covering:.3f}")
+    judges = json.loads(JUDGES_FILE.read_bytes())
+    judges[options.features] = {
+        "threshold": max(merits, key=merits.get),
+        "layers": [[matrix.tolist(), bias.tolist()] for matrix, bias in layers],
+    }
+    JUDGES_FILE.write_text(json.dumps(judges, separators=(",", ":")) + "\n")
 
 
 if __name__ == "__main__":

@@ -6,7 +6,7 @@ from functools import partial
 
 import pandas as pd
 
-from berkeley import arguments, pictures
+from berkeley import parser, pictures
 from speed import rmse, with_kseg, with_sklearn
 
 # isort: split
@@ -30,7 +30,7 @@ RULES = ("k", "silhouette", "knee", "chiu")
 
 def main() -> None:
     rows, opinions = [], []
-    for picture, _ in pictures(arguments(__doc__)):
+    for picture, _ in pictures(parser(__doc__).parse_args()):
         opinions.append(suggest(picture.table.cloud()))
         for k in (3, 5, 8, 16):
             for name, tool in TOOLS.items():

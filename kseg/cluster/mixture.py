@@ -78,7 +78,7 @@ def _improved(points: Points, clusters: Clusters) -> tuple[Clusters, float]:
         if clusters.covariances is None:
             return (ownership(centers, block.x) * block.w) @ terms.T, 0
         likelihood = _probabilities(belong := _coefficients(clusters) @ terms) @ block.w
-        return (belong * block.w) @ terms.T, likelihood
+        return (belong * block.w) @ terms.T, float(likelihood)
 
     parts, likelihoods = zip(*points.map(moments, max(k, d + 1 + len(rows))), strict=True)
     sums = np.sum(parts, axis=0)

@@ -5,11 +5,14 @@ import hashlib
 import numpy as np
 from PIL import Image
 
+from kseg.cluster.points import squared_distances
+from kseg.color.spaces import to_lab
 from kseg.features import network
 from kseg.support.arrays import Array
 from kseg.support.memory import ByteCache
 
 PATCHES = 640
+_COLOR_REACH = 6  # in Lab
 # Keyed by the network's input, so each picture is run once, however it comes to be asked for.
 RECENT = ByteCache(48_000_000)
 
@@ -43,3 +46,23 @@ def at_places(grid: Array, x: Array, y: Array) -> Array:
     patches, shares = (rows[:, None] * width + columns).ravel(), (down[:, None] * across).ravel()
     blend = coo_array((shares, (np.tile(np.arange(len(x)), 4), patches)), (len(x), height * width))
     return blend.tocsr() @ grid.reshape(-1, depth).astype(np.float32)
+
+
+def on_pieces(grids: Array, pixels: Array, x: Array, y: Array, lab: Array, reach: float) -> Array:
+    """Layers x n x 384 unit vectors for pieces at x and y whose colours are the n x 3 `lab`.
+
+    A piece takes after the patches within about `reach` that have its colour. So one at the edge
+    of a thing gets that thing's features, not a blend with whatever lies behind it.
+    """
+    _, rows, columns, _ = grids.shape
+    patches = np.asarray(Image.fromarray(pixels).resize((columns, rows), Image.Resampling.BOX))
+    places = np.indices((rows, columns)).reshape(2, -1) + 0.5
+
+    def apart(own: Array, theirs: Array) -> Array:
+        return squared_distances(own, np.vstack([theirs, np.ones(rows * columns)], dtype="f4"))
+
+    remoteness = apart(np.column_stack([y * rows, x * columns]), places) / (2 * reach**2)
+    remoteness += np.sqrt(apart(lab, to_lab(patches.reshape(-1, 3).T))) / _COLOR_REACH
+    shares = np.exp(np.maximum(remoteness.min(axis=1, keepdims=True) - remoteness, -40))
+    features = shares @ grids.reshape(len(grids), rows * columns, -1).astype(np.float32)
+    return features / np.linalg.norm(features, axis=2, keepdims=True)

@@ -1,5 +1,7 @@
 """Cutting a picture at working size into small connected pieces of one colour each."""
 
+from functools import lru_cache
+
 import numpy as np
 
 from kseg.cluster.loop import refine
@@ -8,7 +10,6 @@ from kseg.cluster.points import center_costs, cheapest
 from kseg.cluster.seeding import kmeans_plus_plus
 from kseg.picture.table import LEFT_OUT, count_colors
 from kseg.shapes.cleaning import absorb_specks, smooth
-from kseg.shapes.pieces import find_pieces
 from kseg.support.arrays import Array
 
 WORKING_SIDE = 481  # the Berkeley pictures' long side, at which everything was tuned
@@ -32,12 +33,33 @@ def palette_labels(pixels: Array) -> Array:
     return table.paint(pixels, np.concatenate(nearest))
 
 
+@lru_cache(4)
+def _tiles(shape: tuple[int, ...], side: int) -> Array:
+    """H x W from 0 to 8, differing between tiles that touch. Uneven ones leave no staircases."""
+    from scipy.ndimage import distance_transform_edt
+
+    grid = np.indices([-(-length // side) for length in shape]).reshape(2, -1)
+    places = (grid + np.random.default_rng(0).uniform(0.1, 0.9, grid.shape)) * side
+    kinds = np.full(shape, -1, np.int16)
+    kinds[*np.minimum(places.astype(int).T, np.subtract(shape, 1)).T] = [3, 1] @ (grid % 3)
+    return kinds[*distance_transform_edt(kinds < 0, return_distances=False, return_indices=True)]
+
+
 def mosaic(colors: Array, tile: int, smallest: float) -> Array:
-    """H x W piece numbers from palette labels; -1 stays -1.
+    """Palette labels, changed so that their connected pieces are small; -1 stays -1.
 
     Tiles cut the thin bridges along which one colour leaks from one thing into the next.
     """
-    rows, columns = np.ogrid[: len(colors), : colors.shape[1]]
-    tiles = (rows // tile % 2 * 2 + columns // tile % 2) * PALETTE
+    tiles = _tiles(colors.shape, tile) * PALETTE
     tiled = np.where(colors < 0, LEFT_OUT, smooth(colors, PALETTE, 1) + tiles)
-    return find_pieces(absorb_specks(tiled, smallest)).numbered()
+    return absorb_specks(tiled, smallest)
+
+
+def middles(ids: Array) -> tuple[Array, Array]:
+    """Each numbered piece's x and y, as fractions of the width and height."""
+    own = ids.ravel() + 1
+    y, x = (
+        (np.bincount(own, along.ravel())[1:] / np.bincount(own)[1:] + 0.5) / length
+        for along, length in zip(np.indices(ids.shape), ids.shape, strict=True)
+    )
+    return x, y

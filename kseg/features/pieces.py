@@ -9,15 +9,15 @@ import numpy as np
 
 from kseg.cluster.cells import Cloud
 from kseg.cluster.points import Points
-from kseg.color.spaces import to_working
+from kseg.color.spaces import to_lab, to_working
 from kseg.features.axes import Axes, axes_of
-from kseg.features.learned import at_places, patch_features
-from kseg.features.mosaic import WORKING_SIDE, mosaic, palette_labels
+from kseg.features.learned import on_pieces, patch_features
+from kseg.features.mosaic import WORKING_SIDE, middles, mosaic, palette_labels
 from kseg.picture.picture import Picture, resample, subsample
 from kseg.picture.selection import Crop, cropped, window
 from kseg.picture.table import LEFT_OUT, no_pictures, rows_per_span
 from kseg.shapes.enlarging import enlarged, shown_pixels, shrunk
-from kseg.shapes.pieces import label_sums
+from kseg.shapes.pieces import find_pieces, label_sums
 from kseg.support.arrays import Array, map_spans
 
 _TILES = 1200
@@ -94,7 +94,7 @@ def piece_table(picture: Picture, counted: Array | None, crop: Crop, learns: boo
     small = shrunk(pixels, WORKING_SIDE)
     area = len(small) * small.shape[1]
     tile = max(1, round((area / _TILES) ** 0.5))
-    rough = mosaic(palette_labels(small), tile, tile**2 / 8)
+    rough = find_pieces(mosaic(palette_labels(small), tile, tile**2 / 8)).numbered()
     count = int(rough.max()) + 1
     ids = enlarged(rough.astype(np.int16), small, pixels)
     if counted is not None:
@@ -108,23 +108,19 @@ def piece_table(picture: Picture, counted: Array | None, crop: Crop, learns: boo
         ids[inside] = within
 
     counts, totals, squares = sums[0, is_kept], sums[1:4, is_kept], sums[4, is_kept]
-    own = rough.ravel()
-    y, x = (
-        ((np.bincount(own, along.ravel()) / np.bincount(own))[is_kept] + 0.5) / length
-        for along, length in zip(np.indices(rough.shape), rough.shape, strict=True)
-    )
+    x, y = (along[is_kept] for along in middles(rough))
+    learned = None
+    if learns and len(counts):
+        (last,) = on_pieces(patch_features(small)[-1:], small, x, y, to_lab(totals / counts).T, 1.5)
+        learned = last.T.astype(np.float16)
     return PieceTable(
         ids,
         counts.astype(np.int64),
         totals / counts,
         np.maximum(squares - np.square(totals).sum(axis=0) / counts, 0),
         np.array([(x - 0.5) * rough.shape[1], (y - 0.5) * len(rough)]) / max(rough.shape),
-        _learned(small, x, y) if learns else None,
+        learned,
     )
-
-
-def _learned(small: Array, x: Array, y: Array) -> Array:
-    return at_places(patch_features(small)[-1], x, y).T.astype(np.float16)
 
 
 def pool_pieces(tables: Iterable[PieceTable]) -> PieceTable:
@@ -135,7 +131,7 @@ def pool_pieces(tables: Iterable[PieceTable]) -> PieceTable:
     names = "counts", "rgb", "scatter", "places", "learned"
     generator, threshold = np.random.default_rng(0), 0.0
     columns: dict[str, Array] = {}
-    for table in tables:
+    for table in filter(len, tables):
         new = {name: one for name in names if (one := getattr(table, name)) is not None}
         new["priority"] = table.counts / (1 - generator.random(len(table)))
         columns = {name: np.hstack([columns[name], new[name]]) for name in columns} or new

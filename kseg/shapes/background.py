@@ -15,7 +15,7 @@ from kseg.support.arrays import Array
 NO_PLAIN_BACKGROUND = "Found no plain background, so none was left out."
 _SIDE = 1024
 _DEGREE = 4
-_PLAIN_RIM = 0.6  # the least share of the rim that must be background
+_MOSTLY = 0.7  # the least share of the rim, and of the background, that must look alike
 _ROUGHEST = 0.03
 _SURE_TINT, _SURE_DARK, _SURE_LIGHT = 0.15, 1.2, 0.3
 _SHADOW_WARMTH = 0.35
@@ -64,9 +64,9 @@ def _surface(logs: Array, visible: Array) -> Array | None:
         weights = np.linalg.solve(x.T @ x + stiffness, x.T @ values[:, near].T)
         fitted = (terms @ weights).T
     tint, light = _tint_and_light(values - fitted)
-    is_like = (tint < 1.5 * _SAME_TINT) & (light < 1.5 * _SAME_LIGHT) & (light > -3 * _SAME_LIGHT)
+    is_like = (tint < 1.5 * _SAME_TINT) & (np.abs(light) < 1.5 * _SAME_LIGHT)
     grain = np.abs(np.diff(light.reshape(shown.shape), axis=1, append=0)).ravel()[rim & is_like]
-    if len(grain) < _PLAIN_RIM * rim.sum() or np.median(grain) > _ROUGHEST:
+    if len(grain) < _MOSTLY * rim.sum() or np.median(grain) > _ROUGHEST:
         return None
     weights = weights.T.reshape(3, _DEGREE + 1, -1).astype(np.float32)
     return down @ weights @ across.T
@@ -127,7 +127,8 @@ def _things(offsets: Array) -> Array:
     is_sure &= core | ~_grown(_grown(core))  # A blurred edge is not sure, but a thin thing is.
     is_plain = (~differs | (strength < 0.33) & ~faint) & ~is_sure
     markers = is_plain + 2 * is_sure.astype(np.int8)
-    return is_sure | (watershed(slope, markers, mask=_grown(markers == 0)) == 2)
+    flooded = watershed(slope, markers, mask=_grown(markers == 0))
+    return is_sure | (flooded == 2)
 
 
 def _grown(values: Array) -> Array:
@@ -156,6 +157,18 @@ def _with_pale_spots(things: Array, offsets: Array) -> Array:
     return things | enclosed & ~shows[gaps]
 
 
+def _is_even(offsets: Array, surface: Array, background: Array) -> bool:
+    """Whether it is one colour, mostly unshadowed. A sky, a lawn and a wall together are not."""
+    sample = np.flatnonzero(background)[::11]
+    if not len(sample):
+        return False
+    tint, light = _tint_and_light(offsets.reshape(3, -1)[:, sample])
+    colors = surface.reshape(3, -1)[:, sample]
+    drift = _tint_and_light(colors - np.median(colors, axis=1, keepdims=True))[0]
+    is_same = (tint < 1.5 * _SAME_TINT) & (np.abs(light) < _SAME_LIGHT)
+    return bool(is_same.mean() > _MOSTLY and np.quantile(drift, 0.98) < 3 * _SAME_TINT)
+
+
 def plain_background(picture: Picture) -> Array | None:
     """H x W, true on the background; None if the picture has no plain one."""
     pixels = shown_pixels(picture)
@@ -163,12 +176,15 @@ def plain_background(picture: Picture) -> Array | None:
     shape = small.shape[:2]
     visible = np.ones(shape, bool) if picture.visible is None else resample(picture.visible, *shape)
     # A floor under the levels keeps the noise of a dark background as small as a light one's.
-    floor = max(20, 160 - np.median(np.vstack([small[0], small[-1], small[:, 0], small[:, -1]])))
+    floor = max(20, 130 - np.median(np.vstack([small[0], small[-1], small[:, 0], small[:, -1]])))
     logs = np.log(np.arange(256) + floor).astype(np.float32).take(small.transpose(2, 0, 1))
     if min(shape) < 4 or (surface := _surface(logs, visible)) is None:
         return None
     offsets = (logs - surface) * visible
-    return ~enlarged(_with_pale_spots(_things(offsets), offsets), small, pixels)
+    things = _with_pale_spots(_things(offsets), offsets)
+    if not _is_even(offsets, surface, visible & ~things):
+        return None
+    return ~enlarged(things, small, pixels)
 
 
 def without_plain_background(picture: Picture, crop: Crop) -> Picture:

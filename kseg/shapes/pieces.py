@@ -18,15 +18,32 @@ class Pieces(NamedTuple):
     labels: Array  # of each piece
     sizes: Array  # of each piece, in pixels
     contacts: tuple[Array, Array, Array]  # pieces a and b, and a length of border; pairs repeat
+    contact_starts: tuple[Array, Array]  # where each begins: first those below a, then those beside
 
     def painted(self, values: Array) -> Array:
         """H x W: each pixel with its piece's entry in `values`."""
         return values[self.piece_of_run].repeat(self.run_lengths).reshape(self.shape)
 
-    def numbered(self) -> Array:
-        """H x W: the pieces numbered from 0, except that -1 stays -1."""
+    @property
+    def numbers(self) -> Array:
+        """The pieces numbered from 0, except that those labelled -1 are -1."""
         is_kept = self.labels >= 0
-        return self.painted(np.where(is_kept, np.cumsum(is_kept, dtype=np.int32) - 1, -1))
+        return np.where(is_kept, np.cumsum(is_kept, dtype=np.int32) - 1, -1)
+
+    def numbered(self) -> Array:
+        return self.painted(self.numbers)
+
+    def along_contacts(self, maps: Array) -> Array:
+        """For n x H x W maps, n x contacts: the mean of a border's two sides, summed along it."""
+        flat, width = maps.reshape(len(maps), -1), self.shape[1]
+        above, left = self.contact_starts
+        lengths = self.contacts[2][: len(above)]
+        firsts = np.cumsum(lengths) - lengths
+        each = (above - firsts).repeat(lengths) + np.arange(lengths.sum())
+        below = flat[:, each] + flat[:, each + width]
+        if len(each):
+            below = np.add.reduceat(below, firsts, axis=1)
+        return np.hstack([below, flat[:, left] + flat[:, left + 1]]) / 2
 
     def mean_colors(self, pixels: Array) -> Array:
         """3 x pieces."""
@@ -95,7 +112,8 @@ def find_pieces(labels: Array) -> Pieces:
         np.concatenate([overlaps, np.ones(len(beside), np.int32)]),
     )
     sizes = np.bincount(piece, lengths).astype(np.int64)
-    return Pieces(labels.shape, starts, lengths, piece, piece_labels, sizes, contacts)
+    places = meetings[~same], starts[beside] - 1
+    return Pieces(labels.shape, starts, lengths, piece, piece_labels, sizes, contacts, places)
 
 
 def sum_by_pair(a: Array, b: Array, values: Array) -> tuple[Array, Array, Array]:

@@ -1,0 +1,146 @@
+"""Regions that touch, and the cues for and against a boundary between each pair."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from kseg.cluster.points import main_directions
+from kseg.color.spaces import to_lab
+from kseg.features.edges import edge_maps
+from kseg.features.learned import on_pieces, patch_features
+from kseg.features.mosaic import PALETTE, middles, mosaic, palette_labels
+from kseg.picture.table import LEFT_OUT
+from kseg.shapes.pieces import find_pieces, sum_by_pair
+from kseg.support.arrays import Array
+
+_TILE = 40
+_SMALLEST = 24 / (481 * 321)
+_DIRECTIONS = 32
+
+
+@dataclass(frozen=True)
+class Graph:
+    """Regions and their borders. Everything is a sum, so merging is adding."""
+
+    owner: Array  # the region that each first piece is now in
+    sums: Array  # regions x (pixels, Lab, Lab squared, texture, two histograms)
+    a: Array
+    b: Array
+    borders: Array  # (length, then each edge strength) x pairs
+    learned: Array | None = None  # regions x layers x (squared length, main directions)
+
+    def merged(self, target: Array) -> "Graph":
+        _, group = np.unique(target, return_inverse=True)
+        order = np.argsort(group, kind="stable")
+        firsts = np.flatnonzero(np.diff(group[order], prepend=-1))
+        return Graph(
+            group[self.owner],
+            np.add.reduceat(self.sums[order], firsts),
+            *_borders(group[self.a], group[self.b], self.borders),
+            None if self.learned is None else np.add.reduceat(self.learned[order], firsts),
+        )
+
+    def are_plainly_apart(self) -> Array:
+        """Sizeable flat patches of clearly different colours, which photos seldom show the odds."""
+        size = self.sums[:, 0]
+        lab, squares = self.sums[:, 1:4] / size[:, None], self.sums[:, 4:7] / size[:, None]
+        spread = np.sqrt(np.maximum(squares - lab**2, 0).sum(axis=1))
+        gap = np.linalg.norm(lab[self.a] - lab[self.b], axis=1)
+        is_sizeable = np.minimum(size[self.a], size[self.b]) > 0.001 * size.sum()
+        return is_sizeable & (gap > 8 + 6 * (spread[self.a] + spread[self.b]))
+
+    def cues(self) -> Array:
+        """Cues x pairs: what speaks for or against a boundary between two neighbours."""
+        a, b, length = self.a, self.b, self.borders[0]
+        size = self.sums[:, 0]
+        means = self.sums / size[:, None]
+        lab, texture = means[:, 1:4], np.log(means[:, 7] + 0.3)
+        variance = np.maximum(means[:, 4:7] - lab**2, 0) + 2
+        gap = np.abs(lab[a] - lab[b])
+        roots = np.sqrt(means[:, 8:]).astype(np.float32)
+        overlap = roots[a] * roots[b]
+        perimeter = np.bincount(a, length, len(size)) + np.bincount(b, length, len(size))
+        contrast = np.array(
+            [
+                *np.log(self.borders[1:] / length + 0.3),
+                *np.log(gap.T + 1),
+                np.log((gap**2 / (variance[a] + variance[b])).sum(axis=1) + 0.1),
+                np.sqrt(np.maximum(1 - overlap[:, :PALETTE].sum(axis=1), 0)),
+                np.sqrt(np.maximum(1 - overlap[:, PALETTE:].sum(axis=1), 0)),
+                np.minimum(texture[a], texture[b]),
+                np.maximum(texture[a], texture[b]),
+                np.log(length / np.minimum(perimeter[a], perimeter[b])),
+                np.log(length),
+                np.log(np.maximum(size[a], size[b]) / size.sum()),
+                np.ones(len(a)),
+            ]
+        )
+        # Small pieces are told apart by their edge, large regions by what they hold.
+        smaller = np.log(np.minimum(size[a], size[b]) / size.sum()) / 4 + 1
+        if self.learned is not None:  # A hidden layer weighs these, so it needs no products.
+            return np.vstack([contrast, smaller, *self._learned_cues()])
+        return np.vstack([contrast, contrast * smaller, smaller**2])
+
+    def _learned_cues(self) -> list[Array]:
+        assert self.learned is not None
+        a, b, size, cues = self.a, self.b, self.sums[:, 0], []
+        for sums in self.learned.transpose(1, 0, 2):
+            means = sums / size[:, None].astype(np.float32)
+            middle = means[:, 1:]
+            lengths = np.einsum("nc,nc->n", middle, middle)
+            spread = np.log(np.maximum(means[:, 0] - lengths, 0) + 0.01)
+            shared = np.einsum("nc,nc->n", middle[a], middle[b])
+            is_smaller = size[a] < size[b]
+            cues += [
+                np.log(np.maximum(lengths[a] + lengths[b] - 2 * shared, 0) + 0.003),
+                shared / np.sqrt(lengths[a] * lengths[b] + 1e-6),
+                np.where(is_smaller, spread[a], spread[b]),
+                np.where(is_smaller, spread[b], spread[a]),
+                np.full(len(a), np.log(sums[:, 0].sum() / size.sum() + 0.01)),
+            ]
+        return cues
+
+
+def _borders(a: Array, b: Array, values: Array) -> tuple[Array, Array, Array]:
+    apart = np.flatnonzero((a != b) & (a >= 0) & (b >= 0))
+    a, b = a[apart], b[apart]
+    return sum_by_pair(np.minimum(a, b), np.maximum(a, b), values[:, apart])
+
+
+def first_graph(pixels: Array, visible: Array | None, learns: bool) -> tuple[Array, Graph]:
+    """Small pieces of a picture at working size (-1 if not visible), and their graph."""
+    colors = palette_labels(pixels)
+    if visible is not None:
+        colors[~visible] = LEFT_OUT
+    pieces = find_pieces(mosaic(colors, _TILE // (1 + learns), _SMALLEST * colors.size))
+    ids = pieces.numbered()
+
+    lab = to_lab(pixels.reshape(-1, 3).T).astype(np.float32)
+    edges, textures = edge_maps(lab.reshape(3, *ids.shape))
+    inside, count = ids.ravel() >= 0, int(ids.max()) + 1
+    own = ids.ravel()[inside]
+    moments = [
+        np.bincount(own, row[inside])
+        for row in (np.ones(ids.size), *lab, *lab**2, edges[0].ravel())
+    ]
+    histograms = [
+        np.bincount(own * bins + kinds.ravel()[inside], minlength=count * bins).reshape(count, bins)
+        for kinds, bins in ((colors, PALETTE), (textures, 16))
+    ]
+    first, second, lengths = pieces.contacts
+    values = np.vstack([lengths, pieces.along_contacts(edges)])
+    a, b, borders = _borders(pieces.numbers[first], pieces.numbers[second], values)
+    sums = np.column_stack([*moments, *histograms])
+    if not learns:
+        return ids, Graph(np.arange(count), sums, a, b, borders)
+
+    size, layers = moments[0], []
+    for features in on_pieces(
+        patch_features(pixels), pixels, *middles(ids), sums[:, 1:4] / size[:, None], 0.8
+    ):
+        features -= (size / size.sum()).astype(np.float32) @ features
+        along = features @ main_directions(features.T, size, _DIRECTIONS).T
+        step = np.linalg.norm(along[a] - along[b], axis=1)
+        borders = np.vstack([borders, 10 * step * borders[0]])
+        layers.append(np.column_stack([np.square(along).sum(axis=1), along]) * size[:, None])
+    return ids, Graph(np.arange(count), sums, a, b, borders, np.stack(layers, 1).astype(np.float32))
