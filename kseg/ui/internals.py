@@ -24,7 +24,7 @@ def _context() -> ScriptRunContext:
 
 def patch_the_page() -> None:
     """Each script gives its reason."""
-    scripts = "".join(web_file(f"{name}.js") for name in ("history", "patience"))
+    scripts = "".join(web_file(f"{name}.js") for name in ("history", "patience", "waking"))
     st.html(f"<script>{scripts}</script>", unsafe_allow_javascript=True)
 
 
@@ -55,6 +55,15 @@ def is_connected(session: str) -> bool:
 
 def close_session(session: str) -> None:
     """An idle Streamlit keeps a dead session for good, with the pictures behind its downloads."""
-    if runtime.exists():
-        server = runtime.get_instance()
-        server._get_async_objs().eventloop.call_soon_threadsafe(server.close_session, session)
+    if not runtime.exists():
+        return
+    server = runtime.get_instance()
+
+    def close() -> None:
+        # The server's loop holds on to the last session it served, so that is emptied too.
+        if found := server._session_mgr.get_session_info(session):
+            found.session.session_state.clear()
+        server.close_session(session)
+        server.media_file_mgr.remove_orphaned_files()  # Downloads go only on a second pass.
+
+    server._get_async_objs().eventloop.call_soon_threadsafe(close)

@@ -32,7 +32,13 @@ def enter(page: str) -> list[str]:
     is_ours = internals.came_by_back_or_forward()
     if "workspace" not in state:
         keys = [key for name, key in st.context.cookies.items() if name.startswith("kseg-")]
+        has_woken = is_ours
         tab, is_ours = _VISITORS.arrive(internals.session_id(), keys, page, query)
+        if has_woken and tab.key not in keys and "sample" not in query:
+            tab.space.problems.append(
+                f"Uploads are kept for {KEEP_MINUTES:g} minutes without a connection, and not when "
+                "kseg restarts. Please add yours again."
+            )
         state.update(tab=tab, workspace=tab.space)
     tab, space = state["tab"], workspace()
     _VISITORS.use(tab)

@@ -3,7 +3,7 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
-from PIL import Image
+from PIL import Image, ImageFont
 
 import kseg
 from kseg.lesson import script
@@ -52,11 +52,14 @@ def test_a_pixel_is_worked_out_with_its_numbers(photo):
 
 
 @pytest.mark.parametrize("settings", [{}, {"rb": 50}, {"init": "random"}])
-def test_what_the_gif_says_needs_no_cube(photo, settings):
+def test_what_the_gif_says_needs_no_cube_and_no_other_font(photo, settings):
     result = kseg.segment(photo, **settings)
     frames = script.one_run(Stage(result.picture, result.picture.table, None), result.model)
     said = " ".join(f"{frame.title} {frame.sentence} {frame.key}" for frame in frames)
     assert "cube" not in said and "circle" not in said
+    font = ImageFont.load_default(24)
+    box = bytes(font.getmask("\uffff"))
+    assert [letter for letter in set(said) if bytes(font.getmask(letter)) == box] == []
 
 
 def test_each_start_is_where_the_potential_is_drawn_brightest(photo):

@@ -18,7 +18,7 @@ from browser import (
     unfold,
     upload,
 )
-from drawings import leaf
+from drawings import encoded, flag, leaf
 from kseg.studies import tuning
 from kseg.ui.samples import ASSETS
 from kseg.ui.shell import PAGES
@@ -107,6 +107,27 @@ def test_a_click_on_the_heat_map_adopts_its_radii(visit):
     unfold(page, "Method details")
     expect(page.get_by_role("spinbutton", name="radius, ra")).to_have_value(f"{ra:g}")
     expect(page.get_by_text(f"ra = {ra:g}, rb = {rb:g}")).to_be_visible()
+
+
+def test_the_grid_tells_names_apart_by_their_accents_and_scripts(visit):
+    page, letters = visit("compare?methods=fcm"), "éèЖЯαβ"
+    upload(page, {f"{one}.png": encoded(flag()) + one.encode() for one in letters})
+    grid = np.asarray(Image.open(io.BytesIO(downloaded(page, "Grid as PNG"))))
+    assert grid.shape[1] == 756
+    assert len({strip.tobytes() for strip in np.split(grid, len(letters))}) == len(letters)
+
+
+def test_regions_have_their_own_numbers_and_files(visit, photo):
+    page = visit("?view=regions")
+    upload(page, {"mine.png": encoded(photo)})
+    labels = kseg.regions(photo)
+    means = np.array([photo[labels == one].mean(axis=0) for one in range(labels.max() + 1)])
+    error = np.square(means[labels] - photo).mean() ** 0.5
+    expect(page.get_by_test_id("stMetricValue").first).to_have_text(f"{error:.2f}")
+    expect(page.locator(".sheet tbody tr")).to_have_count(len(means))
+    assert np.array_equal(Image.open(io.BytesIO(downloaded(page, "Label map"))), labels)
+    painted = Image.open(io.BytesIO(downloaded(page, "Result"))).convert("RGB")
+    assert np.abs(painted - means[labels]).max() < 0.51
 
 
 def test_the_sliders_on_learn_reach_its_links(visit):

@@ -87,6 +87,28 @@ def test_uploads_stay_off_the_disk_and_an_idle_server_frees_them(visit, watched)
     assert comes_to(files=0)
 
 
+def test_a_laptop_that_wakes_to_a_new_session_carries_on(visit):
+    # A socket's third protocol names the session to resume.
+    forgetful = """window.WebSocket = class extends WebSocket {
+        constructor(url, protocols) { super(url, protocols.slice(0, 2)); window.socket = this; }
+    }"""
+    page = visit("?k=2", before=lambda page: page.add_init_script(forgetful))
+    upload(page, {"mine.png": encoded(blobs(0))})
+
+    def sleep():
+        with page.expect_websocket():
+            page.evaluate("socket.close()")
+        settle(page)
+
+    sleep()
+    page.get_by_role("slider").first.press("ArrowRight")
+    labels = Image.open(io.BytesIO(downloaded(page, "Label map")))
+    assert np.array_equal(labels, kseg.segment(blobs(0), k=3).labels)
+    page.context.clear_cookies()
+    sleep()
+    expect(page.get_by_test_id("stAlert")).to_contain_text("add yours again")
+
+
 def test_superseded_work_is_dropped(visit, watched):
     address, comes_to = watched
     page = visit(at=address)
