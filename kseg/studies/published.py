@@ -62,7 +62,9 @@ def _judged(claim: str, holds: Mapping[str, bool], evidence: Mapping[str, str]) 
         if count
         else "Does not reproduce"
     )
-    return f"{verdict}: {claim} " + " ".join(f"{name}: {evidence[name]}." for name in holds)
+    return f"{verdict}: in the study, {claim} " + " ".join(
+        f"{name}: {evidence[name]}." for name in holds
+    )
 
 
 def _alone_at_the_end(

@@ -9,6 +9,7 @@ import streamlit as st
 from starlette.formparsers import MultiPartParser
 from streamlit import runtime
 from streamlit.runtime.scriptrunner import ScriptRunContext, get_script_run_ctx
+from streamlit.runtime.state import SessionState
 
 from kseg.ui.samples import web_file
 
@@ -62,7 +63,7 @@ def close_session(session: str) -> None:
     def close() -> None:
         # The server's loop holds on to the last session it served, so that is emptied too.
         if found := server._session_mgr.get_session_info(session):
-            found.session.session_state.clear()
+            found.session._session_state = SessionState()
         server.close_session(session)
         server.media_file_mgr.remove_orphaned_files()  # Downloads go only on a second pass.
 

@@ -4,7 +4,7 @@ if (!window.ksegIsPatient) {
   window.ksegIsPatient = true;
   const SENDING_MILLISECONDS = 400; // a control may wait this long before it reports a change
   const LONGEST_WAIT_TO_LEAVE = 1000;
-  const HELD = "[data-testid=stDownloadButton] button, [data-testid=stPageLink] a, [data-testid=stTopNavLink]";
+  const HELD = "[data-testid=stDownloadButton] button, [data-testid=stPageLink] a, [data-testid$=NavLink]";
   let edited = -Infinity;
   let isUnsent = false;
   let replaying = null;
