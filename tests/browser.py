@@ -79,7 +79,10 @@ def upload(page, files, where="stSidebar", nth=0):
 
 
 def choose(page, label, option):
-    page.get_by_role("combobox", name=label).click()
+    box = page.get_by_role("combobox", name=label)
+    box.scroll_into_view_if_needed()
+    page.wait_for_timeout(150)  # A scroll that ends later would close the list.
+    box.click()
     page.get_by_role("option", name=option, exact=True).click()
     settle(page)
 

@@ -12,7 +12,7 @@ from kseg.segmentation.clustered import ClusteredModel
 from kseg.segmentation.fitting import fit_scene
 from kseg.segmentation.result import Result, label
 from kseg.segmentation.scene import Table, included, prepare
-from kseg.segmentation.scores import Agreement, agreement, tally_colors
+from kseg.segmentation.scores import Agreement, agreement, psnr, tally_colors
 from kseg.segmentation.settings import Settings
 from kseg.studies.regions import Regions, find_regions
 from kseg.support.arrays import Array
@@ -50,7 +50,8 @@ def score_row(method: str, run: Run) -> dict[str, Any]:
     iterations, seconds = (
         (run.iterations, run.model.seconds) if isinstance(run, Result) else (0, run.seconds)
     )
-    scores = {"rmse": run.rmse, "psnr": run.psnr, "iterations": iterations, "seconds": seconds}
+    rmse = run.tally.rmse
+    scores = {"rmse": rmse, "psnr": psnr(rmse), "iterations": iterations, "seconds": seconds}
     return {"method": method, **scores}
 
 

@@ -12,7 +12,7 @@ from kseg.color.spaces import to_bytes, to_hex
 from kseg.output import export, render
 from kseg.picture.picture import Picture, subsample
 from kseg.segmentation.regions import regions
-from kseg.segmentation.scores import Tally, psnr, tally_pixels
+from kseg.segmentation.scores import Tally, tally_pixels
 from kseg.shapes.pieces import find_pieces
 from kseg.support.arrays import Array
 
@@ -27,14 +27,6 @@ class Regions:
     @property
     def k(self) -> int:
         return len(self.centers)
-
-    @property
-    def rmse(self) -> float:
-        return self.tally.rmse
-
-    @property
-    def psnr(self) -> float:
-        return psnr(self.rmse)
 
     @property
     def shares(self) -> Array:

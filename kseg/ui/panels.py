@@ -12,6 +12,7 @@ from kseg.output import export, records, render
 from kseg.segmentation.clustered import ClusteredModel
 from kseg.segmentation.model_file import model_json
 from kseg.segmentation.result import Result
+from kseg.segmentation.scores import psnr
 from kseg.segmentation.settings import Settings
 from kseg.studies import regions
 from kseg.studies.experiments import Run
@@ -46,12 +47,12 @@ def _scores(run: Run, count: tuple[str, str, str], seconds: float, timed: str) -
     scores = [
         (
             "RMSE",
-            f"{run.rmse:.2f}",
+            f"{run.tally.rmse:.2f}",
             "How far a pixel typically is from its paint, in levels of 255.",
         ),
         (
             "PSNR",
-            f"{run.psnr:.1f} dB".replace("inf dB", "∞"),
+            f"{psnr(run.tally.rmse):.1f} dB".replace("inf dB", "∞"),
             "The same error in decibels. Higher is better.",
         ),
         count,
