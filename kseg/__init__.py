@@ -1,5 +1,7 @@
 """Split a picture into colour regions. docs/library.md describes the interface."""
 
+from kseg.measuring.edits import Edit
+from kseg.measuring.objects import Objects, objects
 from kseg.picture.picture import Picture
 from kseg.reading.decoding import load
 from kseg.reading.truth import load_truth
@@ -7,6 +9,7 @@ from kseg.segmentation.model import Model
 from kseg.segmentation.model_file import load_model, save_model
 from kseg.segmentation.regions import regions
 from kseg.segmentation.result import Result, apply, fit, segment
+from kseg.segmentation.rules import Rules, Scale
 from kseg.segmentation.scores import agreement
 from kseg.segmentation.settings import Settings
 from kseg.studies.experiments import compare
@@ -14,12 +17,16 @@ from kseg.support.errors import KsegError, ModelError, PictureError, WeightsErro
 
 __version__ = "0.1.0"
 __all__ = [
+    "Edit",
     "KsegError",
     "Model",
     "ModelError",
+    "Objects",
     "Picture",
     "PictureError",
     "Result",
+    "Rules",
+    "Scale",
     "Settings",
     "WeightsError",
     "agreement",
@@ -29,6 +36,7 @@ __all__ = [
     "load",
     "load_model",
     "load_truth",
+    "objects",
     "regions",
     "save_model",
     "segment",

@@ -7,8 +7,11 @@ from pathlib import Path
 from typing import Any
 
 import kseg
-from kseg.output.export import EXPORTS
+from kseg.cli import counting
+from kseg.output.export import EXPORTS, OVERLAY
 from kseg.segmentation.settings import CLEANING, GROUPS, NAMES, SPECS, parse
+
+_KINDS = *EXPORTS, OVERLAY
 
 
 def parser() -> argparse.ArgumentParser:
@@ -38,7 +41,7 @@ def parser() -> argparse.ArgumentParser:
         metavar="DIR",
         help="write measurements.csv and each picture's files here",
     )
-    kinds = f"files for each picture: {', '.join(EXPORTS)} or none (default: image)"
+    kinds = f"files for each picture: {', '.join(_KINDS)} or none (default: image or objects)"
     add("--export", type=_export_kinds, metavar="KINDS", help=kinds)
     add(
         "--overwrite",
@@ -62,8 +65,11 @@ def parser() -> argparse.ArgumentParser:
         "--ignore", metavar="A,...", help="clusters that are background, by name or by label from 0"
     )
     add("--scale", type=float, help="pixels per unit of length, to report areas")
+    add("--dpi", type=float, help="the scale of a scan, in pixels per inch; sizes are in mm")
     add("--unit", help="that unit (default: mm)")
     add("--pieces", action="store_true", help="count and size each class's pieces in the CSV")
+    add("--xlsx", action="store_true", help="also write measurements.xlsx, as --objects does")
+    counting.add_options(segment)
     _add_reading(segment)
     add("--jobs", type=_whole(1), metavar="N", help="the most cores to use (default: all)")
     add("--scheduler", metavar="ADDRESS", help="run on the Dask cluster with this scheduler")
@@ -109,8 +115,8 @@ def _add_reading(command: argparse.ArgumentParser) -> None:
 
 def _export_kinds(text: str) -> list[str]:
     kinds = [] if text == "none" else [kind.strip().lower() for kind in text.split(",")]
-    if not set(kinds) <= set(EXPORTS):
-        raise argparse.ArgumentTypeError(f"choose among {', '.join(EXPORTS)}, or none")
+    if not set(kinds) <= set(_KINDS):
+        raise argparse.ArgumentTypeError(f"choose among {', '.join(_KINDS)}, or none")
     return kinds
 
 

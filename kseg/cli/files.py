@@ -16,6 +16,8 @@ if TYPE_CHECKING:
     from kseg.cli.run import Run
 
 TABLE_NAME = "measurements.csv"
+OBJECTS_NAME = "objects.csv"
+WORKBOOK_NAME = "measurements.xlsx"
 JOURNAL_NAME = ".kseg-run.jsonl"
 
 

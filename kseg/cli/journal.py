@@ -1,7 +1,7 @@
 """The record of a run, a line of JSON at a time, from which the same command can go on."""
 
 import json
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -18,6 +18,7 @@ class Entry(NamedTuple):
     files: list[str]
     summary: str
     record: Row | None  # None if the picture failed
+    objects: Sequence[Row] = ()
 
 
 def _encoded(line: Line) -> bytes:

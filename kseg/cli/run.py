@@ -8,16 +8,32 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any, Self
 
-from kseg.cli.files import JOURNAL_NAME, TABLE_NAME, Inputs, check_folder, check_output
+from kseg.cli.files import (
+    JOURNAL_NAME,
+    OBJECTS_NAME,
+    TABLE_NAME,
+    WORKBOOK_NAME,
+    Inputs,
+    check_folder,
+    check_output,
+)
 from kseg.cli.journal import Entry, Journal, Line
 from kseg.measuring.batch import Item, titles
 from kseg.output import export
 from kseg.output.records import Row
+from kseg.output.workbook import Sheet, class_sheet, workbook
 from kseg.segmentation.model import Model
 from kseg.segmentation.model_file import load_model, model_json
 from kseg.support.files import UNFINISHED, append_whole, write_whole, writing
 
 _GROWING = "growing"  # The journal says this of the table, or gives its digest once it is whole.
+
+
+def _digest(path: Path) -> str | None:
+    if not path.is_file():
+        return None
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()
 
 
 class Past:
@@ -28,6 +44,7 @@ class Past:
         self.table = ""
         self.prefixes: set[str] = set()  # under which that run may have written
         self.files: set[str] = set()
+        self.digests: set[str] = set()  # of the further tables, as they were written
         self.pictures: dict[str, tuple[int, list[str]]] = {}  # each row's place and identity
         try:
             for place, line in journal.lines() if journal else ():
@@ -35,6 +52,7 @@ class Past:
                 self.table = line.get("table", self.table)
                 self.prefixes.update(line.get("prefixes", ()))
                 self.files.update(line.get("stale", ()))
+                self.digests.update(line.get("digests", ()))
                 if "entry" in line:
                     entry = Entry(**line["entry"])
                     self.files.update(entry.files)
@@ -54,7 +72,9 @@ class Run:
         recipe: list[Any],
         inputs: Inputs,
         overwrite: bool,
+        further: Sequence[str] = (),
     ) -> None:
+        """`further` names the tables that are written once the rows are all there."""
         check_folder(folder)
         self._folder, self._table, self._kinds = folder, folder / TABLE_NAME, kinds
         self._items, self._titles = items, titles(items)
@@ -70,10 +90,18 @@ class Run:
         self._goes_on = (
             past.head.get("recipe") == self._recipe
             and past.pictures.keys() <= {name for name, _ in self._titles}
-            and not (is_whole and (overwrite or self._digest() not in (past.table, None)))
+            and not (is_whole and (overwrite or _digest(self._table) not in (past.table, None)))
         )
         self._past = past if self._goes_on else Past()
         check_output(self._table, inputs, overwrite or self._goes_on)
+        self._further, self._outdated = further, list[Path]()
+        self._classes: list[Row] = []
+        for path in (folder / OBJECTS_NAME, folder / WORKBOOK_NAME):
+            is_ours = _digest(path) in past.digests
+            if path.name in further:
+                check_output(path, inputs, overwrite or (self._goes_on and is_ours))
+            elif is_ours and overwrite:
+                self._outdated.append(path)
         self._stale: dict[str, list[str]] = {}  # by prefix: what a new result must not leave
         for path in folder.iterdir() if folder.is_dir() else ():
             prefix, kind = self._reading(path.name)
@@ -92,15 +120,10 @@ class Run:
 
     def writes(self, path: Path) -> bool:
         is_named = (
-            path.name in (TABLE_NAME, JOURNAL_NAME) or self._reading(path.name)[1] in self._kinds
+            path.name in (TABLE_NAME, JOURNAL_NAME, *self._further)
+            or self._reading(path.name)[1] in self._kinds
         )
         return is_named and path.resolve().parent == self._folder.resolve()
-
-    def _digest(self) -> str | None:
-        if not self._table.is_file():
-            return None
-        with self._table.open("rb") as file:
-            return hashlib.file_digest(file, "sha256").hexdigest()
 
     def _identity(self, number: int) -> list[str]:
         return [self._items[number].key, self._titles[number][1]]
@@ -127,6 +150,7 @@ class Run:
         return self
 
     def begin(self, model: Model | None) -> None:
+        self._classes = class_sheet(model) if model else []
         self._folder.mkdir(parents=True, exist_ok=True)
         for draft in self._folder.glob(UNFINISHED):
             draft.unlink()
@@ -141,6 +165,7 @@ class Run:
                         "model": model and model_json(model).decode(),
                         "notes": model.notes if model else (),
                         "iterations": trace.rounds if trace else 0,
+                        "digests": [_digest(self._folder / name) or "" for name in self._further],
                         "stale": [name for names in self._stale.values() for name in names],
                     }
                 )
@@ -180,24 +205,52 @@ class Run:
     def _rows(self) -> Iterator[Row]:
         return (self.earlier(number).row for number in sorted(self._places))
 
-    def _write_table(self) -> None:
+    def _table_columns(self) -> list[str]:
         shapes = sorted(self._shapes, key=self._shapes.__getitem__)
-        columns = export.columns_of([dict.fromkeys(shape) for shape in shapes])
+        return export.columns_of([dict.fromkeys(shape) for shape in shapes])
+
+    def _write_table(self) -> None:
+        columns = self._table_columns()
         if not self._holds_back:
             self._journal.add({"table": _GROWING})
         write_whole(self._table, export.csv_lines(columns, self._rows()))
         self._columns = columns
 
+    def _objects(self) -> Iterator[Row]:
+        return (row for number in sorted(self._places) for row in self.earlier(number).objects)
+
+    def _write_further(self, name: str) -> None:
+        shapes = dict.fromkeys(tuple(row) for row in self._objects())
+        columns = export.columns_of([dict.fromkeys(shape) for shape in shapes]) or ["file", "id"]
+        if name == OBJECTS_NAME:
+            data = b"".join(export.csv_lines(columns, self._objects()))
+        else:
+            sheets = Sheet(self._table_columns(), self._rows()), Sheet(columns, self._objects())
+            data = workbook({"pictures": sheets[0], "objects": sheets[1], "classes": self._classes})
+        with writing(self._folder / name):
+            self._journal.add({"digests": [hashlib.sha256(data).hexdigest()]})
+        write_whole(self._folder / name, data)
+
     def __exit__(self, _: object, problem: BaseException | None, __: object) -> None:
         if not self._has_begun:
             return
-        is_untouched = len(self.done) == len(self._items) and self._past.table == self._digest()
-        if problem is None and not is_untouched:
-            with writing(self._table):
-                self._write_table()
-                self._journal.add({"table": self._digest()})
+        is_untouched = len(self.done) == len(self._items) and self._past.table == _digest(
+            self._table
+        )
+        if problem is None:
+            for path in self._outdated:
+                path.unlink(missing_ok=True)
+            for name in self._further:
+                if not is_untouched or not (self._folder / name).exists():
+                    self._write_further(name)
+            if not is_untouched:
+                with writing(self._table):
+                    self._write_table()
+                    self._journal.add({"table": _digest(self._table)})
         elif isinstance(problem, KeyboardInterrupt | SystemExit | BrokenPipeError):
             with suppress(OSError):
                 if self._places and not is_untouched:
                     self._holds_back = False
                     self._write_table()
+                    if OBJECTS_NAME in self._further:
+                        self._write_further(OBJECTS_NAME)

@@ -8,7 +8,7 @@ from contextlib import ExitStack, closing
 from typing import Any
 
 import kseg
-from kseg.cli import files
+from kseg.cli import counting, files
 from kseg.cli.arguments import given_settings
 from kseg.cli.console import about, progress, say
 from kseg.cli.journal import Entry
@@ -16,7 +16,7 @@ from kseg.cli.run import Run
 from kseg.features import weights
 from kseg.measuring.batch import Batch, Outcome
 from kseg.measuring.workers import Cluster, local_workers
-from kseg.output import records
+from kseg.output import export, records
 from kseg.segmentation.model_file import model_json
 from kseg.support.arrays import available_cores, use_cores
 
@@ -24,6 +24,8 @@ from kseg.support.arrays import available_cores, use_cores
 def _given(options: Namespace) -> kseg.Model | kseg.Settings:
     given = given_settings(options)
     if not options.model:
+        if counting.is_asked(options) and not options.ignore:
+            given.setdefault("background", "auto")  # so that the classes are the objects' own
         return kseg.Settings.of(**given)
     if given or options.bands:
         name = next(iter(given), "bands").replace("_", "-")
@@ -34,6 +36,7 @@ def _given(options: Namespace) -> kseg.Model | kseg.Settings:
 
 def _fits_together(options: Namespace) -> bool:
     implied = options.save_model or options.names or options.ignore or options.scale is not None
+    implied = implied or options.objects_of or options.dpi is not None
     return not options.model and bool(options.shared or implied)
 
 
@@ -53,6 +56,8 @@ def _classes(
         return given
     names = options.names.split(",") if options.names else None
     model = model.described(names, None, options.scale, options.unit)
+    if options.dpi is not None:
+        model = model.described(scale=kseg.Scale.of_dpi(options.dpi).pixels, unit="mm")
     wanted = options.ignore.split(",") if options.ignore else ()
     return model.described(
         ignored=[*model.ignored, *(i for text in wanted for i in _clusters_called(text, model))]
@@ -83,13 +88,19 @@ def _summary(result: kseg.Result) -> str:
 def _entry(outcome: Outcome) -> Entry:
     if (result := outcome.result) is None:
         return Entry(outcome.row, [], outcome.row["problem"], None)
-    return Entry(outcome.row, list(outcome.files), _summary(result), records.record(result))
+    summary, record = _summary(result), records.record(result)
+    if (count := outcome.row.get("objects")) is not None:
+        summary, record = (
+            f"{count} object{'s' * (count != 1)}; {summary}",
+            record | {"objects": count},
+        )
+    return Entry(outcome.row, list(outcome.files), summary, record, outcome.objects)
 
 
 def _recipe(options: Namespace, given: kseg.Model | kseg.Settings, kinds: list[str]) -> list[Any]:
     """All that decides what a run writes, besides its pictures."""
     told = model_json(given) if isinstance(given, kseg.Model) else given
-    names = "names", "ignore", "scale", "unit", "pieces", "bands", "plane"
+    names = "names", "ignore", "scale", "unit", "pieces", "bands", "plane", "dpi", *counting.OPTIONS
     return [kseg.__version__, told, sorted(set(kinds)), [getattr(options, name) for name in names]]
 
 
@@ -106,15 +117,24 @@ def _entries(
 
 
 def segment(options: Namespace) -> int:
-    if not options.out and (options.export or options.pieces):
-        raise ValueError("--export and --pieces need --out, a folder to write to")
-    if options.unit and not (options.scale or options.model):
+    if not options.out and (options.export or options.pieces or options.xlsx):
+        raise ValueError("--export, --pieces and --xlsx need --out, a folder to write to")
+    if options.unit and not (options.scale or options.reference or options.model):
         raise ValueError("--unit needs --scale, the number of pixels in one unit")
+    if sum(one is not None for one in (options.scale, options.dpi, options.reference)) > 1:
+        raise ValueError("--scale, --dpi and --reference each give the scale; choose one")
     if options.jobs and options.scheduler:
         raise ValueError("--jobs limits this machine's cores; leave it out with --scheduler")
     given = _given(options)
     items = files.find_items(options.files, options.out)
-    kinds = (["image"] if options.export is None else options.export) if options.out else []
+    rules = counting.given_rules(options, given)
+    usual = [export.OVERLAY if rules else "image"]
+    kinds = (usual if options.export is None else options.export) if options.out else []
+    if export.OVERLAY in kinds and not rules:
+        raise ValueError("--export objects needs --objects")
+    further = [files.OBJECTS_NAME] * bool(rules) + [files.WORKBOOK_NAME] * bool(
+        rules or options.xlsx
+    )
     inputs = files.Inputs([item.name for item in items] + [options.model] * bool(options.model))
     cores = min(options.jobs or available_cores(), available_cores())
     use_cores(cores)
@@ -125,7 +145,8 @@ def segment(options: Namespace) -> int:
             recipe = _recipe(options, given, kinds)
             if _fits_together(options):  # Then every picture has a say in every row.
                 recipe.append([(item.name, item.key) for item in items])
-            run = Run(options.out, items, kinds, recipe, inputs, options.overwrite)
+            recipe += [items[0].key] * bool(options.reference)
+            run = Run(options.out, items, kinds, recipe, inputs, options.overwrite, further)
             stack.enter_context(run)
         if options.save_model:
             files.check_model_path(options.save_model, inputs, options.overwrite, run)
@@ -137,6 +158,9 @@ def segment(options: Namespace) -> int:
         )
         batch = Batch(items, workers=workers, bands=options.bands, plane=options.plane)
         how = (run and run.model) or _classes(options, given, batch)
+        if rules:
+            rules = counting.completed(rules, options, items[0], how)
+            how = how.described(objects=rules) if isinstance(how, kseg.Model) else how
         model = how if isinstance(how, kseg.Model) else None
         if options.save_model and model:
             files.write_if_changed(options.save_model, model_json(model))
@@ -144,7 +168,7 @@ def segment(options: Namespace) -> int:
             run.begin(model)
             if run.done:
                 say(f"kseg: {len(run.done)} of {len(items)} were measured before.", sys.stderr)
-        outcomes = batch.measure(how, kinds, options.pieces, run.done if run else ())
+        outcomes = batch.measure(how, kinds, options.pieces, run.done if run else (), rules)
         stack.enter_context(closing(outcomes))
         bar, failures = stack.enter_context(progress("Measuring", len(items))), 0
         for name, entry in _entries(batch, outcomes, run):

@@ -8,6 +8,7 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import NamedTuple, TypeVar
 
+from kseg.measuring.edits import Edit
 from kseg.measuring.jobs import Job, Measured, Recipe, Sketch, measure_file, survey_file
 from kseg.measuring.shelf import Shelf
 from kseg.measuring.workers import Threads, Workers
@@ -18,6 +19,7 @@ from kseg.reading.decoding import Source, has_data
 from kseg.segmentation.fitting import fit_table
 from kseg.segmentation.model import Model
 from kseg.segmentation.result import Result
+from kseg.segmentation.rules import Rules
 from kseg.segmentation.scene import Table, pooled
 from kseg.segmentation.settings import Settings
 from kseg.support.arrays import available_cores
@@ -44,6 +46,7 @@ class Item(NamedTuple):
     name: str
     source: Source
     key: str  # differs whenever the content does
+    edits: tuple[Edit, ...] = ()  # to its objects
 
 
 def titles(items: Sequence[Item]) -> list[tuple[str, str]]:
@@ -58,6 +61,8 @@ class Outcome:
     row: Row
     result: Result | None = None  # reduced to a thumbnail; None if the picture failed
     files: dict[str, bytes] = field(default_factory=dict)
+    objects: tuple[Row, ...] = ()  # each begins with the picture's name
+    overlay: bytes | None = None  # the numbered objects, at the thumbnail's size
 
 
 class Batch:
@@ -109,7 +114,7 @@ class Batch:
             elif not shares_disk and isinstance(source, str | os.PathLike):
                 with suppress(OSError):  # The worker fails too, and gives the row its reason.
                     source = Path(source).read_bytes()
-            return Job(recipe, source, number, sketch)
+            return Job(recipe, source, number, sketch, self.items[number].edits)
 
         count = max(1, min(len(self.items), available_cores()))
         with nullcontext(self._workers) if self._workers else Threads(count) as workers:
@@ -168,9 +173,16 @@ class Batch:
         exports: Sequence[str] = (),
         with_pieces: bool = False,
         skip: Container[int] = (),
+        objects: Rules | None = None,
     ) -> Generator[Outcome, None, None]:
-        """An outcome for each picture, in order: from one model, or from each one's own fit."""
-        recipe = replace(self._reading, exports=tuple(exports), with_pieces=with_pieces)
+        """An outcome for each picture, in order: from one model, or from each one's own fit.
+
+        Objects are measured by the rules given, or else by the model's if it has some.
+        """
+        objects = objects or (how.legend.objects if isinstance(how, Model) else None)
+        recipe = replace(
+            self._reading, exports=tuple(exports), with_pieces=with_pieces, objects=objects
+        )
         if isinstance(how, Model):
             model = self.with_levels(how)
             recipe = replace(recipe, settings=model.settings, model=model, levels=model.levels)
@@ -179,14 +191,15 @@ class Batch:
         titled = titles(self.items)
         numbers = (number for number in range(len(self.items)) if number not in skip)
         for number, found in self._run(measure_file, recipe, numbers, recipe.needs_pixels):
-            row, result, files, sketch = found or Measured({"problem": _DIED})
+            row, result, files, sketch, rows, overlay = found or Measured({"problem": _DIED})
             if sketch:
                 self._keep(number, recipe, sketch)
             if result and recipe.model:
                 result = replace(result, model=recipe.model)
             name, prefix = titled[number]
             named = {f"{prefix}-{ending}": data for ending, data in (files or {}).items()}
-            yield Outcome(name, {"file": name, **row}, result, named)
+            rows = tuple({"file": name, **one} for one in rows)
+            yield Outcome(name, {"file": name, **row}, result, named, rows, overlay)
 
 
 def _no_sketch() -> Sketch | None:

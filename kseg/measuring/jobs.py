@@ -6,7 +6,9 @@ from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 from kseg.features.pieces import PieceTable
-from kseg.output import export
+from kseg.measuring.edits import Edit
+from kseg.measuring.objects import objects
+from kseg.output import export, render
 from kseg.output.records import Row, picture_row
 from kseg.picture.levels import Extent, Levels
 from kseg.picture.picture import Picture
@@ -15,10 +17,13 @@ from kseg.reading.decoding import Source, load, pixel_count
 from kseg.segmentation.fitting import fit_scene
 from kseg.segmentation.model import Model
 from kseg.segmentation.result import Result, label
+from kseg.segmentation.rules import Rules
 from kseg.segmentation.scene import Scene, prepare
 from kseg.segmentation.settings import Settings
 from kseg.support.errors import PictureError
 from kseg.support.memory import room_for
+
+_OVERLAY_SIDES = 1400, 2800
 
 
 @dataclass(frozen=True)
@@ -32,6 +37,7 @@ class Recipe:
     plane: int = 1
     exports: tuple[str, ...] = ()
     with_pieces: bool = False
+    objects: Rules | None = None
     thumbnail: int = 1  # its longer side
     keeps_sketch: bool = False
 
@@ -40,6 +46,7 @@ class Recipe:
         return (
             (self.model.needs_whole if self.model else self.settings.cleans)
             or self.with_pieces
+            or self.objects is not None
             or any(export.EXPORTS[kind].needs_pixels for kind in self.exports)
         )
 
@@ -65,6 +72,7 @@ class Job(NamedTuple):
     source: Source  # left empty where the sketch is enough
     number: int = 0  # the picture's place in its batch
     sketch: Sketch | None = None  # from an earlier job on the same file
+    edits: tuple[Edit, ...] = ()
 
 
 class Measured(NamedTuple):
@@ -72,6 +80,8 @@ class Measured(NamedTuple):
     result: Result | None = None  # reduced to a thumbnail; None if the picture failed
     files: dict[str, bytes] | None = None  # by the endings of their names
     sketch: Sketch | None = None
+    objects: tuple[Row, ...] = ()
+    overlay: bytes | None = None  # the numbered objects, as a JPEG of the thumbnail's size
 
 
 @contextmanager
@@ -85,7 +95,7 @@ def _loaded(source: Source, recipe: Recipe) -> Iterator[Picture]:
 
 def survey_file(job: Job) -> Sketch | Extent | None:
     """What a shared fit needs: the sketch, or the extent of data that has no levels yet."""
-    recipe, source, _, sketch = job
+    recipe, source, _, sketch, _ = job
     if sketch:
         return sketch
     try:
@@ -98,16 +108,18 @@ def survey_file(job: Job) -> Sketch | Extent | None:
 
 
 def measure_file(job: Job) -> Measured:
-    recipe, source, _, sketch = job
+    recipe, source, _, sketch, edits = job
     try:
         if sketch and not recipe.needs_pixels:
             return _measured(sketch.scene(), recipe)
         with _loaded(source, recipe) as picture:
             if sketch and isinstance(sketch.table, tuple) and recipe.settings.background != "auto":
-                return _measured(sketch.scene()._replace(picture=picture), recipe)  # no recount
+                return _measured(
+                    sketch.scene()._replace(picture=picture), recipe, edits
+                )  # no recount
             scene = prepare(picture, recipe.settings)
             if recipe.needs_pixels:
-                return _measured(scene, recipe)
+                return _measured(scene, recipe, edits)
             sketch = Sketch.of(scene, recipe.thumbnail) if recipe.keeps_sketch else None
             scene = scene.reduced(recipe.thumbnail)
             del picture
@@ -116,10 +128,19 @@ def measure_file(job: Job) -> Measured:
         return Measured({"problem": str(problem)})
 
 
-def _measured(scene: Scene, recipe: Recipe) -> Measured:
+def _measured(scene: Scene, recipe: Recipe, edits: tuple[Edit, ...] = ()) -> Measured:
     result = label(recipe.model or fit_scene(scene, recipe.settings), scene)
+    found = objects(result, recipe.objects, edits) if recipe.objects else None
+    result = found.counted(result) if found else result
     row = picture_row(result, recipe.model is not None, recipe.with_pieces) | {"problem": ""}
     small = result.reduced(recipe.thumbnail)
     if recipe.model:  # The caller has it, and it may be large to send back.
         small = replace(small, model=None)  # type: ignore[arg-type]
-    return Measured(row, small, export.files(result, recipe.exports))
+    files = export.files(result, [kind for kind in recipe.exports if kind != export.OVERLAY])
+    if not found:
+        return Measured(row, small, files)
+    if export.OVERLAY in recipe.exports:
+        side = min(max(_OVERLAY_SIDES[0], *result.picture.size), _OVERLAY_SIDES[1])
+        files[export.OVERLAY_ENDING] = render.encode(found.overlay(side))
+    overlay = render.for_screen(found.overlay(recipe.thumbnail)) if recipe.thumbnail > 1 else None
+    return Measured(found.summary | row, small, files, None, tuple(found.rows), overlay)

@@ -18,6 +18,8 @@ from kseg.output.records import Row, class_labels, palette_rows
 from kseg.segmentation.result import Result
 
 _MASK = "mask-{}.png"
+# Not among EXPORTS, because it is made from objects and not from a result alone.
+OVERLAY, OVERLAY_ENDING = "objects", "objects.png"
 
 
 def safe_name(text: str) -> str:
@@ -156,6 +158,8 @@ def kind_of(ending: str) -> str | None:
     """The export whose file names end so, after the picture's name and a hyphen."""
     if fnmatchcase(ending, _MASK.format("?*")):
         return "masks"
+    if ending == OVERLAY_ENDING:
+        return OVERLAY
     return next((k for k, one in EXPORTS.items() if one.ending == ending and k != "masks"), None)
 
 

@@ -6,7 +6,10 @@ from typing import Any
 import numpy as np
 
 from kseg.color.spaces import to_bytes, to_hex
+from kseg.picture.picture import Picture
+from kseg.segmentation.model import Model
 from kseg.segmentation.result import Result
+from kseg.segmentation.rules import Scale
 from kseg.shapes.cleaning import limited_pieces
 
 Row = dict[str, Any]
@@ -40,7 +43,7 @@ def palette_rows(result: Result) -> list[Row]:
             "share": float(result.shares[index]),
             **center_values(result, [index]),
         }
-        for index, center in enumerate(result.centers)
+        for index, center in enumerate(result.model.colors)
         if index not in result.model.ignored
     ]
 
@@ -53,29 +56,41 @@ def class_labels(result: Result) -> Any:
     return class_of[result.labels]
 
 
-def _area(result: Result, title: str, pixels: float) -> Row:
-    """By the scale that the user gave, or else by the file's own."""
-    model = result.model
-    scale, unit = (model.scale, model.unit) if model.scale else (result.picture.scale, "mm")
+def scale_of(picture: Picture, model: Model | None) -> Scale | None:
+    """The scale that the user gave, or else the file's own."""
+    if model and model.legend.objects and model.legend.objects.reference:
+        return None  # Only the reference in each photo can say.
+    if model and model.legend.objects and model.legend.objects.scale:
+        return model.legend.objects.scale
+    if model and model.scale:
+        return Scale(model.scale, model.unit)
+    return Scale(picture.scale, "mm", "stated in the file") if picture.scale else None
+
+
+def in_units(title: str, pixels: float, scale: Scale | None, power: int = 2) -> Row:
+    """A column for an area, or with power 1 a length; none without a scale."""
     if not scale:
         return {}
-    digits = max(6, math.ceil(2 * math.log10(scale)) + 1)  # so that one pixel is not rounded away
-    return {f"{title} ({unit}²)": round(pixels / scale**2, digits)}
+    # One pixel keeps at least three digits.
+    digits = max(6, math.ceil(power * math.log10(scale.pixels)) + 3)
+    return {
+        f"{title} ({scale.unit}{'²' * (power - 1)})": round(pixels / scale.pixels**power, digits)
+    }
 
 
 def class_rows(result: Result, with_pieces: bool = False) -> dict[str, Row]:
     """Each class's share and size. Counting pieces needs a result at full size."""
-    model, rows = result.model, {}
+    model, rows, scale = result.model, {}, scale_of(result.picture, result.model)
     pieces = limited_pieces(class_labels(result)) if with_pieces else None
     for index, (name, pixels) in enumerate(result.class_pixels.items()):
         row: Row = {"share (%)": round(100 * pixels / result.included, 4), "pixels": pixels}
-        row |= _area(result, "area", pixels) | center_values(result, model.classes[name])
+        row |= in_units("area", pixels, scale) | center_values(result, model.classes[name])
         if pieces:
             sizes = pieces.sizes[pieces.labels == index]
             row["pieces"] = len(sizes)
             for title, pick in (("median piece", np.median), ("largest piece", np.max)):
                 size = float(pick(sizes)) if len(sizes) else 0.0
-                row |= _area(result, title, size) or {f"{title} (pixels)": size}
+                row |= in_units(title, size, scale) or {f"{title} (pixels)": size}
         rows[name] = row
     return rows
 
@@ -101,7 +116,7 @@ def picture_row(result: Result, shared_classes: bool, with_pieces: bool = False)
         row[f"{name}: {measure}"] = classes[name][measure]
     return row | {
         "pixels counted": result.included,
-        **_area(result, "area counted", result.included),
+        **in_units("area counted", result.included, scale_of(result.picture, result.model)),
         "left out (%)": round(100 * result.left_out, 4),
         "width": result.picture.size[0],
         "height": result.picture.size[1],

@@ -1,12 +1,12 @@
-"""What the user says about a model's labels: names, colours, background and scale."""
+"""What the user says about a model's labels: names, colours, background, scale and objects."""
 
 from collections.abc import Iterable
 from dataclasses import dataclass
 from numbers import Real
 
 from kseg.color.spaces import from_hex, to_hex
-
-MAX_NAME = 100
+from kseg.segmentation.rules import MAX_NAME as MAX_NAME
+from kseg.segmentation.rules import Rules
 
 
 @dataclass(frozen=True)
@@ -18,6 +18,7 @@ class Legend:
     ignored: tuple[int, ...] = ()  # labels that are background
     scale: float | None = None  # pixels per unit of length
     unit: str = "mm"
+    objects: Rules | None = None  # how to find and size objects, if they are measured
 
     def checked(self, k: int) -> "Legend":
         """In standard form, or a ValueError that says what does not fit k labels."""
@@ -41,6 +42,7 @@ class Legend:
             tuple(sorted(set(map(int, self.ignored)))),
             None if scale is None else float(scale),
             _one_line(self.unit),
+            self.objects,
         )
 
 

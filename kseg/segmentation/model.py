@@ -14,6 +14,7 @@ from kseg.color.names import color_names
 from kseg.color.spaces import from_hex
 from kseg.picture.levels import Levels
 from kseg.segmentation.legend import Legend
+from kseg.segmentation.rules import Rules
 from kseg.segmentation.scene import Scene
 from kseg.segmentation.scores import Tally
 from kseg.segmentation.settings import Settings
@@ -115,11 +116,13 @@ class Model(ABC):
         scale: float | None = None,
         unit: str | None = None,
         colors: Iterable[Any] | None = None,
+        objects: Rules | None = None,
     ) -> Self:
         """A copy with a name or a colour for each label, some marked as background, or a scale."""
         lists = {"names": names, "ignored": ignored, "colors": colors}
         given: Document = {name: tuple(one) for name, one in lists.items() if one is not None}
-        given |= {name: one for name, one in (("scale", scale), ("unit", unit)) if one is not None}
+        singles = {"scale": scale, "unit": unit, "objects": objects}
+        given |= {name: one for name, one in singles.items() if one is not None}
         return self.with_legend(replace(self.legend, **given))
 
     def with_legend(self, legend: Legend) -> Self:

@@ -9,6 +9,7 @@ from kseg.picture.levels import EACH_ALONE, Levels
 from kseg.reading.decoding import Source, opened
 from kseg.segmentation.clustered import ClusteredModel
 from kseg.segmentation.model import Document, Model
+from kseg.segmentation.rules import Rules
 from kseg.segmentation.settings import NAMES, Settings, checked
 from kseg.segmentation.specs import MAX_K
 from kseg.support.errors import ModelError
@@ -39,6 +40,7 @@ def model_json(model: Model) -> bytes:
         ],
         "scale": model.scale,
         "unit": model.unit,
+        "objects": model.legend.objects and model.legend.objects.saved(),
         "levels": model.levels and model.levels.saved(),
         "settings": {name: getattr(model.settings, name) for name in NAMES},
         **whole,
@@ -116,4 +118,5 @@ def _model(document: Document) -> Model:
         scale=document["scale"],
         unit=document["unit"],
         colors=[entry["ink"] for entry in entries],
+        objects=Rules.restored(rules) if (rules := document.get("objects")) else None,
     )

@@ -9,7 +9,8 @@ import numpy as np
 
 from kseg.picture.picture import Picture, resample
 from kseg.picture.selection import Crop, cropped, window
-from kseg.shapes.enlarging import enlarged, shown_pixels, shrunk
+from kseg.shapes.enlarging import shown_pixels, shrunk
+from kseg.shapes.rims import grown, sharpened
 from kseg.support.arrays import Array
 
 NO_PLAIN_BACKGROUND = "Found no plain background, so none was left out."
@@ -94,8 +95,8 @@ def _faint_things(
         totals = np.bincount(own, values, count + 1)
         return totals / np.maximum(np.bincount(own, minlength=count + 1), 1)
 
-    usual, outline = mean(differs, contrast[differs]), differs & _grown(~differs)
-    is_sharp = _grown(slope)[outline] > 0.2 * usual[parts[outline]]
+    usual, outline = mean(differs, contrast[differs]), differs & grown(~differs)
+    is_sharp = grown(slope)[outline] > 0.2 * usual[parts[outline]]
     is_faint = (
         (mean(outline, is_sharp) > 0.8)
         & (np.bincount(parts[differs], minlength=count + 1) >= 25)
@@ -123,21 +124,12 @@ def _things(offsets: Array) -> Array:
     is_sure = (strength > 1) | faint_middles
 
     # Between the sure pixels of each kind, the border goes where the edge is steepest.
-    core = is_sure & ~_grown(~is_sure)
-    is_sure &= core | ~_grown(_grown(core))  # A blurred edge is not sure, but a thin thing is.
+    core = is_sure & ~grown(~is_sure)
+    is_sure &= core | ~grown(core, 2)  # A blurred edge is not sure, but a thin thing is.
     is_plain = (~differs | (strength < 0.33) & ~faint) & ~is_sure
     markers = is_plain + 2 * is_sure.astype(np.int8)
-    flooded = watershed(slope, markers, mask=_grown(markers == 0))
+    flooded = watershed(slope, markers, mask=grown(markers == 0))
     return is_sure | (flooded == 2)
-
-
-def _grown(values: Array) -> Array:
-    """The greatest of each value and its four neighbours."""
-    grown = values.copy()
-    for ahead, behind in (np.s_[1:], np.s_[:-1]), (np.s_[:, 1:], np.s_[:, :-1]):
-        np.maximum(grown[ahead], values[behind], out=grown[ahead])
-        np.maximum(grown[behind], values[ahead], out=grown[behind])
-    return grown
 
 
 def _with_pale_spots(things: Array, offsets: Array) -> Array:
@@ -148,7 +140,7 @@ def _with_pale_spots(things: Array, offsets: Array) -> Array:
     is_open = np.zeros(count + 1, bool)
     is_open[np.concatenate([gaps[0], gaps[-1], gaps[:, 0], gaps[:, -1], [0]])] = True
     enclosed = ~is_open[gaps]
-    inner = enclosed & ~_grown(things)  # clear of the blend at its edge
+    inner = enclosed & ~grown(things)  # clear of the blend at its edge
     sizes = np.bincount(gaps[inner], minlength=count + 1)
     sums = np.array([np.bincount(gaps[inner], row, count + 1) for row in offsets[:, inner]])
     tint, light = _tint_and_light(sums / np.maximum(sizes, 1))
@@ -184,7 +176,7 @@ def plain_background(picture: Picture) -> Array | None:
     things = _with_pale_spots(_things(offsets), offsets)
     if not _is_even(offsets, surface, visible & ~things):
         return None
-    return ~enlarged(things, small, pixels)
+    return ~sharpened(things, small, np.exp(surface) - np.float32(floor), pixels)
 
 
 def without_plain_background(picture: Picture, crop: Crop) -> Picture:

@@ -1,0 +1,82 @@
+"""The options of `kseg segment` that find and size objects."""
+
+from argparse import ArgumentParser, ArgumentTypeError, Namespace
+from dataclasses import replace
+from typing import Any
+
+import kseg
+from kseg.cli.console import about
+from kseg.measuring.batch import Item
+from kseg.measuring.objects import class_number
+from kseg.segmentation.fitting import fit_scene
+from kseg.segmentation.rules import Reference
+from kseg.segmentation.scene import prepare
+
+OPTIONS = "objects", "objects_of", "no_split", "smallest", "drop_edge", "reference"
+
+
+def _reference(text: str) -> tuple[float, float, float]:
+    try:
+        x, y, area = map(float, text.split(","))
+    except ValueError:
+        raise ArgumentTypeError("give X,Y,AREA, such as 0.5,0.9,4") from None
+    return x, y, area
+
+
+def add_options(command: ArgumentParser) -> None:
+    add = command.add_argument_group("objects", "Each of these implies --objects.").add_argument
+    add("--objects", action="store_true", help="a row for each object, in objects.csv")
+    add("--objects-of", metavar="CLASS", help="the objects are the patches of this class")
+    add("--no-split", action="store_true", help="leave things that touch as one object")
+    add("--smallest", type=float, metavar="PIXELS", help="ignore objects of less area")
+    add("--drop-edge", action="store_true", help="ignore objects that the picture's edge cuts")
+    add(
+        "--reference",
+        type=_reference,
+        metavar="X,Y,AREA",
+        help="an object of known area in the first picture, at these fractions of its width and "
+        "height; it is found again in each picture, and gives the scale",
+    )
+
+
+def is_asked(options: Namespace) -> bool:
+    return any(getattr(options, name) for name in OPTIONS) or options.smallest is not None
+
+
+def _described(options: Namespace, first: Item, how: kseg.Model | kseg.Settings) -> Reference:
+    x, y, area = options.reference
+    with about(first.name):
+        picture = kseg.load(first.source, options.bands, options.plane)
+        if isinstance(how, kseg.Settings):
+            how = fit_scene(prepare(picture, how), how)
+        found = kseg.objects(kseg.apply(how, picture), kseg.Rules(split=not options.no_split))
+    try:
+        return found.reference_at((x, y), area, options.unit or "mm")
+    except ValueError as problem:
+        raise ValueError(f"--reference in {first.name}: {problem}") from None
+
+
+def given_rules(options: Namespace, given: kseg.Model | kseg.Settings) -> kseg.Rules | None:
+    """The model's rules as the options change them, but for a new reference."""
+    saved = given.legend.objects if isinstance(given, kseg.Model) else None
+    if not saved and not is_asked(options):
+        return None
+    changes: dict[str, Any] = {"of_class": options.objects_of, "smallest": options.smallest}
+    changes |= {
+        "split": False if options.no_split else None,
+        "drop_edge": options.drop_edge or None,
+    }
+    changes = {name: value for name, value in changes.items() if value is not None}
+    if options.scale is not None or options.dpi is not None:
+        scale = None if options.dpi is None else kseg.Scale.of_dpi(options.dpi)
+        changes |= {"reference": None, "scale": scale}
+    return replace(saved or kseg.Rules(), **changes)
+
+
+def completed(
+    rules: kseg.Rules, options: Namespace, first: Item, how: kseg.Model | kseg.Settings
+) -> kseg.Rules:
+    """With what needs the classes: the reference, and a check of the class's name."""
+    if rules.of_class is not None and isinstance(how, kseg.Model):
+        class_number(how, rules.of_class)
+    return replace(rules, reference=_described(options, first, how)) if options.reference else rules

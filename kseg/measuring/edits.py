@@ -1,0 +1,90 @@
+"""A person's corrections to the objects of one picture."""
+
+from collections.abc import Iterable
+from typing import NamedTuple
+
+import numpy as np
+
+from kseg.segmentation.rules import Point, checked_point
+from kseg.shapes.outlines import Shape, joined
+from kseg.shapes.splitting import cut_apart
+
+_POINTS = {"drop": 1, "join": 2, "cut": 2, "reference": 1}
+_NEAR = 0.01  # of the picture's longer side: how far a click may miss
+
+
+class Edit(NamedTuple):
+    """Drop the object at a point, join those at two, or cut along the line between two.
+
+    "reference" points the reference out, in a photo where it was not recognised.
+    """
+
+    kind: str
+    points: tuple[Point, ...]
+
+
+def checked_edits(edits: Iterable[Edit]) -> tuple[Edit, ...]:
+    checked = []
+    for kind, points in edits:
+        if kind not in _POINTS:
+            raise ValueError(f"an edit is one of {', '.join(_POINTS)}, not {kind!r:.40}")
+        checked.append(Edit(kind, tuple(map(checked_point, points))))
+        if len(points) != _POINTS[kind]:
+            raise ValueError(f"{kind} takes {_POINTS[kind]} point{'s' * (_POINTS[kind] > 1)}")
+    return tuple(checked)
+
+
+def _in_pixels(point: Point, size: tuple[int, int]) -> complex:
+    return complex(point[0] * size[0] - 0.5, point[1] * size[1] - 0.5)
+
+
+def shape_at(shapes: Iterable[Shape], point: Point, size: tuple[int, int]) -> Shape | None:
+    """The shape under a click, or the nearest that it just misses."""
+    at, reach = _in_pixels(point, size), max(2, round(_NEAR * max(size)))
+    nearest, least = None, float(reach)
+    for shape in shapes:
+        y, x = round(at.imag) - shape.top, round(at.real) - shape.left
+        top, left = max(0, y - reach), max(0, x - reach)
+        around = shape.mask[top : max(0, y + reach + 1), left : max(0, x + reach + 1)]
+        if around.size and around.any():
+            rows, columns = np.nonzero(around)
+            if (gap := np.hypot(rows + top - y, columns + left - x).min()) < least:
+                nearest, least = shape, gap
+    return nearest
+
+
+def _cut(shape: Shape, start: complex, end: complex) -> list[Shape]:
+    """A stroke that ends inside the shape goes on to its outline."""
+    corner, reach = complex(shape.left, shape.top), sum(shape.mask.shape)
+    length = abs(end - start)
+    steps = np.arange(-reach, length + reach, 0.5)
+    points = start - corner + steps * (end - start) / max(length, 1e-6)
+    rows, columns = np.rint(points.imag).astype(int), np.rint(points.real).astype(int)
+    inside = (rows >= 0) & (rows < len(shape.mask)) & (columns >= 0)
+    inside &= columns < shape.mask.shape[1]
+    inside[inside] = shape.mask[rows[inside], columns[inside]]
+    crossings = np.flatnonzero(np.diff(inside, prepend=False, append=False)).reshape(-1, 2)
+    lines = [
+        (points[first], points[last - 1])
+        for first, last in crossings
+        if steps[last - 1] >= 0 and steps[first] <= length
+    ]
+    parts = shape.parts(cut_apart(shape, lines)) if lines and length >= 1 else []
+    return parts if len(parts) > 1 else [shape]
+
+
+def edited(
+    shapes: Iterable[Shape], edits: Iterable[Edit], size: tuple[int, int]
+) -> tuple[list[Shape], list[Shape]]:
+    """The shapes that remain, and those dropped. An edit that meets nothing does nothing."""
+    kept, dropped = list(shapes), list[Shape]()
+    for kind, points in edits:
+        if kind == "cut":
+            start, end = (_in_pixels(point, size) for point in points)
+            kept = [part for shape in kept for part in _cut(shape, start, end)]
+        elif kind != "reference":
+            met = list(dict.fromkeys(filter(None, (shape_at(kept, one, size) for one in points))))
+            if len(met) == len(points):
+                kept = [shape for shape in kept if shape not in met]
+                (kept if kind == "join" else dropped).append(joined(met))
+    return kept, dropped

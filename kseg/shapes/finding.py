@@ -1,0 +1,89 @@
+"""From a mask to its objects: without dust or holes, parted, and in reading order."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from kseg.shapes.outlines import Shape
+from kseg.shapes.splitting import split, usual_area
+from kseg.support.arrays import Array
+from kseg.support.errors import PictureError
+
+MAX_OBJECTS = 20_000
+_MAX_COVER = 30  # how many times over the objects' boxes may cover the picture
+_SPECK = 5  # pixels
+_DUST_OF_USUAL, _DUST_OF_PICTURE = 0.1, 0.0003
+
+
+def find_shapes(
+    mask: Array, splits: bool = True, smallest: float | None = None
+) -> tuple[list[Shape], int]:
+    """The objects, and how many specks were passed over.
+
+    Unless `smallest` gives an area in pixels, dust is what is tiny beside both the usual object
+    and the picture.
+    """
+    from scipy.ndimage import find_objects, label
+
+    numbered, count = label(mask, np.ones((3, 3)))
+    if not count:
+        return [], 0
+    areas = np.bincount(numbered[mask])[1:]
+    if smallest is None:
+        dust = min(_DUST_OF_USUAL * usual_area(areas), _DUST_OF_PICTURE * mask.size)
+        smallest = max(_SPECK, dust)
+    is_kept = areas >= smallest
+    _check_count(int(is_kept.sum()))
+    if count > 5 * MAX_OBJECTS:  # Even a box for each speck would be slow.
+        numbered = np.append(0, is_kept.cumsum() * is_kept).astype(np.int32)[numbered]
+    boxes = find_objects(numbered)
+    numbers = np.flatnonzero(is_kept) if len(boxes) == count else range(len(boxes))
+    if sum(numbered[boxes[n]].size for n in numbers) > max(_MAX_COVER * mask.size, 1e8):
+        raise PictureError("The objects are too long and tangled to measure. Crop the picture.")
+    shapes = [
+        Shape(boxes[n][0].start, boxes[n][1].start, numbered[boxes[n]] == n + 1) for n in numbers
+    ]
+    if splits:
+        shapes = split(shapes)
+        _check_count(len(shapes))
+    return _filled(shapes, mask.shape), count - len(numbers)
+
+
+def _check_count(count: int) -> None:
+    if count > MAX_OBJECTS:
+        raise PictureError(
+            f"The picture has {count:,} objects, past the limit of {MAX_OBJECTS:,}. "
+            "Crop it, or raise the smallest size."
+        )
+
+
+def _filled(shapes: list[Shape], size: tuple[int, ...]) -> list[Shape]:
+    """A hole stays open only if another object lies in it, as in a dish's rim."""
+    from scipy.ndimage import label
+
+    if not any(shape.holes for shape in shapes):
+        return shapes
+    taken = np.zeros(size, bool)
+    for shape in shapes:
+        taken[shape.box] |= shape.mask
+
+    def filled(shape: Shape) -> Shape:
+        gaps, count = label(np.pad(~shape.mask, 1, constant_values=True))
+        is_open = np.arange(count + 1) == gaps[0, 0]
+        gaps = gaps[1:-1, 1:-1]
+        is_open[gaps[taken[shape.box] & ~shape.mask]] = True
+        return replace(shape, mask=~is_open[gaps])
+
+    return [filled(shape) if shape.holes else shape for shape in shapes]
+
+
+def in_reading_order(shapes: list[Shape]) -> list[Shape]:
+    """A row goes on while objects are level with its first."""
+    rows: list[list[Shape]] = []
+    for shape in sorted(shapes, key=lambda one: one.center.imag):
+        first = rows[-1][0] if rows else None
+        if first and (shape.center.imag < first.box[0].stop or shape.top < first.center.imag):
+            rows[-1].append(shape)
+        else:
+            rows.append([shape])
+    return [shape for row in rows for shape in sorted(row, key=lambda one: one.center.real)]

@@ -1,0 +1,153 @@
+"""One object as a small mask, with its outline and measures. Lengths are in pixels."""
+
+import math
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from kseg.support.arrays import Array
+
+_TURNS = np.exp(-1j * np.radians(np.arange(90)))
+_ELONGATED = 1.15
+
+
+def contours(mask: Array) -> list[Array]:
+    """Closed lines around the true pixels, as x + iy with pixel centres at whole numbers.
+
+    Outer lines have a positive `enclosed` area, and holes a negative one.
+    """
+    from contourpy import FillType, LineType, SerialContourGenerator, ZInterp
+
+    padded = np.zeros((mask.shape[0] + 2, mask.shape[1] + 2))
+    padded[1:-1, 1:-1] = mask
+    y, x = np.indices(padded.shape, float)
+    tracer = SerialContourGenerator(
+        x,
+        y,
+        padded,
+        None,  # type: ignore[arg-type]
+        corner_mask=False,
+        line_type=LineType.Separate,
+        fill_type=FillType.OuterOffset,
+        quad_as_tri=False,
+        z_interp=ZInterp.Linear,
+    )
+    # A hair under the middle, so that pixels which meet at a corner stay joined.
+    lines: list[Array] = tracer.lines(0.4999)  # type: ignore[assignment]
+    return [line.view(complex)[:-1, 0] - (1 + 1j) for line in lines]
+
+
+def ahead(line: Array, steps: int = 1) -> Array:
+    """The closed line's points, starting that many further on."""
+    return np.concatenate([line[steps:], line[:steps]])
+
+
+def enclosed(line: Array) -> float:
+    return float(np.vdot(line, ahead(line)).imag / 2)
+
+
+def smoothed(line: Array) -> Array:
+    """Without the pixels' staircase, which would add 5% to a perimeter."""
+    return np.convolve(np.concatenate([line[-2:], line, line[:2]]), [1, 4, 6, 4, 1], "valid") / 16
+
+
+@dataclass(frozen=True, eq=False)
+class Shape:
+    top: int
+    left: int
+    mask: Array
+    is_clump: bool = False  # it looks like several things that could not be parted
+
+    @property
+    def box(self) -> tuple[slice, slice]:
+        height, width = self.mask.shape
+        return slice(self.top, self.top + height), slice(self.left, self.left + width)
+
+    @cached_property
+    def area(self) -> int:
+        return int(np.count_nonzero(self.mask))
+
+    @cached_property
+    def lines(self) -> list[Array]:
+        """Its smooth contours, in the mask's coordinates."""
+        return [smoothed(line) for line in contours(self.mask)]
+
+    @cached_property
+    def holes(self) -> list[Array]:
+        return [line for line in self.lines if enclosed(line) < 0] if self.lines[1:] else []
+
+    @cached_property
+    def perimeter(self) -> float:
+        return float(sum(np.abs(line - ahead(line)).sum() for line in self.lines))
+
+    @cached_property
+    def _moments(self) -> tuple[complex, float, complex]:
+        """The centre, the summed variance, and how much and which way it is stretched."""
+        mask = self.mask.astype(np.float32)
+        y, x = (np.arange(length, dtype=np.float32) for length in mask.shape)
+        down, across = mask.sum(axis=1) / self.area, mask.sum(axis=0) / self.area
+        middle_y, middle_x = float(down @ y), float(across @ x)
+        y, x = y - middle_y, x - middle_x
+        yy, xx, xy = float(down @ (y * y)), float(across @ (x * x)), float(y @ mask @ x) / self.area
+        return complex(middle_x, middle_y), xx + yy + 1 / 6, complex(xx - yy, 2 * xy)
+
+    @property
+    def center(self) -> complex:
+        """In the picture, from its top left corner."""
+        return self._moments[0] + complex(self.left + 0.5, self.top + 0.5)
+
+    @property
+    def axes(self) -> tuple[float, float]:
+        """The long and short diameters of the ellipse with the same second moments."""
+        _, spread, stretch = self._moments
+        return math.sqrt(8 * (spread + abs(stretch))), math.sqrt(8 * (spread - abs(stretch)))
+
+    @property
+    def fullness(self) -> float:
+        """1 for any ellipse, 0.95 for a rectangle, and less for what is bent or lobed."""
+        return self.area / (math.pi / 4 * math.prod(self.axes))
+
+    @cached_property
+    def extent(self) -> tuple[float, float]:
+        """Length and width: along its long axis, or if it has none, of its tightest rectangle."""
+        points, (long, short) = np.concatenate(self.lines), self.axes
+        turn = np.exp(-0.5j * np.angle(self._moments[2]))
+        if long < _ELONGATED * short:
+            turned = _TURNS[:, None] * points[:: 1 + len(points) // 100]
+            turn = _TURNS[(np.ptp(turned.real, axis=1) * np.ptp(turned.imag, axis=1)).argmin()]
+        points = points * turn
+        sides = [max(1.0, float(one.max() - one.min())) for one in (points.real, points.imag)]
+        return max(sides), min(sides)
+
+    @property
+    def roundness(self) -> float:
+        return min(1.0, 4 * math.pi * self.area / self.perimeter**2)
+
+    def gap_to(self, point: complex) -> float:
+        """From its outline to a point of the picture."""
+        corner = complex(self.left + 0.5, self.top + 0.5)
+        return float(min(np.abs(line + (corner - point)).min() for line in self.lines))
+
+    def parts(self, numbered: Array) -> list["Shape"]:
+        """A shape for each number from 1 in an array that lies on the mask."""
+        return shapes_in(numbered, self.top, self.left)
+
+
+def shapes_in(numbered: Array, top: int = 0, left: int = 0) -> list[Shape]:
+    from scipy.ndimage import find_objects
+
+    return [
+        Shape(top + box[0].start, left + box[1].start, numbered[box] == number)
+        for number, box in enumerate(find_objects(numbered), start=1)
+        if box
+    ]
+
+
+def joined(shapes: list[Shape]) -> Shape:
+    top, left = min(one.top for one in shapes), min(one.left for one in shapes)
+    bottom, right = (max(one.box[axis].stop for one in shapes) for axis in (0, 1))
+    mask = np.zeros((bottom - top, right - left), bool)
+    for one in shapes:
+        mask[one.top - top :, one.left - left :][: len(one.mask), : one.mask.shape[1]] |= one.mask
+    return Shape(top, left, mask)
