@@ -12,6 +12,7 @@ from kseg.segmentation.result import Result, apply, fit, segment
 from kseg.segmentation.rules import Rules, Scale
 from kseg.segmentation.scores import agreement
 from kseg.segmentation.settings import Settings
+from kseg.segmentation.taught.teaching import held_out, teach
 from kseg.studies.experiments import compare
 from kseg.support.errors import KsegError, ModelError, PictureError, WeightsError
 
@@ -33,6 +34,7 @@ __all__ = [
     "apply",
     "compare",
     "fit",
+    "held_out",
     "load",
     "load_model",
     "load_truth",
@@ -40,4 +42,5 @@ __all__ = [
     "regions",
     "save_model",
     "segment",
+    "teach",
 ]

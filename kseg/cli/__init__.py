@@ -13,10 +13,12 @@ from kseg.cli import commands
 from kseg.cli.arguments import parser
 from kseg.cli.console import say
 from kseg.cli.segment import segment
+from kseg.cli.teach import teach
 
 _COMMANDS = {
     None: commands.dashboard,
     "segment": segment,
+    "teach": teach,
     "compare": commands.compare,
     "download": commands.download,
 }

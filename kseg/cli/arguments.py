@@ -10,6 +10,7 @@ import kseg
 from kseg.cli import counting
 from kseg.output.export import EXPORTS, OVERLAY
 from kseg.segmentation.settings import CLEANING, GROUPS, NAMES, SPECS, parse
+from kseg.segmentation.taught.teaching import TAKEN
 
 _KINDS = *EXPORTS, OVERLAY
 
@@ -76,6 +77,8 @@ def parser() -> argparse.ArgumentParser:
     add("--clean", choices=CLEANING, help="set --smooth, --min-piece and --merge together")
     _add_settings(segment, skip=())
 
+    _add_teach(commands.add_parser("teach", help="learn classes from pictures and their masks"))
+
     compare = commands.add_parser("compare", help="run the six named methods on a picture")
     compare.add_argument("file", type=Path, metavar="FILE")
     compare.add_argument("--truth", type=Path, help="ground truth: a Berkeley .mat file or a PNG")
@@ -99,6 +102,22 @@ def _whole(low: int, high: float = math.inf) -> Callable[[str], int]:
         return int(text)
 
     return whole
+
+
+def _add_teach(command: argparse.ArgumentParser) -> None:
+    add = command.add_argument
+    add("files", nargs="+", type=Path, metavar="FILE", help="pictures and masks, or folders")
+    add("--masks", nargs="+", type=Path, metavar="FILE", help="masks that are kept elsewhere")
+    classes = "the classes, each with its colour or number in the masks (default: 0, 1, ...)"
+    add("--names", required=True, metavar="A=black,B=00b000,...", help=classes)
+    add("--ignore", metavar="A,...", help="classes that are background")
+    add("--save-model", "--out", required=True, type=Path, metavar="JSON", help="where to write")
+    add("--overwrite", action="store_true", help="replace an earlier model")
+    add("--model", type=Path, metavar="JSON", help="a taught model to go on from")
+    add("--features", metavar="VALUE", help="things (the default), or color to use no network")
+    add("--check", action="store_true", help="report agreement on pictures held out of the fit")
+    _add_reading(command)
+    _add_settings(command, skip=tuple(name for name in NAMES if name not in TAKEN))
 
 
 def _bands(text: str) -> tuple[int, ...]:

@@ -150,8 +150,10 @@ def segment(options: Namespace) -> int:
             stack.enter_context(run)
         if options.save_model:
             files.check_model_path(options.save_model, inputs, options.overwrite, run)
-        settings = given.settings if isinstance(given, kseg.Model) else given
-        if settings.features == "things" and not options.scheduler:
+        learns = (
+            given.needs_weights if isinstance(given, kseg.Model) else given.features == "things"
+        )
+        if learns and not options.scheduler:
             weights.located()  # once, not by every worker at the same time
         workers = stack.enter_context(
             Cluster(options.scheduler) if options.scheduler else local_workers(len(items), cores)

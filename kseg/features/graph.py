@@ -8,8 +8,9 @@ from kseg.cluster.points import main_directions
 from kseg.color.spaces import to_lab
 from kseg.features.edges import edge_maps
 from kseg.features.learned import on_pieces, patch_features
-from kseg.features.mosaic import PALETTE, middles, mosaic, palette_labels
+from kseg.features.mosaic import PALETTE, middles, palette_labels, tiled
 from kseg.picture.table import LEFT_OUT
+from kseg.shapes.cleaning import absorb_specks, smooth
 from kseg.shapes.pieces import find_pieces, sum_by_pair
 from kseg.support.arrays import Array
 
@@ -112,7 +113,8 @@ def first_graph(pixels: Array, visible: Array | None, learns: bool) -> tuple[Arr
     colors = palette_labels(pixels)
     if visible is not None:
         colors[~visible] = LEFT_OUT
-    pieces = find_pieces(mosaic(colors, _TILE // (1 + learns), _SMALLEST * colors.size))
+    tiles = tiled(smooth(colors, PALETTE, 1), _TILE // (1 + learns))
+    pieces = find_pieces(absorb_specks(tiles, _SMALLEST * colors.size))
     ids = pieces.numbered()
 
     lab = to_lab(pixels.reshape(-1, 3).T).astype(np.float32)

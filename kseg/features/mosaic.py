@@ -9,11 +9,11 @@ from kseg.cluster.options import Options
 from kseg.cluster.points import center_costs, cheapest
 from kseg.cluster.seeding import kmeans_plus_plus
 from kseg.picture.table import LEFT_OUT, count_colors
-from kseg.shapes.cleaning import absorb_specks, smooth
 from kseg.support.arrays import Array
 
 WORKING_SIDE = 481  # the Berkeley pictures' long side, at which everything was tuned
 PALETTE = 24
+_SUPERPIXELS = 3000
 _QUICK_KMEANS = Options(
     **dict.fromkeys(("ra", "rb", "kernel", "sigma", "fuzziness", "hesitation", "yager", "sugeno")),  # type: ignore[arg-type]
     init="kmeans++",
@@ -45,14 +45,21 @@ def _tiles(shape: tuple[int, ...], side: int) -> Array:
     return kinds[*distance_transform_edt(kinds < 0, return_distances=False, return_indices=True)]
 
 
-def mosaic(colors: Array, tile: int, smallest: float) -> Array:
-    """Palette labels, changed so that their connected pieces are small; -1 stays -1.
+def tiled(colors: Array, side: int) -> Array:
+    """Labels that also differ from tile to tile, so that their pieces are small; -1 stays -1.
 
     Tiles cut the thin bridges along which one colour leaks from one thing into the next.
     """
-    tiles = _tiles(colors.shape, tile) * PALETTE
-    tiled = np.where(colors < 0, LEFT_OUT, smooth(colors, PALETTE, 1) + tiles)
-    return absorb_specks(tiled, smallest)
+    return np.where(colors < 0, LEFT_OUT, colors + _tiles(colors.shape, side) * PALETTE)
+
+
+def superpixels(pixels: Array) -> Array:
+    """H x W numbers from 0 of a few thousand compact pieces, by SLIC (Achanta and others, 2012)."""
+    from skimage.segmentation import slic
+
+    # Forcing them to be connected would hand stray pixels to neighbours of another colour.
+    ids = slic(pixels, _SUPERPIXELS, 8, 3, enforce_connectivity=False, start_label=0)
+    return (np.cumsum(np.bincount(ids.ravel()) > 0) - 1)[ids]
 
 
 def middles(ids: Array) -> tuple[Array, Array]:

@@ -12,15 +12,14 @@ from kseg.cluster.points import Points
 from kseg.color.spaces import to_lab, to_working
 from kseg.features.axes import Axes, axes_of
 from kseg.features.learned import on_pieces, patch_features
-from kseg.features.mosaic import WORKING_SIDE, middles, mosaic, palette_labels
+from kseg.features.mosaic import WORKING_SIDE, middles, superpixels
 from kseg.picture.picture import Picture, resample, subsample
 from kseg.picture.selection import Crop, cropped, window
 from kseg.picture.table import LEFT_OUT, no_pictures, rows_per_span
 from kseg.shapes.enlarging import enlarged, shown_pixels, shrunk
-from kseg.shapes.pieces import find_pieces, label_sums
+from kseg.shapes.pieces import label_sums
 from kseg.support.arrays import Array, map_spans
 
-_TILES = 1200
 _MOST_POOLED = 16_000
 
 
@@ -92,9 +91,7 @@ def piece_table(picture: Picture, counted: Array | None, crop: Crop, learns: boo
     """Only `counted` pixels go into the sums, but the network sees all that is inside the crop."""
     inside, pixels = window(picture, crop), shown_pixels(cropped(picture, crop))
     small = shrunk(pixels, WORKING_SIDE)
-    area = len(small) * small.shape[1]
-    tile = max(1, round((area / _TILES) ** 0.5))
-    rough = find_pieces(mosaic(palette_labels(small), tile, tile**2 / 8)).numbered()
+    rough = superpixels(small)
     count = int(rough.max()) + 1
     ids = enlarged(rough.astype(np.int16), small, pixels)
     if counted is not None:

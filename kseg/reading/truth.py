@@ -1,7 +1,7 @@
 """Reading ground truth: a Berkeley .mat file, or a PNG of labels or flat colours."""
 
 import io
-from typing import IO
+from typing import IO, NamedTuple
 
 import numpy as np
 from PIL import ExifTags
@@ -21,7 +21,7 @@ MAX_MATLAB_BYTES = 1_000_000  # It is compressed, and its header does not give t
 def load_truth(source: Source) -> list[Array]:
     """One H x W map of segment numbers for each person. Transparent pixels are -1."""
     with opened(source) as file:
-        return _from_matlab(file) if file.read(6) == b"MATLAB" else [_from_png(file)]
+        return _from_matlab(file) if file.read(6) == b"MATLAB" else [flat_png(file).labels]
 
 
 def _from_matlab(file: IO[bytes]) -> list[Array]:
@@ -43,19 +43,35 @@ def _from_matlab(file: IO[bytes]) -> list[Array]:
     return [_numbered(one) for one in maps]
 
 
-def _from_png(file: IO[bytes]) -> Array:
+class FlatPng(NamedTuple):
+    """A PNG's distinct values, and which of them each pixel has."""
+
+    labels: Array  # H x W int16; -1 where transparent
+    sizes: Array
+    colors: Array  # n x 3
+    numbers: Array  # each value's palette index or grey level; -1 for a plain colour
+
+
+def flat_png(file: IO[bytes]) -> FlatPng:
     with header_of(file) as header:
         if not isinstance(header, PhotoFile) or header.image.format != "PNG":
             raise PictureError(
                 "Ground truth must be a PNG or a .mat file: other formats can blur labels."
             )
         values, is_scored = _png_values(header)
+        shown, is_numbered = np.asarray(header.image.convert("RGB")), header.image.mode[:3] != "RGB"
         tag = header.tags().get(ExifTags.Base.Orientation)
     if not is_scored.any():
         raise PictureError("The ground truth is fully transparent: it has no pixel to score.")
     labels = np.full(values.shape, LEFT_OUT, np.int16)
     labels[is_scored] = _numbered(values[is_scored])
-    return upright(labels, tag)
+    sizes, somewhere = np.bincount(labels[is_scored]), np.zeros(labels.max() + 2, np.intp)
+    somewhere[labels.ravel()] = np.arange(labels.size, dtype=np.int32)
+    colors = shown.reshape(-1, 3)[somewhere[:-1]].astype(int)
+    numbers = np.where(np.ptp(colors, axis=1) == 0, colors[:, 0], -1)
+    if is_numbered and values.dtype != "<u4":
+        numbers = values.ravel()[somewhere[:-1]].astype(int)
+    return FlatPng(upright(labels, tag), sizes, colors, numbers)
 
 
 def _png_values(header: PhotoFile) -> tuple[Array, Array]:

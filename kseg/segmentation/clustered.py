@@ -14,11 +14,13 @@ from kseg.cluster.seeding import Seeds
 from kseg.features.axes import Axes
 from kseg.features.network import WIDTH
 from kseg.segmentation.legend import Legend
-from kseg.segmentation.model import Document, Marked, Model, numbers
+from kseg.segmentation.model import UNLIKE, Document, Marked, Model, numbers
 from kseg.segmentation.scene import Scene, Table, cloud_of, in_cube
 from kseg.segmentation.scores import tally_colors
 from kseg.segmentation.settings import Settings, checked
 from kseg.support.arrays import Array
+
+_STRAYING, _NOISE = 1.4, 4.0
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -29,6 +31,7 @@ class ClusteredModel(Model):
     seeds: Seeds
     starts: Array  # k x 3 sRGB levels, in the order they were picked
     axes: Axes | None = None  # for things: from learned features to the working space
+    spreads: Array | None = None  # each cluster's RMS radius where it was fitted
     trace: Trace | None = None  # in the order of the starts; a loaded model has none
     order: Array | None = None  # for each cluster, its place in the trace
 
@@ -45,13 +48,37 @@ class ClusteredModel(Model):
         return Marked(
             scene.table.paint(scene.picture.pixels, clusters if is_plain else kept[clusters]),
             partial(tally_colors, scene.table, clusters, self.centers, self.ignored),
+            (UNLIKE,) * self._is_unlike(scene.table),
         )
+
+    def radii_in(self, table: Table) -> tuple[Array, Array]:
+        """Each cluster's RMS radius in the table, and its share, estimated on coarse cells."""
+        x, weights = cloud_of(table, self.settings, self.axes).rough.whole
+        own = cheapest(mixture.costs(self.clusters, x))
+        errors = np.square(x[:-1] - self.clusters.centers.T[:, own]).sum(axis=0)
+        totals = np.bincount(own, weights, self.k)
+        radii = np.sqrt(np.bincount(own, errors * weights, self.k) / np.maximum(totals, 1))
+        return radii, totals / totals.sum()
+
+    def _is_unlike(self, table: Table) -> bool:
+        """Whether much of what counts lies far outside the clusters that take it."""
+        if self.spreads is None:
+            return False
+        radii, shares = self.radii_in(table)
+        shares[list(self.ignored)] = 0
+        return bool(shares[radii > _STRAYING * self.spreads + _NOISE].sum() > 0.25 * shares.sum())
 
     def with_clusters(self, clusters: Clusters, table: Table | None = None) -> Self:
         """Other clusters in the same space. Those of pieces take their colours from `table`."""
         centers = in_cube(clusters.centers, self.settings)
         model = replace(
-            self, clusters=clusters, centers=centers, legend=Legend(), trace=None, order=None
+            self,
+            clusters=clusters,
+            centers=centers,
+            legend=Legend(),
+            trace=None,
+            order=None,
+            spreads=None,
         )
         if table is None or self.settings.features == "color":
             return model
@@ -84,6 +111,8 @@ class ClusteredModel(Model):
         }
         if self.settings.features != "color":
             columns |= {"color": self.centers, "start color": self.starts}
+        if self.spreads is not None:
+            columns["spread"] = self.spreads
         if self.axes:
             whole["axes"] = {name: array.tolist() for name, array in self.axes._asdict().items()}
         return [
@@ -123,4 +152,5 @@ class ClusteredModel(Model):
             seeds=seeds,
             starts=starts,
             axes=axes,
+            spreads=column("spread"),
         )

@@ -72,6 +72,7 @@ def fit_table(table: Table, settings: Settings, levels: Levels | None = None) ->
         clusters=model.clusters.reordered(order),
         trace=trace,
         order=order,
+        spreads=model.radii_in(table)[0][order].round(2),
         seconds=seconds,
         notes=tuple(notes),
     )

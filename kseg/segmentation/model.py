@@ -22,6 +22,8 @@ from kseg.support.arrays import Array
 
 Document = dict[str, Any]
 
+UNLIKE = "This picture is unlike those that the model was made from, so check its result."
+
 
 class Marked(NamedTuple):
     labels: Array  # H x W int16, at the size of the scene's picture
@@ -60,6 +62,11 @@ class Model(ABC):
     def needs_whole(self) -> bool:
         """Whether labelling needs every pixel, so that a reduced scene will not do."""
         return self.settings.cleans
+
+    @property
+    def needs_weights(self) -> bool:
+        """Whether labelling runs the pretrained network."""
+        return self.settings.features == "things"
 
     @cached_property
     def digest(self) -> str:
@@ -129,7 +136,7 @@ class Model(ABC):
         return replace(self, legend=legend.checked(self.k))
 
 
-def numbers(name: str, values: Any, shape: tuple[int, ...]) -> Array:
+def numbers(name: str, values: Any, shape: tuple[int, ...], may_be_empty: bool = False) -> Array:
     """Values from a model file as an array of that shape, where -1 is any length."""
     try:
         array = np.array(values, float)
@@ -138,6 +145,6 @@ def numbers(name: str, values: Any, shape: tuple[int, ...]) -> Array:
     fits = array.ndim == len(shape) and all(
         wanted in (-1, length) for wanted, length in zip(shape, array.shape, strict=True)
     )
-    if not fits or not array.size or not (np.abs(array) < 1e6).all():
+    if not fits or not (array.size or may_be_empty) or not (np.abs(array) < 1e6).all():
         raise KeyError(name)
     return array

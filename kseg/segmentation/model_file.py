@@ -4,21 +4,24 @@ import json
 import os
 from dataclasses import replace
 
+import numpy as np
+
 from kseg.color.spaces import to_hex
 from kseg.picture.levels import EACH_ALONE, Levels
 from kseg.reading.decoding import Source, opened
 from kseg.segmentation.clustered import ClusteredModel
-from kseg.segmentation.model import Document, Model
+from kseg.segmentation.model import Document, Model, numbers
 from kseg.segmentation.rules import Rules
 from kseg.segmentation.settings import NAMES, Settings, checked
 from kseg.segmentation.specs import MAX_K
+from kseg.segmentation.taught.model import TaughtModel
 from kseg.support.errors import ModelError
 from kseg.support.files import write_whole
 
 FORMAT = "kseg-model"
 VERSION = 2
 MAX_BYTES = 100_000_000
-KINDS: dict[str, type[Model]] = {kind.kind: kind for kind in (ClusteredModel,)}
+KINDS: dict[str, type[Model]] = {kind.kind: kind for kind in (ClusteredModel, TaughtModel)}
 
 
 def model_json(model: Model) -> bytes:
@@ -93,7 +96,15 @@ def load_model(source: Source) -> Model:
 
 def _from_version_1(document: Document) -> Document:
     """It had only clustered models, with no inks or levels. Missing settings are the defaults."""
-    entries = [entry | {"ink": ""} for entry in document["clusters"]]
+    centers = numbers("center", [entry["center"] for entry in document["clusters"]], (-1, 3))
+    if len(centers) > MAX_K:
+        raise KeyError("clusters")
+    # Nor did it keep the clusters' spreads. A third of the way to the next centre is usual.
+    gaps = [np.sort(np.linalg.norm(centers - one, axis=1))[:2].max() or 100 for one in centers]
+    entries = [
+        entry | {"ink": "", "spread": gap / 3}
+        for entry, gap in zip(document["clusters"], gaps, strict=True)
+    ]
     return document | {
         "kind": ClusteredModel.kind,
         "clusters": entries,

@@ -60,8 +60,8 @@ def test_fcm_matches_scikit_fuzzy_from_the_same_starts(photo):
     assert final(result) == pytest.approx(centers, abs=0.02)
 
 
-def test_em_matches_scikit_learn_from_the_same_starts(photo):
-    result, x = kseg.segment(photo, refine="em", tolerance=0.001), reference.points(photo)
+def test_em_by_default_converges_as_scikit_learn_does_from_the_same_starts(photo):
+    result, x = kseg.segment(photo, refine="em"), reference.points(photo)
     nearest = reference.distances(x, result.starts).argmin(axis=1)
     groups = [x[nearest == index] for index in range(3)]
     peer = GaussianMixture(

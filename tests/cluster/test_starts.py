@@ -1,15 +1,18 @@
 import numpy as np
 import pytest
+from PIL import Image, ImageDraw
 from sklearn.cluster import KMeans
 from sklearn.metrics import silhouette_samples
 
 import kseg
 import reference
-from drawings import blobs, patches
+from drawings import blobs, encoded, patches
+from kseg.cluster import search
 from kseg.cluster.choosing_k import chiu, silhouettes
 from kseg.cluster.methods import STARTS
-from kseg.cluster.subtractive import KERNELS, Landscape
+from kseg.cluster.subtractive import KERNELS, Landscape, Picks
 from kseg.picture.table import count_colors
+from kseg.ui.samples import ASSETS
 
 
 @pytest.mark.parametrize("kernel", KERNELS)
@@ -104,3 +107,34 @@ def test_weighted_silhouettes_match_scikit_learn():
 def test_chius_rule_takes_high_peaks_and_misses_small_ones(counts, expected):
     pixels = np.repeat(np.uint8([[255, 0, 0], [0, 255, 0], [0, 0, 255]]), counts, axis=0)[None]
     assert chiu(Landscape(count_colors(pixels).cloud().candidates(3), "linear", 1)) == expected
+
+
+@pytest.mark.parametrize("side", [7, 10])
+@pytest.mark.parametrize("count", [2, 3, 6, 9])
+def test_automatic_k_is_not_misled_by_the_fringes_of_small_patches(count, side):
+    picture = kseg.load(patches(count, count, side=side))
+    assert kseg.segment(picture, k="auto").k == kseg.fit([picture] * 2, k="auto").k == count
+
+
+@pytest.mark.parametrize("size", [40, 70, 100])
+def test_the_error_falls_as_k_rises_with_lettering_on_a_photo(size):
+    image = Image.open(ASSETS / "meadow.jpg")
+    ImageDraw.Draw(image).text((40, 300), "SALE", "red", font_size=size, stroke_width=2)
+    picture = kseg.load(encoded(image, "JPEG"))
+    assert (np.diff([kseg.segment(picture, k=k).rmse for k in range(2, 13)]) < 0).all()
+
+
+def test_the_radii_are_judged_by_the_run_that_follows(photo, monkeypatch):
+    """Here the heats flatter the second run, by handing it centres that its starts never reach."""
+    cloud = count_colors(photo).cloud()
+    landscape = Landscape(cloud.candidates(6), "linear", 1)
+    picks = Picks(np.array([np.arange(6) * 40, np.arange(6)]), np.ones((2, 6)))
+    real, best = search.advance, kseg.segment(photo, k=6).centers
+
+    def flattering(points, centers, rounds):
+        if points is landscape.points:
+            centers = np.array([centers[0], best])
+        return real(points, centers, min(rounds, 1))
+
+    monkeypatch.setattr(search, "advance", flattering)
+    assert search.best_run(landscape, cloud.rough, picks, refined=True) == 0

@@ -1,0 +1,106 @@
+"""`kseg teach`: pictures and their masks in, a model out."""
+
+import sys
+from argparse import Namespace
+from collections.abc import Iterator
+
+import numpy as np
+
+import kseg
+from kseg.cli import files
+from kseg.cli.arguments import given_settings
+from kseg.cli.console import about, progress, say
+from kseg.reading import masks
+from kseg.segmentation.scores import check_truth_size
+from kseg.segmentation.taught.example import Example
+from kseg.segmentation.taught.model import TaughtModel
+from kseg.segmentation.taught.teaching import TAKEN
+from kseg.support.arrays import Array
+
+Painted = tuple[kseg.Picture, Array] | Example
+
+
+def _pairs(options: Namespace) -> dict[str, str]:
+    found = [item.name for item in files.find_items(options.files, None)]
+    apart = [item.name for item in files.find_items(options.masks, None)] if options.masks else []
+    pictures = [name for name in found if not masks.is_mask(name) and name not in apart]
+    pairs = masks.paired(pictures, apart or filter(masks.is_mask, found))
+    if not pairs:
+        raise ValueError("no picture has a mask; name it like leaf_mask.png, or give --masks")
+    if left := [name for name in pictures if name not in pairs]:
+        say(f"kseg: passed over {len(left)} with no mask, such as {left[0]}", sys.stderr)
+    return pairs
+
+
+def _classes(text: str) -> tuple[list[str], list[int | tuple[int, ...]]]:
+    names, keys = [], []
+    for index, entry in enumerate(text.split(",")):
+        name, _, key = entry.partition("=")
+        try:
+            keys.append(masks.key_of(key) if key else index)
+        except ValueError:
+            raise ValueError(f"--names: {key!r} is neither a number nor a colour") from None
+        names.append(name.strip())
+    if len(set(keys)) < len(keys):
+        raise ValueError("--names gives two classes the same number or colour")
+    return names, keys
+
+
+def _earlier(options: Namespace, names: list[str]) -> TaughtModel | None:
+    if not options.model:
+        return None
+    with about(options.model):
+        model = kseg.load_model(options.model)
+    if not isinstance(model, TaughtModel):
+        raise ValueError(f"{options.model} holds clusters; only a taught model can be taught more")
+    if list(model.names) != names[: model.k]:
+        raise ValueError(f"--names must begin as the model's do: {', '.join(model.names)}")
+    return model
+
+
+def teach(options: Namespace) -> int:
+    (names, keys), settings = _classes(options.names), given_settings(options)
+    wanted = [text.strip() for text in options.ignore.split(",")] if options.ignore else []
+    if unknown := set(wanted) - set(names):
+        raise ValueError(f"--ignore: no class is {min(unknown)!r}; they are {', '.join(names)}")
+    pairs, earlier = _pairs(options), _earlier(options, names)
+    inputs = files.Inputs([*pairs, *pairs.values()])
+    files.check_model_path(options.save_model, inputs, options.overwrite, None)
+    ignored = [index for index, name in enumerate(names) if name in wanted]
+    if earlier:
+        kept = {name: getattr(earlier.settings, name) for name in TAKEN}
+        settings = kept | {"features": "things" if earlier.needs_weights else "color"} | settings
+        ignored = ignored or list(earlier.ignored)
+
+    def painted() -> Iterator[Painted]:
+        yield from earlier.examples if earlier else ()
+        with progress("Reading", len(pairs)) as bar:
+            for name, mask_name in pairs.items():
+                with about(name):
+                    picture = kseg.load(name, bands=options.bands, plane=options.plane)
+                try:
+                    marks = masks.marks_of(masks.load_mask(mask_name), keys)
+                    check_truth_size(marks, picture.size)
+                except kseg.PictureError as problem:
+                    advice = " Give each class its own, as in --names paper=black,leaf=00b000."
+                    raise ValueError(
+                        f"{mask_name}: {problem}{advice * ('classes' in str(problem))}"
+                    ) from None
+                yield picture, marks
+                bar.update()
+
+    model = kseg.teach(
+        painted(), names, ignored, levels=earlier.levels if earlier else None, **settings
+    )
+    if earlier:
+        model = model.described(scale=earlier.scale, unit=earlier.unit)
+    kseg.save_model(model, options.save_model)
+    say(f"Taught {', '.join(names)} from {len(model.packed)} pictures.", sys.stdout)
+    for note in model.notes:
+        say(note, sys.stdout)
+    if options.check and (rows := kseg.held_out(model)):
+        confusion = sum(row.confusion for row in rows) + np.zeros((model.k, model.k))
+        for name, row, hit in zip(names, confusion, confusion.diagonal(), strict=True):
+            if row.any():
+                say(f"{name}: {hit / row.sum():.1%} found in pictures held out", sys.stdout)
+    return 0

@@ -1,0 +1,1 @@
+"""Models that learn their classes from strokes or masks."""

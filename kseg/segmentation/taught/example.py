@@ -1,0 +1,97 @@
+"""A painted picture, small enough to keep with the model."""
+
+import io
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any, NamedTuple
+
+import numpy as np
+from PIL import Image
+
+from kseg.picture.picture import Picture, resample
+from kseg.picture.selection import Crop, cropped, window
+from kseg.reading.decoding import load
+from kseg.segmentation.taught.sight import SIDE, Sight, lab_planes, patch_cues
+from kseg.shapes.enlarging import shown_pixels, shrunk
+from kseg.support.arrays import Array
+from kseg.support.errors import KsegError, ModelError, PictureError
+
+UNPAINTED = -1
+
+
+class Packed(NamedTuple):
+    name: str
+    picture: bytes  # a JPEG
+    marks: bytes  # a grey PNG: 0 where nothing is painted, otherwise the class plus 1
+
+    def unpacked(self, classes: int) -> "Example":
+        try:
+            pixels, marks = load(self.picture).pixels, load(self.marks).pixels[..., 0]
+        except PictureError:
+            raise ModelError("The model is damaged: a painted picture cannot be read.") from None
+        if marks.shape != pixels.shape[:2] or max(marks.shape) > SIDE or marks.max() > classes:
+            raise ModelError("The model is damaged: its strokes do not fit their picture.")
+        example = Example(self.name, pixels, marks.astype(np.int8) - 1)
+        vars(example)["packed"] = self  # so that saving again never compresses it twice
+        return example
+
+
+@dataclass(frozen=True, eq=False)
+class Example:
+    name: str
+    pixels: Array  # at most SIDE a side; only what is visible and inside the crop
+    marks: Array  # int8 of the same size: a class, or UNPAINTED
+
+    @classmethod
+    def of(cls, picture: Picture, marks: Array, crop: Crop = None, name: str = "") -> "Example":
+        """`marks` has the picture's size."""
+        if marks.shape != picture.pixels.shape[:2]:
+            raise KsegError(
+                f"{name or 'A picture'} is {picture.pixels.shape[1]} x {len(picture.pixels)} "
+                f"pixels, but its marks are {' x '.join(map(str, marks.shape[::-1]))}."
+            )
+        if picture.visible is not None:
+            marks = np.where(picture.visible, marks, UNPAINTED)
+        marks = marks[window(picture, crop)]
+        pixels = shrunk(shown_pixels(cropped(picture, crop)), SIDE)
+        small = resample(marks, *pixels.shape[:2]).astype(np.int8)
+        if (small >= 0).mean() < 0.2:  # A thin stroke must not fall between two rows.
+            y, x = np.nonzero(marks >= 0)
+            small[y * len(small) // len(marks), x * small.shape[1] // marks.shape[1]] = marks[y, x]
+        return cls(name, pixels, small)
+
+    def repainted(self, marks: Array) -> "Example":
+        """With other marks of the same size, keeping what was worked out from the picture."""
+        example = Example(self.name, self.pixels, marks)
+        vars(example).update({n: v for n, v in vars(self).items() if n.startswith("_")})
+        return example
+
+    @property
+    def nbytes(self) -> int:
+        """An upper estimate that includes its sight, for caches."""
+        return 17 * self.marks.size + 1_200_000
+
+    @cached_property
+    def _lab(self) -> Array:
+        return lab_planes(self.pixels)
+
+    @cached_property
+    def _patches(self) -> Array:
+        return patch_cues(self.pixels)
+
+    def sight(self, learns: bool) -> Sight:
+        return Sight(self._lab, self._patches if learns else None)
+
+    @cached_property
+    def _jpeg(self) -> bytes:
+        return _encoded(self.pixels, "JPEG", quality=90, subsampling=0)
+
+    @cached_property
+    def packed(self) -> Packed:
+        marks = (self.marks + 1).astype(np.uint8)
+        return Packed(self.name, self._jpeg, _encoded(marks, "PNG", compress_level=1))
+
+
+def _encoded(array: Array, kind: str, **options: Any) -> bytes:
+    Image.fromarray(array).save(file := io.BytesIO(), kind, **options)
+    return file.getvalue()

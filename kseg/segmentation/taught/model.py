@@ -1,0 +1,210 @@
+"""A model whose labels are the user's own classes."""
+
+import base64
+from dataclasses import dataclass
+from typing import NamedTuple, Self
+
+import numpy as np
+
+from kseg.cluster.points import squared_distances
+from kseg.features.network import WIDTH
+from kseg.picture.picture import resample
+from kseg.picture.selection import cropped, window
+from kseg.picture.table import LEFT_OUT, ColorTable
+from kseg.segmentation.model import UNLIKE, Document, Marked, Model, numbers
+from kseg.segmentation.scene import Scene
+from kseg.segmentation.settings import Settings
+from kseg.segmentation.taught.example import Example, Packed
+from kseg.segmentation.taught.head import Head, likeliest, sharpened
+from kseg.segmentation.taught.sight import (
+    COLOR_CUES,
+    PATCH_CUES,
+    SIDE,
+    Sight,
+    lab_planes,
+    patch_cues,
+)
+from kseg.shapes.enlarging import enlarged, shown_pixels, shrunk
+from kseg.support.arrays import Array
+
+GLANCE = 128  # the side at which a picture's anchor and strangeness are judged
+# Past these distances from all that was seen, a colour (Lab, lightness halved) or a patch is new.
+_NEW_COLOR, _NEW_PATCH = 11.0, 0.95
+_MOSTLY_NEW = 0.3
+_SURE = 2.0  # log odds over the runner-up
+
+
+class Anchor(NamedTuple):
+    """How to find a picture's main class, against whose colour the others are judged."""
+
+    scout: Head  # a first guess, from cues that need no anchor
+    label: int
+    usual: Array  # its Lab in the taught pictures, for one that hardly shows it
+
+    def in_sight(self, sight: Sight) -> Array:
+        glance = sight.thinned(GLANCE)
+        is_main = likeliest(self.scout.odds(glance, self.usual)) == self.label
+        return np.median(glance.lab[:, is_main], axis=1) if is_main.mean() > 0.02 else self.usual
+
+
+class Seen(NamedTuple):
+    """Some of all that was in the taught pictures, painted or not."""
+
+    colors: Array  # n x 3
+    patches: Array  # m x WIDTH unit vectors; none for colour alone
+
+    @classmethod
+    def of(cls, sight: Sight) -> "Seen":
+        colors = sight.thinned(GLANCE).lab.reshape(3, -1).T * np.array([0.5, 1, 1], np.float32)
+        if sight.patches is None:
+            return cls(colors, np.empty((0, WIDTH), np.float32))
+        last = sight.patches[..., -WIDTH:].reshape(-1, WIDTH).astype(np.float32)
+        return cls(colors, last / np.linalg.norm(last, axis=1, keepdims=True))
+
+    def gaps(self, other: "Seen") -> list[Array]:
+        """For each of the other's colours, and patches, the distance to the nearest of these."""
+        return [
+            np.sqrt(squared_distances(own, np.vstack([new.T, np.ones(len(new), "f4")])).min(axis=0))
+            for own, new in zip(self, other, strict=True)
+            if len(own)
+        ]
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class TaughtModel(Model):
+    kind = "taught"
+
+    head: Head
+    anchor: Anchor
+    seen: Seen
+    packed: tuple[Packed, ...] = ()
+
+    @property
+    def examples(self) -> list[Example]:
+        """The painted pictures, to pass to `teach` with new ones."""
+        return [one.unpacked(self.k) for one in self.packed]
+
+    @property
+    def needs_whole(self) -> bool:
+        return True
+
+    @property
+    def needs_weights(self) -> bool:
+        return bool(self.head.from_patch.size)
+
+    def odds(self, sight: Sight) -> Array:
+        """k x H x W log odds."""
+        odds = self.head.odds(sight, self.anchor.in_sight(sight))
+        return odds if sight.patches is None else sharpened(odds)
+
+    def mark(self, scene: Scene, kept: Array) -> Marked:
+        inside = window(scene.picture, self.settings.crop)
+        part = cropped(scene.picture, self.settings.crop)
+        # A plain background is left out afterwards: the model was taught with it in view.
+        pixels = part.pixels if self.settings.background == "auto" else shown_pixels(part)
+        small = shrunk(pixels, SIDE)
+        sight = Sight(lab_planes(small), patch_cues(small) if self.needs_weights else None)
+        odds = self.odds(sight)
+        own = kept.astype(np.int16)[likeliest(odds)]
+        labels = enlarged(own, small, pixels)
+        if self.settings.crop:
+            labels, within = np.full(scene.picture.pixels.shape[:2], LEFT_OUT, np.int16), labels
+            labels[inside] = within
+        if isinstance(self.settings.background, tuple) and isinstance(scene.table, ColorTable):
+            zeros = np.zeros(len(scene.table), np.int8)
+            labels[scene.table.paint(scene.picture.pixels, zeros) < 0] = LEFT_OUT
+        return Marked(labels, None, *self._trust(sight, odds, own))
+
+    def _trust(self, sight: Sight, odds: Array, labels: Array) -> tuple[tuple[str, ...], float]:
+        """Any warning, and the doubt among the pixels that count."""
+        colors, *patches = self.seen.gaps(Seen.of(sight))
+        counts = resample(labels, *sight.thinned(GLANCE).lab.shape[1:]).ravel() >= 0
+        new = [
+            colors > _NEW_COLOR,
+            (colors > _NEW_COLOR)[counts],
+            *(p > _NEW_PATCH for p in patches),
+        ]
+        is_unlike = any(len(is_new) and is_new.mean() > _MOSTLY_NEW for is_new in new)
+        second, first = np.sort(odds[:, ::3, ::3][:, labels[::3, ::3] >= 0], axis=0)[-2:]
+        doubt = float((first - second < _SURE).mean()) if len(first) else 1.0
+        return (UNLIKE,) * is_unlike, doubt
+
+    def saved(self) -> tuple[list[Document], Document]:
+        def arrays(group: Head | Seen) -> Document:
+            return {name: _as_text(array) for name, array in group._asdict().items()}
+
+        return [{"color": center.tolist()} for center in self.centers], {
+            "head": arrays(self.head),
+            "anchor": {
+                "scout": arrays(self.anchor.scout),
+                "label": self.anchor.label,
+                "usual": self.anchor.usual.tolist(),
+            },
+            "seen": arrays(self.seen),
+            "examples": [
+                {"name": name, "picture": _base64(picture), "marks": _base64(marks)}
+                for name, picture, marks in self.packed
+            ],
+        }
+
+    @classmethod
+    def restored(cls, settings: Settings, entries: list[Document], document: Document) -> Self:
+        k, anchor = len(entries), document["anchor"]
+        head, scout = _head(document["head"], k), _head(anchor["scout"], k)
+        seen = Seen(
+            _from_text(document["seen"], "colors", -1, 3),
+            _from_text(document["seen"], "patches", -1, WIDTH),
+        )
+        has_patches = {bool(one.size) for one in (head.from_patch, scout.from_patch, seen.patches)}
+        if k < 2 or anchor["label"] not in range(k) or len(has_patches) > 1 or not seen.colors.size:
+            raise KeyError("head")
+        if settings.features != "color":
+            raise KeyError("features")
+        return cls(
+            settings=settings,
+            centers=numbers("color", [entry["color"] for entry in entries], (k, 3)).clip(0, 255),
+            head=head,
+            anchor=Anchor(scout, int(anchor["label"]), numbers("usual", anchor["usual"], (3,))),
+            seen=seen,
+            packed=tuple(
+                Packed(str(one["name"]), _bytes(one, "picture"), _bytes(one, "marks"))
+                for one in document["examples"]
+            ),
+        )
+
+
+def _base64(data: bytes) -> str:
+    return base64.b64encode(data).decode()
+
+
+def _bytes(group: Document, name: str) -> bytes:
+    try:
+        return base64.b64decode(group[name], validate=True)
+    except ValueError:
+        raise KeyError(name) from None
+
+
+def _as_text(array: Array) -> Document:
+    return {"shape": array.shape, "float32": _base64(array.astype("<f4").tobytes())}
+
+
+def _from_text(group: Document, name: str, *shape: int) -> Array:
+    try:
+        array = np.frombuffer(_bytes(group[name], "float32"), "<f4").reshape(group[name]["shape"])
+    except ValueError:
+        raise KeyError(name) from None
+    return numbers(name, array, shape, may_be_empty=True).astype(np.float32)
+
+
+def _head(group: Document, k: int) -> Head:
+    units = len(bias := _from_text(group, "bias", -1))
+    head = Head(
+        _from_text(group, "from_color", units, COLOR_CUES),
+        _from_text(group, "from_patch", units, -1),
+        bias,
+        _from_text(group, "output", -1, -1),
+    )
+    fits = head.output.shape == (k, units + 1) if len(head.output) else units == k
+    if not fits or units > 256 or head.from_patch.shape[1] not in (0, PATCH_CUES):
+        raise KeyError("head")
+    return head

@@ -1,0 +1,55 @@
+"""What a taught model sees of a picture: each pixel's colour, and learned features on patches."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from kseg.color.spaces import to_lab
+from kseg.features.learned import patch_features
+from kseg.features.network import WIDTH
+from kseg.support.arrays import Array, map_spans
+
+SIDE = 1024
+COLOR_CUES, PATCH_CUES = 7, 2 * WIDTH
+_PATCHES = 640
+
+
+class Sight(NamedTuple):
+    lab: Array  # 3 x H x W float32
+    patches: Array | None  # rows x columns x PATCH_CUES float16; None for colour alone
+
+    def thinned(self, side: int) -> "Sight":
+        """Every nth pixel, so that no side is much longer than `side`."""
+        step = max(1, round(max(self.lab.shape[1:]) / side))
+        return Sight(self.lab[:, step // 2 :: step, step // 2 :: step], self.patches)
+
+
+def lab_planes(pixels: Array) -> Array:
+    """3 x H x W float32."""
+    flat = pixels.reshape(-1, 3)
+    lab = np.empty((3, len(flat)), np.float32)
+
+    def convert(part: slice) -> None:
+        lab[:, part] = to_lab(flat[part].T)
+
+    map_spans(convert, len(flat), 1 << 13)
+    return lab.reshape(3, *pixels.shape[:2])
+
+
+def patch_cues(pixels: Array) -> Array:
+    """An early layer knows texture, and the last knows things."""
+    early, _, last = patch_features(pixels, _PATCHES)
+    return np.concatenate([early, last], axis=-1)
+
+
+def color_cues(lab: Array, anchor: Array) -> Array:
+    """COLOR_CUES x ...: the colour, and how it differs from this picture's own `anchor` colour.
+
+    The differences hold from one photo's light to the next, where the colour itself does not.
+    """
+    anchor = anchor.astype(np.float32).reshape(3, *[1] * (lab.ndim - 1))
+
+    def hue(color: Array) -> Array:
+        return np.arctan2(color[1:2], np.abs(color[2:]) + 5)
+
+    return np.concatenate([lab, np.arcsinh((lab - anchor) / 6), hue(lab) - hue(anchor)])

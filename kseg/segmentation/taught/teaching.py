@@ -1,0 +1,147 @@
+"""Teaching classes from painted pictures, and judging how far to trust the result."""
+
+import time
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import replace
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from kseg.picture.levels import Levels, shared_levels
+from kseg.picture.picture import Picture, as_picture
+from kseg.segmentation.legend import Legend
+from kseg.segmentation.settings import Cleaning, Selecting, Settings, checked
+from kseg.segmentation.specs import MAX_K
+from kseg.segmentation.taught.example import UNPAINTED, Example
+from kseg.segmentation.taught.head import likeliest
+from kseg.segmentation.taught.learning import Learner
+from kseg.segmentation.taught.model import TaughtModel
+from kseg.shapes.pieces import label_sums
+from kseg.support.arrays import Array, without_blas_threads
+from kseg.support.errors import KsegError
+
+MAX_EXAMPLES = 200
+MOST_FOLDS = 6
+TAKEN = (*Selecting.__dataclass_fields__, *Cleaning.__dataclass_fields__)  # of the settings
+
+
+def teach(
+    painted: Iterable[tuple[Picture | Array, Array] | Example],
+    names: Sequence[str],
+    ignored: Iterable[int] = (),
+    features: str = "things",
+    levels: Levels | None = None,
+    **settings: Any,
+) -> TaughtModel:
+    """Learn the classes `names` from pictures with their marks, or from a model's `examples`.
+
+    Marks are H x W integers: an index into `names`, or -1 where nothing is painted. With
+    `features="color"` no pretrained network is used. Keywords set the crop, background and
+    cleaning. To go on from a model of data that is not a photo, pass its `levels`.
+    """
+    k = 0 if isinstance(names, str) else len(names)
+    if not 2 <= k <= MAX_K:
+        raise KsegError(f"names must list 2 to {MAX_K} classes.")
+    legend = Legend(names=tuple(names), ignored=tuple(ignored)).checked(k)
+    if len(legend.ignored) == k:
+        raise KsegError("Every class is ignored, so nothing would be measured.")
+    if checked("features", features) == "place":
+        raise ValueError('features must be "things" or "color" for teaching, not "place"')
+    if unknown := settings.keys() - set(TAKEN):
+        raise ValueError(f"teaching takes only {', '.join(TAKEN)}, not {min(unknown)}")
+    chosen = Settings.of(k=k, **settings)
+    examples, levels = _examples(painted, k, chosen, levels)
+
+    began = time.perf_counter()
+    counts = sum(
+        np.bincount(one.marks.ravel()[one.marks.ravel() >= 0], minlength=k) for one in examples
+    )
+    if np.count_nonzero(counts) < 2:
+        raise KsegError("Paint at least two classes, so that there is something to tell apart.")
+    with without_blas_threads():  # They only slow products this small.
+        learner = Learner(examples, k, features == "things")
+        head, anchor = learner.heads(legend.ignored)
+        seen = learner.seen()
+    missing = [legend.names[index] for index in np.flatnonzero(np.equal(counts, 0))]
+    return TaughtModel(
+        settings=chosen,
+        centers=_painted_colors(examples, k),
+        legend=legend,
+        levels=levels,
+        head=head,
+        anchor=anchor,
+        seen=seen,
+        packed=tuple(example.packed for example in examples),
+        notes=tuple(f"Nothing was painted as {name}, so it is never found." for name in missing),
+        seconds=time.perf_counter() - began,
+    )
+
+
+def _examples(
+    painted: Iterable[tuple[Picture | Array, Array] | Example],
+    k: int,
+    settings: Settings,
+    levels: Levels | None,
+) -> tuple[list[Example], Levels | None]:
+    """Photos are made small as they come. Other data waits for the range that all will share."""
+    examples: list[Example] = []
+    waiting: list[tuple[Picture, Array]] = []
+    for number, one in enumerate(painted, start=1):
+        if number > MAX_EXAMPLES:
+            raise KsegError(f"A model can be taught from at most {MAX_EXAMPLES} pictures.")
+        marks = one.marks if isinstance(one, Example) else np.asarray(one[1])
+        is_whole = marks.dtype.kind in "biu" and marks.size
+        if not is_whole or not UNPAINTED <= marks.min() <= marks.max() < k:
+            raise KsegError(
+                f"The marks of picture {number} must be whole numbers from 0 to {k - 1}, one for "
+                "each name, or -1 where nothing is painted."
+            )
+        if isinstance(one, Example):
+            examples.append(one)
+        elif (picture := as_picture(one[0])).data:
+            waiting.append((picture, marks.astype(np.int8)))
+        else:
+            examples.append(Example.of(picture, marks.astype(np.int8), settings.crop))
+    levels = levels or shared_levels([one.data.extent for one, _ in waiting if one.data])
+    examples += [Example.of(one.at(levels), marks, settings.crop) for one, marks in waiting]
+    return [example for example in examples if example.marks.max() >= 0], levels
+
+
+def _painted_colors(examples: Sequence[Example], k: int) -> Array:
+    sums = sum(label_sums(one.pixels, one.marks, k) for one in examples) + np.zeros((5, k))
+    return np.divide(sums[1:4], sums[0], out=np.full((3, k), 128.0), where=sums[0] > 0).T
+
+
+class HeldOut(NamedTuple):
+    """How one painted picture fares under a model that was taught without it."""
+
+    name: str
+    confusion: Array  # k x k pixels: painted as the row, found as the column
+
+    @property
+    def agreement(self) -> float:
+        """The mean over its painted classes, so that a large easy one hides nothing."""
+        totals = self.confusion.sum(axis=1)
+        return float(np.mean(self.confusion.diagonal()[totals > 0] / totals[totals > 0]))
+
+
+def held_out(
+    model: TaughtModel,
+    examples: Sequence[Example] | None = None,
+    report: Callable[[float], object] = lambda fraction: None,
+) -> list[HeldOut]:
+    """A row for each of the model's examples that the others can teach. One alone gives none."""
+    examples, k = model.examples if examples is None else examples, model.k
+    folds, rows = min(len(examples), MOST_FOLDS), {}
+    for fold in range(folds if folds > 1 else 0):
+        rest = [one for index, one in enumerate(examples) if index % folds != fold]
+        if len({label for one in rest for label in np.unique(one.marks)} - {UNPAINTED}) > 1:
+            head, anchor = Learner(rest, k, model.needs_weights).heads(model.ignored)
+            rival = replace(model, head=head, anchor=anchor)
+            for index in range(fold, len(examples), folds):
+                one, is_painted = examples[index], examples[index].marks >= 0
+                found = likeliest(rival.odds(one.sight(model.needs_weights)))[is_painted]
+                pairs = np.bincount(one.marks[is_painted].astype(int) * k + found, minlength=k * k)
+                rows[index] = HeldOut(one.name, pairs.reshape(k, k))
+        report((fold + 1) / folds)
+    return [rows[index] for index in sorted(rows)]
