@@ -29,7 +29,7 @@ with st.container(), st.spinner("Segmenting…"):
     if view == views.REGIONS:
         found = cache.regions(item, settings)
     else:
-        model = space.describe(cache.model(item, settings))
+        model = cache.model(item, settings)
         result = cache.result(item, model)
 
 if three_starts:
@@ -37,7 +37,7 @@ if three_starts:
         ("random", "subtractive", "kernel-subtractive"), st.columns(3), strict=True
     ):
         with slot:
-            other = cache.result(item, space.describe(cache.model(item, settings.but(init=start))))
+            other = cache.result(item, cache.model(item, settings.but(init=start)))
             detail = f"RMSE {other.rmse:.2f}, {other.iterations} iterations"
             widgets.tile(views.drawn(other, view, like=result), STARTS[start].title, detail)
 elif view == views.EACH:
@@ -78,6 +78,3 @@ else:
         panels.cluster_numbers(item, result, view == views.MAP)
     with right:
         components.run_cube(cache.table(item, settings), model)
-    if (measuring := controls.fold(choices.MEASURING)).open:
-        with measuring:
-            panels.measuring(item, result)

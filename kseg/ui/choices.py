@@ -62,8 +62,6 @@ VIEW = _choice(
     "segment", "view", "View", [views.COLORS, views.MAP, views.OUTLINES, views.EACH, views.REGIONS]
 )
 THREE_STARTS = _switch("segment", "three", "Three starts side by side")
-MEASURING = _switch("segment", "measure", "Name the clusters and measure them")
-PIECES = _switch("segment", "pieces", "Count the pieces")
 
 COMPARED_METHODS = _choice("compare", "methods", "Methods", [*METHODS, REGIONS], SIX)
 COMPARE_VIEW = _choice("compare", "view", "View", [views.COLORS, views.MAP])

@@ -2,13 +2,12 @@
 
 from collections.abc import Callable
 from functools import partial
-from html import escape
 
 import streamlit as st
 
 from kseg.color.names import color_names
 from kseg.measuring.batch import Item
-from kseg.output import export, records, render
+from kseg.output import export, render
 from kseg.segmentation.clustered import ClusteredModel
 from kseg.segmentation.model_file import model_json
 from kseg.segmentation.result import Result
@@ -16,7 +15,7 @@ from kseg.segmentation.scores import psnr
 from kseg.segmentation.settings import Settings
 from kseg.studies import regions
 from kseg.studies.experiments import Run
-from kseg.ui import cache, choices, classes, components, controls, widgets
+from kseg.ui import cache, components, widgets
 from kseg.ui.samples import SAMPLES
 from kseg.ui.workspace import Workspace
 
@@ -100,15 +99,3 @@ def region_numbers(item: Item, settings: Settings, found: regions.Regions) -> No
     with st.container(horizontal=True, gap="xsmall"):
         for kind, make in regions.FILES.items():
             _offer(item, kind, partial(cache.full_regions, item, settings, make), "regions-")
-
-
-def measuring(item: Item, result: Result) -> None:
-    classes.editor(result.model)
-    classes.scale()
-    help = "A piece is a connected patch. Clean the regions first, or every speck counts."
-    with_pieces = controls.choice(choices.PIECES, st.toggle, help=help)
-    with st.spinner("Counting…"):
-        rows = cache.class_pieces(item, result.model) if with_pieces else records.class_rows(result)
-    header = ["Class", *(title.capitalize() for title in next(iter(rows.values())))]
-    cells = [[escape(name), *map(widgets.number, row.values())] for name, row in rows.items()]
-    widgets.table(header, cells)
