@@ -18,7 +18,7 @@ _NOTCH, _SHARP, _VERY_SHARP = 35, 55, 95
 _FACING, _SQUARELY = 55, 30
 _PLUMP = 0.93  # the least fullness of a seed
 _NEAREST = 8
-_ROUNDS = 4
+_ROUNDS = 6
 
 
 class Notches(NamedTuple):
@@ -87,21 +87,23 @@ def _facing_cuts(shape: Shape, notches: Notches) -> list[Cut]:
         first, second = ends = a[pair], b[pair]
         if used.isdisjoint(ends):
             inside = shape.mask[_along(shape.mask, places[first], places[second])]
-            if inside[3:-3].all():
+            if np.count_nonzero(~inside[3:-3]) <= max(6, thickness / 2):  # a pinhole
                 used.update(ends)
                 turn = min(turns[first], turns[second])
                 cuts.append(Cut(places[first], places[second], turn, skew[pair]))
     return [cut._replace(others=len(cuts) - 1) for cut in cuts]
 
 
-def _straight_on(shape: Shape, notches: Notches) -> list[Cut]:
-    """From each of the sharpest notches to the far side, where the other notch is filled in."""
-    cuts = []
-    for at in np.argsort(-notches.turns)[:3]:
-        start, step = notches.places[at], notches.directions[at]
-        inside = shape.mask[_along(shape.mask, start, start + step * 5 * notches.thickness)][4:]
-        steps = len(inside) if inside.all() else inside.argmin()
-        cuts.append(Cut(start, start + step * (2 + steps / 2), notches.turns[at], np.nan))
+def _across(shape: Shape, notches: Notches) -> list[Cut]:
+    """From each of the sharpest notches to the near far side, where no notch faces it."""
+    cuts, outline = [], np.concatenate(shape.lines)
+    for at in np.argsort(-notches.turns)[:4]:
+        start = notches.places[at]
+        seen = (outline - start) / notches.directions[at]
+        ends = np.flatnonzero((seen.real > 1) & (seen.real > 0.5 * np.abs(seen.imag)))
+        if len(ends):
+            end = outline[ends[(np.abs(seen[ends]) + 0.3 * np.abs(seen.imag[ends])).argmin()]]
+            cuts.append(Cut(start, end, notches.turns[at], np.nan))
     return cuts
 
 
@@ -141,9 +143,10 @@ def _holds(cut: Cut, small: Shape, large: Shape, usual: float | None) -> bool:
     balance, are_plump = small.area / large.area, min(small.fullness, large.fullness) > _PLUMP
     size = small.area / usual if usual else 0
     if np.isnan(cut.skew):
-        return size > 0.6 and balance > 0.3 and are_plump and cut.turn > _SHARP
+        is_seed = size > 0.55 and small.fullness > _PLUMP and cut.turn > _SHARP
+        return is_seed and (are_plump or small.area + large.area > 2.2 * (usual or 0))
     if 0.4 < size < 2.5 and usual and small.area + large.area > 1.25 * usual:
-        if small.fullness > _PLUMP - 0.03 and (cut.turn > _SHARP or are_plump):
+        if small.fullness > _PLUMP - 0.03 and (cut.turn > _SHARP or are_plump or neck < 0.6):
             return True
         if cut.turn > _VERY_SHARP and cut.skew < _SQUARELY:
             return True
@@ -199,8 +202,8 @@ def _split(shape: Shape, notches: Notches, usual: float | None, rounds: int) -> 
     trials = [cuts] * bool(cuts)
     if len(cuts) > 1:  # One false cut can spoil the parts of a true one.
         trials += [[cut] for cut in cuts[:3]]
-    if 1.4 < size < 5:
-        trials += [[cut] for cut in _straight_on(shape, notches)]
+    if 1.4 < size < 8:
+        trials += [[cut] for cut in _across(shape, notches)]
     for trial in trials if rounds else ():
         if len(parts := _parted(shape, trial, usual)) > 1:
             return [
