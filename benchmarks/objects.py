@@ -5,8 +5,9 @@ import sys
 from functools import partial
 from pathlib import Path
 
+import numpy as np
 from scipy import ndimage
-from skimage import color, feature, filters, measure, segmentation
+from skimage import feature, filters, measure, segmentation
 
 import kseg
 from kseg.support.arrays import Array
@@ -20,12 +21,11 @@ MEASURES = "area", "axis_major_length", "axis_minor_length", "perimeter", "inten
 
 
 def plain(pixels: Array) -> int:
-    """Otsu's threshold, then a watershed on the distance over the whole picture."""
-    grey = color.rgb2gray(pixels)
-    mask = grey < filters.threshold_otsu(grey)
-    mask = ndimage.binary_fill_holes(~mask if mask.mean() > 0.5 else mask)
+    """Otsu's threshold on the difference from the rim, then a watershed over the whole picture."""
+    unlike = np.linalg.norm(pixels - np.median(pixels[0], axis=0).astype(np.float32), axis=2)
+    mask = ndimage.binary_fill_holes(unlike > filters.threshold_otsu(unlike))
     distance = ndimage.distance_transform_edt(mask)
-    peaks = feature.peak_local_max(distance, max(3, int(0.7 * distance.max())))
+    peaks = feature.peak_local_max(distance, max(3, int(np.quantile(distance[mask], 0.95))))
     markers = mask * 0
     markers[*peaks.T] = range(1, len(peaks) + 1)
     labels = segmentation.watershed(-distance, markers, mask=mask)

@@ -2,11 +2,13 @@
 
 from kseg.measuring.edits import Edit
 from kseg.measuring.objects import Objects, objects
+from kseg.output.cutout import cut_out
 from kseg.picture.picture import Picture
 from kseg.reading.decoding import load
 from kseg.reading.truth import load_truth
 from kseg.segmentation.model import Model
 from kseg.segmentation.model_file import load_model, save_model
+from kseg.segmentation.palette import painted_in, palette
 from kseg.segmentation.regions import regions
 from kseg.segmentation.result import Result, apply, fit, segment
 from kseg.segmentation.rules import Rules, Scale
@@ -33,12 +35,15 @@ __all__ = [
     "agreement",
     "apply",
     "compare",
+    "cut_out",
     "fit",
     "held_out",
     "load",
     "load_model",
     "load_truth",
     "objects",
+    "painted_in",
+    "palette",
     "regions",
     "save_model",
     "segment",

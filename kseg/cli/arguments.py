@@ -9,6 +9,7 @@ from typing import Any
 import kseg
 from kseg.cli import counting
 from kseg.output.export import EXPORTS, OVERLAY
+from kseg.output.inks import INKS
 from kseg.segmentation.settings import CLEANING, GROUPS, NAMES, SPECS, parse
 from kseg.segmentation.taught.teaching import TAKEN
 
@@ -69,6 +70,9 @@ def parser() -> argparse.ArgumentParser:
     add("--dpi", type=float, help="the scale of a scan, in pixels per inch; sizes are in mm")
     add("--unit", help="that unit (default: mm)")
     add("--pieces", action="store_true", help="count and size each class's pieces in the CSV")
+    add("--palette", action="store_true", help="paint in the picture's own colours, with accents")
+    inks = f"recolour with {', '.join(INKS)}, or with hex colours from dark to light"
+    add("--inks", metavar="INKS", help=inks)
     add("--xlsx", action="store_true", help="also write measurements.xlsx, as --objects does")
     counting.add_options(segment)
     _add_reading(segment)

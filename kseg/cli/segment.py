@@ -17,12 +17,17 @@ from kseg.features import weights
 from kseg.measuring.batch import Batch, Outcome
 from kseg.measuring.workers import Cluster, local_workers
 from kseg.output import export, records
+from kseg.output.inks import inks_for
 from kseg.segmentation.model_file import model_json
 from kseg.support.arrays import available_cores, use_cores
 
 
 def _given(options: Namespace) -> kseg.Model | kseg.Settings:
     given = given_settings(options)
+    if options.palette:
+        for name in ("model", "init", "refine", "features", "space", "lightness"):
+            if getattr(options, name):
+                raise ValueError(f"--palette picks the colours itself; leave out --{name}")
     if not options.model:
         if counting.is_asked(options) and not options.ignore:
             given.setdefault("background", "auto")  # so that the classes are the objects' own
@@ -36,7 +41,7 @@ def _given(options: Namespace) -> kseg.Model | kseg.Settings:
 
 def _fits_together(options: Namespace) -> bool:
     implied = options.save_model or options.names or options.ignore or options.scale is not None
-    implied = implied or options.objects_of or options.dpi is not None
+    implied = implied or options.objects_of or options.inks or options.dpi is not None
     return not options.model and bool(options.shared or implied)
 
 
@@ -49,7 +54,7 @@ def _classes(
     elif _fits_together(options):
         with progress("Fitting", len(batch.items)) as bar:
             try:
-                model = batch.fit(given, bar.update)
+                model = batch.fit(given, bar.update, options.palette)
             except kseg.PictureError:
                 return given  # Every picture fails again, with its own reason.
     else:
@@ -59,9 +64,13 @@ def _classes(
     if options.dpi is not None:
         model = model.described(scale=kseg.Scale.of_dpi(options.dpi).pixels, unit="mm")
     wanted = options.ignore.split(",") if options.ignore else ()
-    return model.described(
+    model = model.described(
         ignored=[*model.ignored, *(i for text in wanted for i in _clusters_called(text, model))]
     )
+    if not options.inks:
+        return model
+    inks = options.inks.split(",") if "," in options.inks else options.inks.lower()
+    return model.described(colors=inks_for(model, inks))
 
 
 def _clusters_called(text: str, model: kseg.Model) -> list[int]:
@@ -100,7 +109,19 @@ def _entry(outcome: Outcome) -> Entry:
 def _recipe(options: Namespace, given: kseg.Model | kseg.Settings, kinds: list[str]) -> list[Any]:
     """All that decides what a run writes, besides its pictures."""
     told = model_json(given) if isinstance(given, kseg.Model) else given
-    names = "names", "ignore", "scale", "unit", "pieces", "bands", "plane", "dpi", *counting.OPTIONS
+    names = (
+        "names",
+        "ignore",
+        "scale",
+        "unit",
+        "pieces",
+        "bands",
+        "plane",
+        "dpi",
+        *counting.OPTIONS,
+        "palette",
+        "inks",
+    )
     return [kseg.__version__, told, sorted(set(kinds)), [getattr(options, name) for name in names]]
 
 
@@ -170,7 +191,9 @@ def segment(options: Namespace) -> int:
             run.begin(model)
             if run.done:
                 say(f"kseg: {len(run.done)} of {len(items)} were measured before.", sys.stderr)
-        outcomes = batch.measure(how, kinds, options.pieces, run.done if run else (), rules)
+        outcomes = batch.measure(
+            how, kinds, options.pieces, run.done if run else (), rules, options.palette
+        )
         stack.enter_context(closing(outcomes))
         bar, failures = stack.enter_context(progress("Measuring", len(items))), 0
         for name, entry in _entries(batch, outcomes, run):

@@ -11,10 +11,11 @@ _STEPS = ((0, 2), (2, 0), (2, 2), (2, -2))
 # JPEG keeps luma sharp and blurs the two colour differences, so each is judged alone.
 _TO_LUMA_CHROMA = np.array([[0.299, -0.169, 0.5], [0.587, -0.331, -0.419], [0.114, 0.5, -0.081]])
 _LEAST_KEPT = 0.35
-_NOISE = 50  # squared levels
+_NOISE, _SPECK = 50, 900  # squared levels
+_AROUND = [(down, across) for down in (-1, 0, 1) for across in (-1, 0, 1) if down or across]
 
 
-def unblended_colors(picture: Picture) -> ColorTable | None:
+def unblended_colors(picture: Picture, without_specks: bool = False) -> ColorTable | None:
     """A sample of the visible pixels that do not lie between their neighbours in colour."""
     height, width = picture.pixels.shape[:2]
     y, x = np.divmod(np.random.default_rng(0).integers(height * width, size=_SAMPLES), width)
@@ -34,4 +35,9 @@ def unblended_colors(picture: Picture) -> ColorTable | None:
     ]
     blend = np.maximum(slopes, 0).sum(axis=(0, 2))
     is_pure = blend <= max(np.quantile(blend, _LEAST_KEPT), _NOISE)
+    if without_specks:  # A pixel that is like none of its neighbours is noise.
+        gaps = [np.square(own - beside(d, a)).sum(axis=1) for d, a in _AROUND]
+        is_pure &= np.sort(gaps, axis=0)[1] < _SPECK
+    if not is_pure.any():
+        return None
     return count_colors(picture.pixels[y[is_pure], x[is_pure]][None])

@@ -15,9 +15,11 @@ from kseg.measuring.workers import Threads, Workers
 from kseg.output import export
 from kseg.output.records import Row
 from kseg.picture.levels import Extent, shared_levels
+from kseg.picture.table import ColorTable
 from kseg.reading.decoding import Source, has_data
 from kseg.segmentation.fitting import fit_table
 from kseg.segmentation.model import Model
+from kseg.segmentation.palette import painted_in, palette_of, wanted_k
 from kseg.segmentation.result import Result
 from kseg.segmentation.rules import Rules
 from kseg.segmentation.scene import Table, pooled
@@ -28,7 +30,7 @@ from kseg.support.memory import ByteCache, Key
 
 R = TypeVar("R")
 
-_TEXTS = (".csv", ".json", ".txt", ".md", ".xlsx", ".css", ".gpl")
+_TEXTS = (".csv", ".json", ".txt", ".md", ".xlsx", ".css", ".gpl", ".ase")
 _SIDECARS = (".xmp", ".aae", ".db", ".ini", ".xml", ".tfw", ".prj", ".ovr")
 _DIED = "The worker died on this picture, twice. It may have run out of memory."
 
@@ -133,8 +135,13 @@ class Batch:
                     found = data.extent
             yield number, found
 
-    def fit(self, settings: Settings, advance: Callable[[], object] = lambda: None) -> Model:
-        """One model for all the pictures that can be read."""
+    def fit(
+        self,
+        settings: Settings,
+        advance: Callable[[], object] = lambda: None,
+        as_palette: bool = False,
+    ) -> Model:
+        """One model for all the pictures that can be read: their clusters, or their palette."""
         recipe = replace(self._reading, settings=settings)
         extents: dict[int, Extent] = {}
 
@@ -155,6 +162,8 @@ class Batch:
             yield from tables(recipe, list(extents))
 
         table = pooled(plain_then_data(), settings)
+        if as_palette and isinstance(table, ColorTable):
+            settings = settings.but(**painted_in(palette_of(table, wanted_k(table, settings))))
         return fit_table(table, settings, recipe.levels)
 
     def with_levels(self, model: Model) -> Model:
@@ -174,6 +183,7 @@ class Batch:
         with_pieces: bool = False,
         skip: Container[int] = (),
         objects: Rules | None = None,
+        own_palette: bool = False,
     ) -> Generator[Outcome, None, None]:
         """An outcome for each picture, in order: from one model, or from each one's own fit.
 
@@ -187,7 +197,7 @@ class Batch:
             model = self.with_levels(how)
             recipe = replace(recipe, settings=model.settings, model=model, levels=model.levels)
         else:
-            recipe = replace(recipe, settings=how)
+            recipe = replace(recipe, settings=how, own_palette=own_palette)
         titled = titles(self.items)
         numbers = (number for number in range(len(self.items)) if number not in skip)
         for number, found in self._run(measure_file, recipe, numbers, recipe.needs_pixels):

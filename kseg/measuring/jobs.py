@@ -16,6 +16,7 @@ from kseg.picture.table import ColorTable, PackedTable, pack, unpack
 from kseg.reading.decoding import Source, load, pixel_count
 from kseg.segmentation.fitting import fit_scene
 from kseg.segmentation.model import Model
+from kseg.segmentation.palette import palette_settings
 from kseg.segmentation.result import Result, label
 from kseg.segmentation.rules import Rules
 from kseg.segmentation.scene import Scene, prepare
@@ -38,6 +39,7 @@ class Recipe:
     exports: tuple[str, ...] = ()
     with_pieces: bool = False
     objects: Rules | None = None
+    own_palette: bool = False  # each picture is painted in its palette, in place of a fit
     thumbnail: int = 1  # its longer side
     keeps_sketch: bool = False
 
@@ -46,6 +48,7 @@ class Recipe:
         return (
             (self.model.needs_whole if self.model else self.settings.cleans)
             or self.with_pieces
+            or self.own_palette
             or self.objects is not None
             or any(export.EXPORTS[kind].needs_pixels for kind in self.exports)
         )
@@ -129,7 +132,8 @@ def measure_file(job: Job) -> Measured:
 
 
 def _measured(scene: Scene, recipe: Recipe, edits: tuple[Edit, ...] = ()) -> Measured:
-    result = label(recipe.model or fit_scene(scene, recipe.settings), scene)
+    settings = palette_settings(scene, recipe.settings) if recipe.own_palette else recipe.settings
+    result = label(recipe.model or fit_scene(scene, settings), scene)
     found = objects(result, recipe.objects, edits) if recipe.objects else None
     result = found.counted(result) if found else result
     row = picture_row(result, recipe.model is not None, recipe.with_pieces) | {"problem": ""}

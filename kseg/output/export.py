@@ -13,8 +13,9 @@ from typing import Any, NamedTuple
 import numpy as np
 from PIL import Image
 
-from kseg.output import render
+from kseg.output import render, swatches
 from kseg.output.records import Row, class_labels, palette_rows
+from kseg.output.svg import svg
 from kseg.segmentation.result import Result
 
 _MASK = "mask-{}.png"
@@ -133,6 +134,18 @@ def _palette_json(result: Result) -> bytes:
     return json.dumps(document, indent=2, ensure_ascii=False).encode()
 
 
+def _palette_ase(result: Result) -> bytes:
+    return swatches.ase(swatches.used_colors(result), [row["name"] for row in palette_rows(result)])
+
+
+def _swatches_png(result: Result) -> bytes:
+    return render.encode(swatches.swatch_picture(swatches.used_colors(result)))
+
+
+def _card_png(result: Result) -> bytes:
+    return render.encode(swatches.card(result), compress_level=4)
+
+
 class Export(NamedTuple):
     title: str
     ending: str
@@ -151,6 +164,10 @@ EXPORTS = {
     "json": Export("Palette as JSON", "palette.json", _palette_json, False),
     "css": Export("Palette as CSS", "palette.css", _palette_css, False),
     "gpl": Export("Palette for GIMP", "palette.gpl", _palette_gpl, False),
+    "ase": Export("Palette for Adobe", "palette.ase", _palette_ase, False),
+    "swatches": Export("Palette as a picture", "swatches.png", _swatches_png, False),
+    "svg": Export("Vector shapes", "shapes.svg", svg, True),
+    "card": Export("Card to share", "card.png", _card_png, True),
 }
 
 

@@ -102,7 +102,7 @@ def picture_row(result: Result, shared_classes: bool, with_pieces: bool = False)
         classes = {
             f"cluster {number}": {
                 "name": name,
-                "colour": to_hex(result.centers[own[0]]),
+                "colour": to_hex(result.model.colors[own[0]]),
                 **classes[name],
             }
             for number, (name, own) in enumerate(result.model.classes.items(), start=1)

@@ -3,6 +3,7 @@
 import math
 from dataclasses import dataclass
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 
@@ -12,29 +13,33 @@ _TURNS = np.exp(-1j * np.radians(np.arange(90)))
 _ELONGATED = 1.15
 
 
+def tracer(heights: Array, in_one_array: bool = False) -> Any:
+    """ContourPy's generator, made directly: its checks cost more than tracing a seed does."""
+    from contourpy import FillType, LineType, SerialContourGenerator, ZInterp
+
+    y, x = np.indices(heights.shape, float)
+    return SerialContourGenerator(
+        x,
+        y,
+        heights,
+        None,  # type: ignore[arg-type]
+        corner_mask=False,
+        line_type=LineType.ChunkCombinedOffset if in_one_array else LineType.Separate,
+        fill_type=FillType.OuterOffset,
+        quad_as_tri=False,
+        z_interp=ZInterp.Linear,
+    )
+
+
 def contours(mask: Array) -> list[Array]:
     """Closed lines around the true pixels, as x + iy with pixel centres at whole numbers.
 
     Outer lines have a positive `enclosed` area, and holes a negative one.
     """
-    from contourpy import FillType, LineType, SerialContourGenerator, ZInterp
-
     padded = np.zeros((mask.shape[0] + 2, mask.shape[1] + 2))
     padded[1:-1, 1:-1] = mask
-    y, x = np.indices(padded.shape, float)
-    tracer = SerialContourGenerator(
-        x,
-        y,
-        padded,
-        None,  # type: ignore[arg-type]
-        corner_mask=False,
-        line_type=LineType.Separate,
-        fill_type=FillType.OuterOffset,
-        quad_as_tri=False,
-        z_interp=ZInterp.Linear,
-    )
     # A hair under the middle, so that pixels which meet at a corner stay joined.
-    lines: list[Array] = tracer.lines(0.4999)  # type: ignore[assignment]
+    lines = tracer(padded).lines(0.4999)
     return [line.view(complex)[:-1, 0] - (1 + 1j) for line in lines]
 
 

@@ -212,7 +212,7 @@ def _split(shape: Shape, notches: Notches, usual: float | None, rounds: int) -> 
     is_pinched = any(cut.turn > _VERY_SHARP and cut.skew < _SQUARELY for cut in cuts)
     sharp = np.count_nonzero(notches.turns > _SHARP)
     # A heap of seeds has notches all round, and a leaf as large among them has few.
-    is_heap = size > 1.7 and sharp >= (1 if size < 4 else 1.5 * size**0.5)
+    is_heap = size > 1.5 and sharp >= (2 if size < 1.7 else 1 if size < 4 else 1.5 * size**0.5)
     is_clump = is_heap or (is_pinched and sharp <= 3 and not 0 < size < 1.25)
     return [replace(shape, is_clump=True) if is_clump else shape]
 

@@ -1,0 +1,76 @@
+"""Lifting chosen things out of a picture, with soft edges."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+
+import numpy as np
+from PIL import Image, ImageFilter
+
+from kseg.output.render import encode
+from kseg.picture.picture import Picture, as_picture, resample, subsample
+from kseg.segmentation.rules import Point, checked_point
+from kseg.shapes.enlarging import shown_pixels, shrunk
+from kseg.shapes.pieces import find_pieces
+from kseg.shapes.snapping import snapped
+from kseg.support.arrays import Array
+from kseg.support.errors import PictureError
+
+NOTHING_CHOSEN = "Nothing is chosen yet: click the things to keep."
+UNCHANGED = "That keeps the whole picture, so there is nothing to cut out."
+_SIDE = 1024
+_HOLE = 0.08  # of what is kept: a smaller hole is a mark on it
+_FEATHER = 1 / 1400  # of the longer side
+
+
+@dataclass(frozen=True, eq=False)
+class CutOut:
+    picture: Picture
+    kept: Array  # true on the chosen things; it may be smaller than the picture
+
+    @property
+    def problem(self) -> str | None:
+        """Why there is no cut-out to offer, or None if there is one."""
+        visible = self.picture.visible
+        shown = np.ones_like(self.kept) if visible is None else resample(visible, *self.kept.shape)
+        if not (self.kept & shown).any():
+            return NOTHING_CHOSEN
+        return UNCHANGED if self.kept[shown].mean() > 0.998 else None
+
+    def image(self) -> Image.Image:
+        """RGBA, at the size of the picture. What is hidden is blanked too, as it may be private."""
+        if self.problem:
+            raise PictureError(self.problem)
+        pixels = shown_pixels(self.picture)
+        small = shrunk(pixels, _SIDE)
+        mask = snapped(resample(self.kept, *small.shape[:2]), small, pixels)
+        alpha = Image.fromarray(mask * np.uint8(255))
+        alpha = alpha.filter(ImageFilter.GaussianBlur(max(0.9, _FEATHER * max(mask.shape))))
+        # The fade lies mostly inside the edge, so that no rim of the old background comes along.
+        opacity = np.array(alpha.point(lambda level: max(0, round((level - 85) * 1.5))))
+        if self.picture.visible is not None:
+            opacity *= self.picture.visible
+        image = Image.new("RGB", alpha.size)
+        image.paste(Image.fromarray(pixels), mask=Image.fromarray(opacity > 0))
+        image.putalpha(Image.fromarray(opacity))
+        return image
+
+    def png(self) -> bytes:
+        return encode(self.image())
+
+
+def cut_out(picture: Picture | Array, labels: Array, clicks: Iterable[Point]) -> CutOut:
+    """Keep the connected piece under each click.
+
+    `labels` are a result's, or those of `kseg.regions`, at any size.
+    """
+    pieces = find_pieces(subsample(labels, _SIDE))
+    numbered = pieces.numbered()
+    is_kept, (height, width) = np.zeros(numbered.max() + 2, bool), numbered.shape
+    for x, y in map(checked_point, clicks):
+        is_kept[numbered[min(int(y * height), height - 1), min(int(x * width), width - 1)]] = True
+    is_kept[-1] = False
+    sides = find_pieces(is_kept[numbered])
+    is_mark = sides.sizes < _HOLE * sides.sizes[sides.labels].sum()
+    parts = sides.painted(np.arange(len(is_mark)))
+    is_mark[np.concatenate([parts[0], parts[-1], parts[:, 0], parts[:, -1]])] = False
+    return CutOut(as_picture(picture), (sides.labels | is_mark)[parts] & (numbered >= 0))

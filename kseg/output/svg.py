@@ -1,0 +1,79 @@
+"""A result as vector shapes, with a named layer for each colour."""
+
+import re
+from collections.abc import Sequence
+from html import escape
+
+import numpy as np
+from PIL import Image
+
+from kseg.color.spaces import to_hex
+from kseg.output.records import scale_of
+from kseg.picture.table import LEFT_OUT
+from kseg.segmentation.result import Result
+from kseg.shapes.tracing import Rings, coarsened, coverages, layers, winners
+
+MAX_BYTES = 1_900_000
+_MOST_BORDER = 520_000  # in cells: about what fits in that
+_STEPS = 8  # in a cell: numbers are whole, and controls even, so that midpoints are whole too
+_MILLIMETERS = {"mm": 1, "cm": 10, "m": 1000, "in": 25.4, "inch": 25.4, "µm": 1e-3, "um": 1e-3}
+
+
+def _path(rings: Rings) -> str:
+    """The curve passes midway between controls, so each after the first is a reflection: `t`."""
+    controls = 2 * np.round(rings.controls * _STEPS / 2)
+    starts = (controls + controls[rings.following(-1)]) / 2
+    firsts = rings.sizes.cumsum() - rings.sizes
+    heads = np.column_stack([starts[firsts], (controls - starts)[firsts]]).ravel()
+    numbers = np.insert(starts[rings.following(1)] - starts, firsts.repeat(2), heads)
+    pattern = "".join(
+        f"M%d %dq%d %d %d %dt{'%d %d ' * (n - 2)}%d %dz" for n in rings.sizes.tolist()
+    )
+    return (pattern % tuple(numbers.view(float).astype(int).tolist())).replace(" -", "-")
+
+
+def _paths(covers: Sequence[Image.Image]) -> tuple[list[str], tuple[int, int]]:
+    """On the finest grid that fits. Specks too fine for it take the colour around them."""
+    factor, grid = 1.0, covers
+    while True:
+        won = winners(grid)
+        border = np.count_nonzero(won[1:] != won[:-1]) + np.count_nonzero(won[:, 1:] != won[:, :-1])
+        if (excess := int(border) / _MOST_BORDER) <= 1:
+            paths = [_path(rings) for rings in layers(grid)]
+            if (excess := sum(map(len, paths)) / MAX_BYTES) <= 1:
+                return paths, grid[0].size
+        factor *= 1.05 * excess**0.5
+        grid = coarsened(covers, factor)
+
+
+def _size(result: Result) -> str:
+    scale, (width, height) = scale_of(result.picture, result.model), result.picture.size
+    if scale and (unit := _MILLIMETERS.get(scale.unit.lower().replace("μ", "µ"))):
+        each = unit / scale.pixels
+        return f'width="{width * each:.7g}mm" height="{height * each:.7g}mm"'
+    return f'width="{width}" height="{height}"'
+
+
+def svg(result: Result) -> bytes:
+    """Large colours lie underneath. What is left out is transparent."""
+    counts, model = result.tally.counts, result.model
+    order = [int(label) for label in np.argsort(-counts, kind="stable") if counts[label]]
+    paths, grid = _paths(coverages(result.labels, [LEFT_OUT, *order]))
+    width, height = result.picture.size
+    stretch = f"scale({width / grid[0] / _STEPS:.8g} {height / grid[1] / _STEPS:.8g})"
+    lines = [
+        '<?xml version="1.0" encoding="UTF-8"?>',
+        '<svg xmlns="http://www.w3.org/2000/svg" '
+        'xmlns:inkscape="http://www.inkscape.org/namespaces/inkscape" '
+        f'{_size(result)} viewBox="0 0 {width} {height}">',
+    ]
+    for label, path in zip(order, paths, strict=True):
+        name = "".join(filter(str.isprintable, model.names[label]))
+        word = re.sub("[^A-Za-z0-9]+", "-", name).strip("-")
+        lines += [
+            f'<g id="{word if word[:1].isalpha() else "colour"}-{label + 1}" '
+            f'inkscape:groupmode="layer" inkscape:label="{escape(name)}" '
+            f'fill="{to_hex(model.colors[label])}"><title>{escape(name)}</title>',
+            f'<path fill-rule="evenodd" transform="{stretch}" d="{path}"/></g>',
+        ]
+    return "\n".join([*lines, "</svg>\n"]).encode()

@@ -1,0 +1,144 @@
+import io
+import json
+import shutil
+import struct
+import subprocess
+from xml.etree import ElementTree
+
+import numpy as np
+import pytest
+from PIL import Image, ImageDraw
+
+import kseg
+from drawings import encoded
+from kseg.cli import main
+from kseg.color.spaces import from_hex
+from kseg.output import export
+from kseg.output.cutout import NOTHING_CHOSEN, UNCHANGED
+from kseg.output.inks import INKS, inks_for
+from kseg.output.svg import svg
+from kseg.output.swatches import card
+from kseg.segmentation.palette import painted_in
+
+FLAT = [(40, 110, 230), (225, 60, 45), (45, 160, 85), (245, 180, 10), (255, 255, 255)]
+LAYER = "{http://www.w3.org/2000/svg}g"
+
+
+def rings(width=400):
+    image = Image.new("RGB", (1600, 600), FLAT[4])
+    for place, ink in enumerate(FLAT[:4]):
+        box = 60 + 380 * place, 130, 400 + 380 * place, 470
+        ImageDraw.Draw(image).ellipse(box, outline=ink, width=36)
+    return np.asarray(image.resize((width, width * 3 // 8), Image.Resampling.LANCZOS))
+
+
+def gaps(colors, wanted):
+    return np.abs(np.array(colors)[:, None] - wanted).max(axis=2).min(axis=0)
+
+
+@pytest.mark.parametrize("width", [200, 330, 1600])
+def test_flat_inks_come_back_without_their_fringes(width):
+    assert gaps(kseg.palette(rings(width)), FLAT).max() <= 3
+
+
+def test_inks_survive_jpeg_and_noise_gets_no_swatch():
+    assert gaps(kseg.palette(kseg.load(encoded(rings(800), "JPEG"))), FLAT).max() <= 5
+    noisy = rings(800).copy()
+    noisy[np.random.default_rng(0).random(noisy.shape[:2]) < 0.01] = 200, 0, 255
+    assert gaps(kseg.palette(noisy), FLAT).max() <= 3
+
+
+def test_a_small_accent_is_kept_and_every_colour_is_real(photo):
+    pixels = np.repeat(np.asarray(Image.fromarray(photo).convert("L"))[..., None], 3, axis=2)
+    side = round((0.005 * pixels[..., 0].size) ** 0.5)
+    pixels[9 : 9 + side, 9 : 9 + side] = 0, 170, 170
+    assert [0, 170, 170] in kseg.palette(pixels).tolist()
+    colors = kseg.palette(photo, 12)
+    assert len(np.unique(colors, axis=0)) == 12
+    assert all((photo == color).all(axis=2).any() for color in colors)
+    result = kseg.segment(photo, **painted_in(colors))
+    assert np.array_equal(result.centers, colors)
+
+
+def test_few_or_hidden_colours():
+    assert kseg.palette(np.full((1, 1, 3), 7, np.uint8)).tolist() == [[7, 7, 7]]
+    pixels = np.dstack([rings(), np.full((150, 400), 255, np.uint8)])
+    pixels[:, :105, 3] = 0
+    assert gaps(kseg.palette(pixels, 4), FLAT).round(-1).astype(bool).tolist() == [1, 0, 0, 0, 0]
+    with pytest.raises(ValueError, match="k"):
+        kseg.palette(pixels, 0)
+
+
+def test_every_export_follows_the_inks_and_the_scores_do_not(photo):
+    plain = kseg.segment(photo, 4)
+    inked = kseg.apply(plain.model.described(colors=inks_for(plain.model, "riso")), photo)
+    files, ink = export.files(inked, export.EXPORTS), INKS["riso"][1]
+    assert inked.rmse == plain.rmse
+    for ending in "palette.csv", "palette.json", "palette.css", "shapes.svg":
+        assert ink.encode() in files[ending]
+    assert "{:3} {:3} {:3}".format(*from_hex(ink)).encode() in files["palette.gpl"]
+    for ending in "segmented.png", "swatches.png", "card.png":
+        pixels = np.asarray(Image.open(io.BytesIO(files[ending])).convert("RGB"))
+        assert (pixels == from_hex(ink)).all(axis=2).mean() > 0.01
+    data = files["palette.ase"]
+    assert data[:12] == b"ASEF\0\1\0\0\0\0\0\4" and data[-18:-14] == b"RGB "
+    last = np.multiply(struct.unpack(">3f", data[-14:-2]), 255)
+    assert last == pytest.approx(from_hex(INKS["riso"][3]), abs=1e-3)
+    assert len(set(inks_for(kseg.segment(photo, 7).model, ["#000000", "#ffffff"]))) == 7
+
+
+def rendered(data, *options):
+    done = subprocess.run(["rsvg-convert", *options], input=data, capture_output=True, check=True)
+    return np.asarray(Image.open(io.BytesIO(done.stdout)).convert("RGBA")).astype(int)
+
+
+@pytest.mark.skipif(not shutil.which("rsvg-convert"), reason="needs librsvg")
+def test_the_svg_looks_like_the_result(photo):
+    larger = np.asarray(Image.fromarray(photo).resize((1201, 803), Image.Resampling.BICUBIC))
+    result = kseg.segment(larger, 5, smooth=0.3, min_piece=0.01)
+    pixels = rendered(svg(result))
+    assert (np.abs(pixels[..., :3] - result.image).max(axis=2) < 12).mean() > 0.96
+    assert pixels[..., 3].min() == 255
+    result = kseg.segment(rings(1600), 4, background=FLAT[4])
+    assert ((rendered(svg(result))[..., 3] > 127) == (result.labels >= 0)).mean() > 0.998
+    assert rendered(svg(kseg.segment(np.zeros((1, 1, 3), np.uint8)))).tolist() == [[[0, 0, 0, 255]]]
+
+
+def test_the_svg_has_named_layers_a_real_size_and_a_bounded_length():
+    names = ['<a & "b">\1', "2é"]
+    model = kseg.fit(rings(), k=2).described(names, scale=40, unit="cm")
+    root = ElementTree.fromstring(svg(kseg.apply(model, rings())))
+    assert (root.get("width"), root.get("height")) == ("100mm", "37.5mm")
+    assert {layer[0].text for layer in root.iter(LAYER)} == {'<a & "b">', "2é"}
+    noise = np.random.default_rng(0).integers(256, size=(900, 1200, 3), dtype=np.uint8)
+    assert len(svg(kseg.segment(noise, 4))) < 2_000_000
+
+
+def test_a_cut_out_is_soft_blanked_and_never_the_whole_photo():
+    pixels = rings(800)
+    labels = kseg.segment(pixels, init=FLAT, refine="none").labels
+    ring, middle = (70 / 1600, 0.5), (230 / 1600, 0.5)
+    cut = np.asarray(kseg.cut_out(pixels, labels[::2, ::2], [ring, middle]).image())
+    assert cut[..., 3].sum() / 255 == pytest.approx(np.pi * 85**2, rel=0.03)
+    assert cut[150, 115].tolist() == [255] * 4 and not cut[cut[..., 3] == 0].any()
+    assert np.count_nonzero(cut[..., 3] % 255) > 500
+    assert kseg.cut_out(pixels, labels, []).problem == NOTHING_CHOSEN
+    with pytest.raises(kseg.PictureError, match=UNCHANGED):
+        kseg.cut_out(pixels, labels * 0, [ring]).png()
+
+
+def test_a_card_does_not_show_what_was_cropped_away():
+    pixels = np.asarray(card(kseg.segment(rings(), 3, crop=(0.3, 0, 1, 1))))
+    assert gaps(pixels.reshape(-1, 3), FLAT[:2]).astype(bool).tolist() == [True, False]
+
+
+@pytest.mark.parametrize("more", [[], ["--shared"]])
+def test_the_command_line_paints_in_the_palette(tmp_path, more):
+    (file := tmp_path / "a.png").write_bytes(encoded(rings()))
+    words = ["segment", str(file), "--k", "5", "--palette", "--out", str(tmp_path / "out"), *more]
+    assert main([*words, "--export", "json,svg"]) == 0
+    colors = json.loads((tmp_path / "out/a-palette.json").read_bytes())["colors"]
+    assert gaps([from_hex(one["hex"]) for one in colors], FLAT).max() <= 3
+    assert main([*words, "--overwrite", "--export", "svg", "--inks", "sepia"]) == 0
+    assert INKS["sepia"][0] in (tmp_path / "out/a-shapes.svg").read_text("utf-8")
+    assert main([*words, "--overwrite", "--inks", "plaid"]) == 2
