@@ -39,6 +39,7 @@ def features(pixels: Array, file: Path) -> dict[str, Callable[[], object]]:
         "lab": partial(segment, space="lab"),
         "compare": partial(kseg.compare, pixels),
         "strong cleaning": partial(segment, **CLEANING["strong"]),
+        "k = 64, light cleaning": partial(segment, 64, **CLEANING["light"]),
         "regions": partial(kseg.regions, pixels),
         "label map and masks": partial(export.files, result, ["labels", "masks"]),
         **{

@@ -3,7 +3,7 @@
 import math
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Any, Generic
 
 import numpy as np
@@ -152,9 +152,10 @@ def label(model: AnyModel, scene: Scene) -> Result[AnyModel]:
     leave_out(labels, picture, settings.crop)
     if settings.cleans:
         sizes = settings.smooth, settings.merge, settings.min_piece
-        labels = kept.astype(np.int16)[clean(labels, picture.pixels, model.k, *sizes)]
+        labels = clean(labels, picture.pixels, model.k, *sizes)
+        labels = kept.astype(np.int16)[labels] if model.ignored else labels
     tally = (
-        tally_pixels(picture.pixels, labels, model.centers)
+        partial(tally_pixels, picture.pixels, labels, model.centers)
         if settings.cleans or scoring is None
         else scoring
     )

@@ -7,12 +7,14 @@ from PIL import Image, ImageFilter
 
 from kseg.color.spaces import to_lab
 from kseg.shapes.pieces import Pieces, find_pieces, sum_by_pair
+from kseg.shapes.voting import commonest
 from kseg.support.arrays import Array, map_spans
 from kseg.support.errors import PictureError
 
 # Work on pieces takes about 100 bytes for each change of label along a row.
 MAX_CHANGES = 8_000_000
 _PASSES = 8
+_WIDE = 6  # pixels of radius
 
 
 def clean(
@@ -21,13 +23,14 @@ def clean(
     """Sizes are in per cent of the picture, so one setting suits any resolution."""
     if radius:
         labels = smooth(labels, k, max(1, round(radius / 100 * labels.size**0.5)))
+    if not merge and not smallest:
+        return labels
+    pieces = limited_pieces(labels)
     if merge:
-        pieces = limited_pieces(labels)
         lab = to_lab(pieces.mean_colors(pixels)).T.astype(np.float32)
-        labels = _join_larger(pieces, lambda a, b: np.linalg.norm(lab[a] - lab[b], axis=1) < merge)
-    if smallest:
-        labels = absorb_specks(labels, smallest / 100 * labels.size)
-    return labels
+        pieces = _join_larger(pieces, lambda a, b: np.linalg.norm(lab[a] - lab[b], axis=1) < merge)
+    pieces = _without_specks(pieces, smallest / 100 * labels.size)
+    return pieces.painted(pieces.labels)
 
 
 def limited_pieces(labels: Array) -> Pieces:
@@ -40,6 +43,8 @@ def limited_pieces(labels: Array) -> Pieces:
 
 def smooth(labels: Array, k: int, radius: int) -> Array:
     """Each pixel takes the commonest label in the square around it; a tie keeps its own."""
+    if radius >= _WIDE:
+        return commonest(labels, k, radius)
     smoothed = labels.copy()
 
     def vote(rows: slice) -> None:
@@ -64,22 +69,28 @@ def smooth(labels: Array, k: int, radius: int) -> Array:
 
 def absorb_specks(labels: Array, smallest: float) -> Array:
     """Pieces under `smallest` pixels join a neighbour, until none that has a neighbour is left."""
+    pieces = _without_specks(limited_pieces(labels), smallest)
+    return pieces.painted(pieces.labels)
+
+
+def _without_specks(pieces: Pieces, smallest: float) -> Pieces:
     for _ in range(_PASSES):
-        pieces = limited_pieces(labels)
         joined = _join_larger(pieces, lambda a, b, sizes=pieces.sizes: sizes[a] < smallest)  # type: ignore[misc]
-        if np.array_equal(joined, labels):
+        if joined is pieces:
             break
-        labels = joined
-    return labels
+        pieces = joined
+    return pieces
 
 
-def _join_larger(pieces: Pieces, may_join: Callable[[Array, Array], Array]) -> Array:
+def _join_larger(pieces: Pieces, may_join: Callable[[Array, Array], Array]) -> Pieces:
     """Each piece joins the allowed, larger neighbour with which it shares most border."""
     a, b, lengths = pieces.contacts
     rank = np.argsort(np.argsort(pieces.sizes, kind="stable")).astype(np.int32)
     a_is_smaller = rank[a] < rank[b]
     small, large = np.where(a_is_smaller, a, b), np.where(a_is_smaller, b, a)
     allowed = (pieces.labels[small] >= 0) & (pieces.labels[large] >= 0) & may_join(small, large)
+    if not allowed.any():
+        return pieces
     small, large, (border,) = sum_by_pair(small[allowed], large[allowed], lengths[None, allowed])
     longest = np.zeros(len(rank))
     np.maximum.at(longest, small, border)
@@ -88,4 +99,4 @@ def _join_larger(pieces: Pieces, may_join: Callable[[Array, Array], Array]) -> A
     target[small[chosen]] = large[chosen]
     while not np.array_equal(further := target[target], target):
         target = further
-    return pieces.painted(pieces.labels[target])
+    return pieces.relabeled(pieces.labels[target])

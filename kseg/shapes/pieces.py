@@ -24,6 +24,21 @@ class Pieces(NamedTuple):
         """H x W: each pixel with its piece's entry in `values`."""
         return values[self.piece_of_run].repeat(self.run_lengths).reshape(self.shape)
 
+    def relabeled(self, labels: Array) -> "Pieces":
+        """With these labels, neighbours that now agree are one piece. No pixel is read."""
+        (a, b, lengths), (below, beside) = self.contacts, self.contact_starts
+        apart = labels[a] != labels[b]
+        new = components(a[~apart], b[~apart], len(labels))
+        own = np.empty(new.max() + 1, labels.dtype)
+        own[new] = labels
+        return self._replace(
+            piece_of_run=new[self.piece_of_run],
+            labels=own,
+            sizes=np.bincount(new, self.sizes).astype(np.int64),
+            contacts=(new[a[apart]], new[b[apart]], lengths[apart]),
+            contact_starts=(below[apart[: len(below)]], beside[apart[len(below) :]]),
+        )
+
     @property
     def numbers(self) -> Array:
         """The pieces numbered from 0, except that those labelled -1 are -1."""

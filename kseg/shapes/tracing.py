@@ -77,7 +77,9 @@ def _rings(lead: Array, corner: complex) -> Rings:
     if points is None:
         return Rings(np.empty(0, complex), np.empty(0, int))
     owners = np.arange(len(offsets) - 1).repeat(np.diff(offsets))
-    lines = shapely.simplify(shapely.linestrings(points, indices=owners), _TOLERANCE, False)
+    lines = shapely.simplify(
+        shapely.linestrings(points, indices=owners), _TOLERANCE, preserve_topology=False
+    )
     counts = shapely.get_num_coordinates(lines)
     points = shapely.get_coordinates(lines[counts > 3]).view(complex)[:, 0]
     counts = counts[counts > 3]

@@ -65,7 +65,7 @@ def test_measures_of_known_shapes(outline, area, length, width, perimeter, degre
     assert [row["red"], row["green"], row["blue"]] == pytest.approx(GREEN, abs=2)
 
 
-@pytest.mark.parametrize(("seed", "kind"), enumerate(["round", "long", "kidney", "mixed"]))
+@pytest.mark.parametrize(("seed", "kind"), [*enumerate(["round", "long", "kidney", "mixed"])])
 def test_touching_seeds_are_counted(seed, kind):
     picture = kseg.load(tray(100, kind, (900, 700), seed))
     assert len(kseg.objects(picture)) == pytest.approx(100, abs=1)
