@@ -3,11 +3,12 @@ from functools import partial
 import streamlit as st
 
 from kseg.studies import charts, report
-from kseg.ui import cache, choices, comparison, components, controls, shell, widgets
+from kseg.studies.experiments import GROUPINGS
+from kseg.ui import choices, comparison, components, controls, shell, weights, widgets
 from kseg.ui.workspace import MOST_COMPARED
 
 space = shell.begin(__file__)
-shelf = space.shelf
+shelf, by_grouping = space.shelf, space[choices.COMPARED] == choices.BY_GROUPING
 keys = {item.name: key for key, item in shelf.pictures.items()}
 
 
@@ -34,7 +35,10 @@ with st.sidebar:
         "Or add your own", "upload-more", space.upload_to_compare, accept_multiple_files=True
     )
     controls.clusters()
-    controls.method(choose=False)
+    with st.container():
+        if not by_grouping:
+            controls.group_by()
+    controls.method(choose=by_grouping)
     controls.leave_out()
     with st.expander("Ground truth"):
         target = keys[one_of(names, "For the picture", "truth-for")]
@@ -51,14 +55,10 @@ with st.sidebar:
 
 widgets.heading("Compare", "Which method does best here, and where do they differ?")
 controls.problems()
-methods = controls.choice(
-    choices.COMPARED_METHODS,
-    st.pills,
-    selection_mode="multi",
-    label_visibility="collapsed",
-    wrap=True,
-)
 with st.container(horizontal=True, horizontal_alignment="distribute"):
+    controls.choice(
+        choices.COMPARED, st.segmented_control, required=True, label_visibility="collapsed"
+    )
     view = controls.choice(
         choices.COMPARE_VIEW,
         st.segmented_control,
@@ -73,6 +73,18 @@ with st.container(horizontal=True, horizontal_alignment="distribute"):
     st.button(
         "The published comparison", on_click=space.repeat_the_study, type="primary", help=help
     )
+with st.container():
+    if by_grouping:
+        methods = list(GROUPINGS)[: 2 + weights.ready()]
+    else:
+        methods = controls.choice(
+            choices.COMPARED_METHODS,
+            st.pills,
+            selection_mode="multi",
+            label_visibility="collapsed",
+            wrap=True,
+        )
+        weights.require(space.settings)
 if not methods:
     st.info("Pick at least one method.")
     st.stop()
@@ -83,7 +95,7 @@ with st.container(key="progress"):
         st.warning(widgets.plain(f"{name}: {problem}"))
 if not found.rows:
     st.stop()
-errors = {(row["picture"], row["method"]): f"RMSE {row['rmse']:.2f}" for row in found.rows}
+errors = found.captions
 with st.container(key="thumbnails"):
     for name, tiles in found.grid.items():
         across = len(tiles) if len(found.grid) > 1 or len(tiles) < 4 else 4 + (len(tiles) > 8)
@@ -135,6 +147,7 @@ else:
         name = one_of(list(found.grid), "Picture", "looked-at", width=320)
         item, results = shelf.pictures[keys[name]], found.results[name]
         if luck.open:
+            weights.require(found.settings[name])
             study = comparison.luck(item, found.settings[name])
             st.markdown(study.verdict)
             figure = charts.luck(study.by_seed, study.repeatable)
@@ -148,11 +161,12 @@ else:
             figure = charts.error_lines(comparison.errors_by_round(item, results))
             widgets.chart(figure, "rounds", "Each method's error by iteration")
             widgets.note(
-                "Only k-means aims at this error. The others aim elsewhere, so theirs can rise."
+                "Only k-means on colour aims at this error. The others aim elsewhere, so theirs "
+                "can rise."
             )
         elif centers.open:
             components.methods_cube(
-                cache.table(item, found.settings[name]),
+                item,
                 {method: result.model for method, result in results.items()},
             )
         else:

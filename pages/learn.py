@@ -1,14 +1,15 @@
+from functools import partial
 from typing import Any
 
 import streamlit as st
 
-from kseg.lesson import sketches
+from kseg.lesson import exercises, sketches
 from kseg.lesson.stage import LARGEST_K
 from kseg.output import render
 from kseg.segmentation.scores import agreement
 from kseg.segmentation.settings import Settings
 from kseg.studies import charts
-from kseg.ui import cache, choices, controls, shell, views, widgets
+from kseg.ui import cache, choices, controls, shell, views, weights, widgets
 
 space = shell.begin(__file__)
 with st.sidebar:
@@ -16,8 +17,12 @@ with st.sidebar:
     widgets.note("The figures on this page are worked out live from this picture.")
 
 
+def segmented(**settings: Any) -> Any:
+    return cache.segmented(space.item, Settings.of(**settings), cache.THUMBNAIL)
+
+
 def example(title: str, **settings: Any) -> None:
-    result = cache.segmented(space.item, Settings.of(**settings), cache.THUMBNAIL)
+    result = segmented(**settings)
     widgets.tile(views.drawn(result), title, f"RMSE {result.rmse:.1f}, PSNR {result.psnr:.1f} dB")
 
 
@@ -57,7 +62,9 @@ def link(page: str, label: str, **query: Any) -> None:
 
 widgets.heading("Learn", "What do these words, equations and scores mean?")
 controls.problems()
-idea, starts, refinements, scores, limits, teachers, sources = controls.tabs(choices.LEARN_TAB)
+idea, starts, refinements, things, scores, limits, practice, teachers, sources = controls.tabs(
+    choices.LEARN_TAB
+)
 
 if idea.open:
     with (
@@ -172,6 +179,48 @@ if refinements.open:
         ):
             membership_figure("em")
 
+if things.open:
+    with things:
+        with topic(
+            "Colour and place",
+            "K-means only sees the numbers that describe a pixel. Give it two more, for how far "
+            "across and down the pixel is, and near pixels tend to stay together. The **weight** "
+            "$p$ says how much that counts. Too much, and the picture is simply cut into tiles.",
+            r"(r,\ g,\ b,\ p\,x,\ p\,y)",
+        ):
+            example(
+                "Four clusters",
+                k=4,
+                features="place",
+                place=slider("Weight of place", 0.0, 3.0, 0.5, 0.1),
+            )
+        with topic(
+            "Things",
+            "A **pretrained network**, DINOv2, has studied millions of photos with no labels. For "
+            "each small patch it gives 384 numbers, its **learned features**. Patches of one kind "
+            "of thing get similar numbers, in sun or in shade. kseg keeps the 16 **directions** in "
+            "which they vary most, and runs the very same k-means on those. The figure paints the "
+            "first three as red, green and blue.",
+        ):
+            if has_things := weights.ready():
+                own = Settings(features="things")
+                widgets.tile(views.false_color(cache.scene(space.item, own), own), "False colour")
+        with topic(
+            "What it gets wrong",
+            "- **It finds kinds, not individuals.** Three zebras are one cluster.\n"
+            "- **It must find k.** With too many, it splits a plain wall; with too few, it joins "
+            "cup and saucer.\n"
+            "- **It sees coarsely.** Something under a thirtieth of the picture across is lost, "
+            "and an edge between like colours can be a little off.\n"
+            "- **It has no names**, and it learned from everyday photos. On a microscope slide, "
+            "check it with care.\n"
+            "- **Its RMSE is worse**, because one thing can have many colours.",
+        ):
+            if has_things:
+                result = segmented(k=slider("Number of things, k", 2, 8, 4), features="things")
+                widgets.tile(views.drawn(result, views.OUTLINES), f"k = {result.k}")
+        link("steps", "Why doesn't it find the objects?", k=4, view="objects")
+
 if scores.open:
     with scores:
         with topic(
@@ -211,21 +260,49 @@ if limits.open:
     with (
         limits,
         topic(
-            "What colour clustering cannot do",
-            "- **It does not know things.** A white cloud and a white sheep are one cluster, "
-            "however far apart.\n"
+            "What clustering cannot do",
+            "- **Colour does not know things.** A white cloud and a white sheep are one cluster, "
+            "however far apart. The Things tab shows a way round.\n"
             "- **Light fools it.** One surface in sun and shade is two colours. Lab with a low "
-            "lightness weight helps, as on the right.\n"
+            "lightness weight helps, as in the figure.\n"
             "- **It overlooks small things.** A big gradient can take two clusters before a "
             "small bright spot gets one.\n"
-            "- **It always finds k clusters**, even where there are not k kinds of thing. Look "
-            "at the picture before you trust a share.\n"
-            "- **It does not see texture.** The Regions view on the Segment page adds position, "
-            "edges and texture.",
+            "- **It always finds k clusters**, even where there are not k kinds of thing.\n"
+            "- **Clusters are not your classes.** To measure healthy against diseased, paint "
+            "examples of each on the Measure page.",
         ),
     ):
         weight = slider("Lightness weight", 0.05, 1.0, 1.0, 0.05)
         example("Four clusters in Lab", k=4, space="lab", lightness=weight)
+
+if practice.open:
+    with practice:
+        tasks, answers = exercises.exercises(segmented, weights.are_here()), []
+        for task in tasks:
+            words, figures = st.columns(2, gap="large")
+            with words:
+                st.subheader(task.title, anchor=False)
+                st.markdown(task.question)
+                link(*task.link[:2], **task.link[2])
+                key = f"answer-{task.title}-{space.chosen}"
+                answers.append(
+                    controls.jotted(st.text_area, "Your answer", key, "", max_chars=2000)
+                )
+                with st.expander("Reveal the answer"):
+                    st.markdown(task.answer)
+            with figures:
+                for (title, image), slot in zip(task.figures.items(), st.columns(2), strict=False):
+                    with slot:
+                        widgets.tile(image, title)
+        widgets.download(
+            "Worksheet",
+            "kseg-worksheet.html",
+            partial(
+                exercises.worksheet, space.item.name, cache.original(space.item), tasks, answers
+            ),
+            type="primary",
+            help="The questions, your figures and your answers, to print or hand in.",
+        )
 
 if teachers.open:
     with teachers, st.container(key="prose"):
@@ -260,22 +337,11 @@ if teachers.open:
             "stop paying?"
         )
         link("tune", "Error against k", k=4)
-        st.subheader("Three exercises", anchor=False)
         st.markdown(
-            "**A.** Go to “Round 1: assign” and click a pixel. Work out its three distances on "
-            "paper, and check them."
+            "**If there is time: why not the objects? (5 minutes).** Shuffle the pixels, add "
+            "place, then switch to things. For a room with no network, run `kseg download` first."
         )
-        link("steps", "Distances by hand", sample="coffee", init="random")
-        st.markdown(
-            "**B.** With this wide rb, the potential runs out. After how many starts? Lower rb "
-            "until all six are true peaks."
-        )
-        link("steps", "Running out of potential", sample="brushes", k=6, ra=0.5, rb=3)
-        st.markdown(
-            "**C.** Which method best separates the bowl from its shadow? Is it the one with the "
-            "lowest RMSE? Why might they differ?"
-        )
-        link("compare", "Error against the eye", sample="fig")
+        link("steps", "Why doesn't it find the objects?", k=4, view="objects", present=1)
 
 if sources.open:
     with sources, st.container(key="prose"):
@@ -291,6 +357,8 @@ if sources.open:
             "its application to medical images”, 2011.\n"
             "- **EM:** Dempster, Laird and Rubin, “Maximum likelihood from incomplete data via "
             "the EM algorithm”, 1977.\n"
+            "- **Learned features:** Oquab and others, “DINOv2: learning robust visual features "
+            "without supervision”, 2023.\n"
             "- **Agreement scores and the Berkeley pictures:** Arbeláez, Maire, Fowlkes and "
             "Malik, “Contour detection and hierarchical image segmentation”, 2011."
         )

@@ -2,7 +2,7 @@ import streamlit as st
 
 from kseg.cluster.methods import STARTS
 from kseg.output import render
-from kseg.ui import cache, choices, components, controls, panels, shell, views, widgets
+from kseg.ui import cache, choices, components, controls, panels, shell, views, weights, widgets
 
 space = shell.begin(__file__)
 item, settings, view = space.item, space.settings, space[choices.VIEW]
@@ -11,6 +11,9 @@ with st.sidebar:
     with st.container():
         if view != views.REGIONS:
             controls.clusters()
+    controls.group_by()
+    with st.container():
+        if view != views.REGIONS:
             controls.method()
     controls.leave_out()
     if view != views.REGIONS:
@@ -19,6 +22,8 @@ with st.sidebar:
 
 widgets.heading("Segment", "What regions does my picture have?")
 controls.problems()
+with st.container():
+    weights.require(settings)
 with st.container(horizontal=True, vertical_alignment="center", gap="medium"):
     controls.choice(choices.VIEW, st.pills, required=True, label_visibility="collapsed", wrap=True)
     three_starts = view not in (views.EACH, views.REGIONS) and controls.choice(
@@ -77,4 +82,4 @@ else:
     with left:
         panels.cluster_numbers(item, result, view == views.MAP)
     with right:
-        components.run_cube(cache.table(item, settings), model)
+        components.run_cube(cache.scene(item, settings).table, model)

@@ -4,7 +4,7 @@ import streamlit as st
 
 from kseg.lesson.animation import animation
 from kseg.lesson.stage import LARGEST_K
-from kseg.ui import choices, components, controls, shell, teaching, widgets
+from kseg.ui import choices, components, controls, shell, teaching, weights, widgets
 from kseg.ui.samples import web_file
 
 space = shell.begin(__file__)
@@ -25,11 +25,12 @@ with st.container(key="heading"):
     )
     if space[choices.PRESENT]:
         st.html(f"<style>{web_file('presenting.css')}</style>")
-lesson = teaching.prepare(space)
+with st.container(), st.spinner("Preparing the lesson…"):
+    lesson = teaching.prepare(space)
 
 with st.container(horizontal=True, vertical_alignment="center"):
     view = controls.choice(
-        choices.LESSON, st.segmented_control, required=True, label_visibility="collapsed"
+        choices.LESSON, st.segmented_control, required=True, wrap=True, label_visibility="collapsed"
     )
     is_search_in_vain = False
     if view == choices.RACE:
@@ -49,13 +50,15 @@ with st.container(horizontal=True, vertical_alignment="center"):
         "kseg-lesson.gif",
         partial(animation, lesson.lanes),
         help="This run as an animation for slides.",
-        disabled=not lesson.models,
+        disabled=len(next(iter(lesson.lanes.values()))) == 1,
     )
     is_presenting = controls.choice(choices.PRESENT, st.toggle)
 
 # Over the lesson, which would otherwise jump away from the pointer.
 with st.container(key="notices"):
     controls.problems()
+    if view == choices.WHY_NOT:
+        weights.ready()
     if is_search_in_vain:
         case = teaching.UNLUCKY_CASE | ({"present": "1"} if is_presenting else {})
         widgets.notice(teaching.NO_UNLUCKY_START, "Open a race that has one", "steps", case)

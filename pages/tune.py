@@ -3,12 +3,13 @@ from functools import partial
 import streamlit as st
 
 from kseg.studies import charts, tuning
-from kseg.ui import cache, choices, controls, shell, sweeps, views, widgets
+from kseg.ui import cache, choices, controls, shell, sweeps, views, weights, widgets
 
 space = shell.begin(__file__)
 with st.sidebar:
     controls.picture()
     controls.clusters()
+    controls.group_by()
     controls.method()
     controls.leave_out()
     controls.reset()
@@ -18,6 +19,10 @@ widgets.heading(
     "Tune", "Which k, radii and kernel should I use? Click one to use it on every page."
 )
 controls.problems()
+with st.container():
+    weights.require(settings)
+    if settings.features != "color":
+        widgets.note("RMSE scores colours alone, so here it is only a rough guide: trust your eye.")
 count, radii, kernels = controls.tabs(choices.TUNE_TAB)
 
 if count.open:
@@ -41,7 +46,7 @@ if count.open:
                         views.drawn(result),
                         width="stretch",
                         output_format="PNG",
-                        alt=f"The picture in {k} colours",
+                        alt=f"The picture in {k} clusters",
                     )
                     st.button(
                         f"k = {k}{' ★' * (k == advice.k)}",

@@ -38,6 +38,10 @@ def _is_whole(path: Path) -> bool:
         raise WeightsError(f"{path} cannot be read: {problem.strerror}. {_STILL_WORKS}") from None
 
 
+def are_sound() -> bool:
+    return bool((path := on_disk()) and _is_whole(path))
+
+
 def download() -> Path:
     """Fetch the weights, unless a sound copy is here already."""
     from huggingface_hub import hf_hub_download

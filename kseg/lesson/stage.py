@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 
+from kseg.cluster.points import Points
 from kseg.color.spaces import to_bytes
 from kseg.output import render
 from kseg.picture.picture import Picture
@@ -30,6 +31,8 @@ class Frame:
     chart: dict[str, Any] | None = None
     round: int | None = None  # which of the trace's states the centres are
     on_the_cube: str = ""  # more of the sentence, for where the cube is shown
+    colors: Array | None = None  # of the centres' marks, if not their own
+    directions: Points | None = None  # cells of learned features, drawn in place of the stage's
 
 
 def rgb_text(color: Array) -> str:

@@ -49,6 +49,8 @@ class Item(NamedTuple):
     source: Source
     key: str  # differs whenever the content does
     edits: tuple[Edit, ...] = ()  # to its objects
+    bands: tuple[int, ...] | None = None  # as chosen for this picture alone; a batch has its own
+    plane: int = 1
 
 
 def titles(items: Sequence[Item]) -> list[tuple[str, str]]:

@@ -8,7 +8,7 @@ import numpy as np
 import plotly.graph_objects as go
 
 from kseg.output.records import Row
-from kseg.studies.experiments import METHODS, REGIONS
+from kseg.studies.experiments import GROUPINGS, METHODS, REGIONS
 from kseg.studies.tuning import RadiusMap
 from kseg.support.arrays import Array
 
@@ -51,7 +51,7 @@ def _text(value: str) -> str:
 
 
 def method_style(method: str) -> tuple[str, str]:
-    index = [*METHODS, REGIONS].index(method)
+    index = [*(GROUPINGS if method in GROUPINGS else METHODS), REGIONS].index(method)
     return _SERIES[index], _SYMBOLS[index % len(_SYMBOLS)]
 
 

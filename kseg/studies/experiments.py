@@ -11,9 +11,9 @@ from kseg.picture.picture import Picture, as_picture
 from kseg.segmentation.clustered import ClusteredModel
 from kseg.segmentation.fitting import fit_scene
 from kseg.segmentation.result import Result, label
-from kseg.segmentation.scene import Table, included, prepare
+from kseg.segmentation.scene import Scene, Table, included, prepare
 from kseg.segmentation.scores import Agreement, agreement, psnr, tally_colors
-from kseg.segmentation.settings import Settings
+from kseg.segmentation.settings import FEATURES, Settings
 from kseg.studies.regions import Regions, find_regions
 from kseg.support.arrays import Array
 
@@ -33,6 +33,8 @@ METHODS = {
 }
 SIX = tuple(METHODS)[:6]
 REGIONS = "Regions"
+# One method under each description of a pixel.
+GROUPINGS = {title: name for name, title in FEATURES.items()}
 REPEATABLE = ("Kernel-subtractive k-means", "Subtractive + k-means")
 TIE = 0.005  # errors within this fraction of each other are a tie
 
@@ -40,8 +42,11 @@ Run = Result[ClusteredModel] | Regions
 
 
 def settings_for(method: str, settings: Settings) -> Settings:
+    if method in GROUPINGS:
+        return settings.but(features=GROUPINGS[method])
     if method not in METHODS:
-        raise ValueError(f"methods must be among {', '.join([*METHODS, REGIONS])}, not {method!r}")
+        known = ", ".join([*METHODS, REGIONS, *GROUPINGS])
+        raise ValueError(f"methods must be among {known}, not {method!r}")
     init, refine = METHODS[method]
     return settings.but(init=init, refine=refine)
 
@@ -84,15 +89,21 @@ def compare(
 
     if settings.keys() & {"init", "refine"}:
         raise ValueError("init and refine are set by each method; choose with methods instead")
-    picture, shared = as_picture(picture), Settings.of(k=k, **settings)
-    scene = prepare(picture, shared)
-    # Without ground truth or cleaning the scores need no pixels, so a single one is painted.
-    canvas = scene if truth is not None or shared.cleans else scene.reduced(1)
+    whole, shared = as_picture(picture), Settings.of(k=k, **settings)
+    scenes: dict[str, Scene] = {}
+
+    def segment(own: Settings) -> Result[ClusteredModel]:
+        if own.features not in scenes:
+            # Without ground truth or cleaning the scores need no pixels, so one is painted.
+            scene, needs_pixels = prepare(whole, own), truth is not None or own.cleans
+            scenes[own.features] = scene if needs_pixels else scene.reduced(1)
+        return label(fit_scene(scenes[own.features], own), scenes[own.features])
+
     runs = run_methods(
         methods,
         shared,
-        lambda own: label(fit_scene(scene, own), canvas),
-        lambda own: find_regions(included(picture, own)),
+        segment,
+        lambda own: find_regions(included(whole, own), own.features),
         lambda run: None if truth is None else agreement(run.labels, truth),
     )
     return pd.DataFrame([row for _, row in runs])
@@ -163,6 +174,12 @@ def verdict(errors: Mapping[str, float]) -> str:
         f"{leaders[0]} has the lowest error: RMSE {best:.2f}, against {others[0][0]:.2f} for "
         f"{others[0][1]}."
     )
+
+
+def agreement_verdict(coverings: Mapping[str, float]) -> str:
+    ranked = sorted(coverings, key=coverings.__getitem__, reverse=True)
+    listed = in_words([f"{coverings[name]:.2f} for {name}" for name in ranked])
+    return f"Covering of the ground truth, best first: {listed}."
 
 
 def luck_verdict(errors: Sequence[float], repeatable: float) -> str:

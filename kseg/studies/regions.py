@@ -13,7 +13,7 @@ from kseg.output import export, render
 from kseg.picture.picture import Picture, subsample
 from kseg.segmentation.regions import regions
 from kseg.segmentation.scores import Tally, tally_pixels
-from kseg.shapes.pieces import find_pieces
+from kseg.shapes.pieces import label_sums
 from kseg.support.arrays import Array
 
 
@@ -36,14 +36,12 @@ class Regions:
         return replace(self, labels=subsample(self.labels, side))
 
 
-def find_regions(picture: Picture) -> Regions:
+def find_regions(picture: Picture, features: str) -> Regions:
     began = time.perf_counter()
-    labels = regions(picture)
+    labels = regions(picture, features)
     seconds = time.perf_counter() - began
-    pieces = find_pieces(labels)
-    own, sums = pieces.labels + 1, pieces.mean_colors(picture.pixels) * pieces.sizes
-    totals = np.array([np.bincount(own, channel)[1:] for channel in sums]).T
-    colors = totals / np.bincount(own, pieces.sizes)[1:, None]
+    sums = label_sums(picture.pixels, labels, int(labels.max()) + 1)
+    colors = (sums[1:4] / sums[0]).T
     return Regions(labels, colors, tally_pixels(picture.pixels, labels, colors), seconds)
 
 

@@ -27,7 +27,26 @@ HEADINGS = {
 _STYLE = """body{font:16px/1.5 system-ui,sans-serif;max-width:75rem;margin:2rem auto;padding:0 1rem}
 table{border-collapse:collapse}
 td,th{padding:.2rem .8rem;border-bottom:1px solid #ccc;text-align:left}
-.row{display:flex;gap:.5rem}figure{flex:1;margin:0}img{width:100%}"""
+.row{display:flex;gap:.5rem}figure{flex:1;margin:0}img{width:100%}section{break-inside:avoid}
+.answer{min-height:6rem;padding:.5rem;border:1px solid #999;white-space:pre-wrap}"""
+
+
+def html_page(title: str, parts: Sequence[str]) -> bytes:
+    head = (
+        f'<!doctype html><html lang="en"><meta charset="utf-8"><title>kseg: {title}</title>'
+        f'<meta name="viewport" content="width=device-width"><style>{_STYLE}</style>'
+    )
+    return "\n".join([head, f"<h1>{title}</h1>", *parts, "</html>"]).encode(errors="replace")
+
+
+def picture_row(tiles: Mapping[str, bytes], least: int = 1) -> str:
+    """Pictures by their captions, in at least that many columns."""
+    cells = [
+        f'<figure><img alt="" src="{render.data_url(data)}">'
+        f"<figcaption>{escape(title)}</figcaption></figure>"
+        for title, data in tiles.items()
+    ]
+    return f'<div class="row">{"".join(cells)}{"<figure></figure>" * (least - len(cells))}</div>'
 
 
 def score_table(rows: Sequence[Row]) -> pd.DataFrame:
@@ -46,19 +65,8 @@ def report_html(
     sentences: Sequence[str],
     printed: Sequence[Row] = (),
 ) -> bytes:
-    parts = [
-        '<!doctype html><html lang="en"><meta charset="utf-8"><title>kseg comparison</title>',
-        '<meta name="viewport" content="width=device-width">',
-        f"<style>{_STYLE}</style><h1>Comparison of methods</h1>",
-        *(f"<p>{escape(sentence)}</p>" for sentence in sentences),
-    ]
-    for name, tiles in grid.items():
-        cells = "".join(
-            f'<figure><img alt="" src="{render.data_url(data)}">'
-            f"<figcaption>{escape(title)}</figcaption></figure>"
-            for title, data in tiles.items()
-        )
-        parts.append(f'<h2>{escape(name)}</h2><div class="row">{cells}</div>')
+    parts = [f"<p>{escape(sentence)}</p>" for sentence in sentences]
+    parts += [f"<h2>{escape(name)}</h2>{picture_row(tiles)}" for name, tiles in grid.items()]
     parts += [
         "<h2>Scores</h2>",
         score_table(rows).to_html(index=False, border=0, na_rep="", float_format="{:.3f}".format),
@@ -83,5 +91,8 @@ def report_html(
             for picture, own in settings.items()
         }
     ).drop(["init", "refine"])
-    parts += ["<h2>Settings</h2>", used.to_html(border=0), "</html>"]
-    return "\n".join(parts).encode(errors="replace")
+    parts += [
+        "<h2>Settings</h2>",
+        used.to_html(border=0),
+    ]
+    return html_page("Comparison of methods", parts)

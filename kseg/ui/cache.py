@@ -10,6 +10,7 @@ import threading
 from collections.abc import Callable, Hashable, Iterator
 from contextlib import contextmanager
 from dataclasses import replace
+from functools import partial
 from typing import TypeVar, cast
 
 from kseg.cluster.choosing_k import Suggestion, suggest
@@ -42,7 +43,7 @@ _DECODED = ByteCache(320_000_000)  # enough for 100 megapixels
 
 
 def remembered(item: Item, what: tuple[Hashable, ...], compute: Callable[[], T]) -> T:
-    return STORE.get((item.key, *what), compute)
+    return STORE.get((item.key, item.bands, item.plane, *what), compute)
 
 
 def forget(owner: str) -> None:
@@ -71,7 +72,8 @@ def whole(item: Item) -> Iterator[Picture]:
     """The picture at full size, once the server has room to work on it."""
     with room_for(pixel_count(item.source)):
         # A copy, so that a colour table made from it is not kept outside the cache's count.
-        yield replace(_DECODED.get((item.key,), lambda: load(item.source)))
+        read = partial(load, item.source, bands=item.bands, plane=item.plane)
+        yield replace(_DECODED.get((item.key, item.bands, item.plane), read))
 
 
 def scene(item: Item, settings: Settings = DEFAULTS) -> Scene:
@@ -158,14 +160,14 @@ def rmse(item: Item, settings: Settings) -> float:
 
 def full_regions(item: Item, settings: Settings, use: Callable[[Regions], T]) -> T:
     with whole(item) as full:
-        return use(find_regions(included(full, settings)))
+        return use(find_regions(included(full, settings), settings.features))
 
 
 def regions(item: Item, settings: Settings) -> Regions:
     """Labels at screen size, scores of the whole picture."""
     return remembered(
         item,
-        ("regions", settings.selection),
+        ("regions", settings.selection, settings.features == "things"),
         lambda: full_regions(item, settings, lambda full: full.reduced(SCREEN)),
     )
 

@@ -9,7 +9,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from kseg.studies.charts import SCORE_GROUPS
-from kseg.studies.experiments import METHODS, REGIONS, SIX
+from kseg.studies.experiments import GROUPINGS, METHODS, REGIONS, SIX
 from kseg.ui import views
 
 
@@ -38,6 +38,7 @@ class Choice:
         return ",".join(word for word, one in self.options.items() if one in values) or "none"
 
 
+BY_GROUPING = "Colour, place and things"
 ALL: list[Choice] = []
 
 
@@ -63,6 +64,7 @@ VIEW = _choice(
 )
 THREE_STARTS = _switch("segment", "three", "Three starts side by side")
 
+COMPARED = _choice("compare", "of", "Compare", {"methods": "Methods", "groupings": BY_GROUPING})
 COMPARED_METHODS = _choice("compare", "methods", "Methods", [*METHODS, REGIONS], SIX)
 COMPARE_VIEW = _choice("compare", "view", "View", [views.COLORS, views.MAP])
 COMPARE_TAB = _choice(
@@ -72,13 +74,16 @@ COMPARE_TAB = _choice(
     ["Scores", "Error by iteration", "Centres", "Disagreement", "Luck of random starts"],
 )
 CHARTS = _choice("compare", "charts", "Charts", [*SCORE_GROUPS])
-METHOD = _choice("compare", "method", "This method", [*METHODS], SIX[-1])
-RIVAL = _choice("compare", "rival", "Against this one", [*METHODS], "EM")
+METHOD = _choice("compare", "method", "This method", [*METHODS, *GROUPINGS], SIX[-1])
+RIVAL = _choice("compare", "rival", "Against this one", [*METHODS, *GROUPINGS], "EM")
 
 TUNE_TAB = _choice("tune", "tab", "What to tune", ["Number of clusters", "Radii", "Kernel"])
 
 RUN, RACE, PLACE = "One run", "Race", "Place the starts"
-LESSON = _choice("steps", "view", "Lesson", {"run": RUN, "race": RACE, "place": PLACE})
+WHY_NOT = "Why doesn't it find the objects?"
+LESSON = _choice(
+    "steps", "view", "Lesson", {"run": RUN, "race": RACE, "place": PLACE, "objects": WHY_NOT}
+)
 PRESENT = _switch("steps", "present", "Present")
 
 SHARED, CURRENT, SAVED, OWN = (
@@ -97,5 +102,15 @@ LEARN_TAB = _choice(
     "learn",
     "tab",
     "Topics",
-    ["The idea", "Starts", "Refinements", "Scores", "Limits", "For teachers", "Sources"],
+    [
+        "The idea",
+        "Starts",
+        "Refinements",
+        "Things",
+        "Scores",
+        "Limits",
+        "Exercises",
+        "For teachers",
+        "Sources",
+    ],
 )

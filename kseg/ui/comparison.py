@@ -61,7 +61,28 @@ class Comparison:
         if self.is_published:
             return [*published.findings(self._errors), published.SCALE_NOTE, published.LIMITS_NOTE]
         over = f"On average over {len(self.grid)} pictures: " if len(self.grid) > 1 else ""
-        return [over + experiments.verdict(self._mean_errors)] if self._mean_errors else []
+        told = [over + experiments.verdict(self._mean_errors)] if self._mean_errors else []
+        if any(
+            one.model.settings.features != "color"
+            for own in self.results.values()
+            for one in own.values()
+        ):
+            told.append(
+                "RMSE scores colours alone, so it says nothing of how well things are found."
+            )
+        coverings: dict[str, list[float]] = {}
+        for row in filter(lambda row: "covering" in row, self.rows):
+            coverings.setdefault(row["method"], []).append(row["covering"])
+        means = {method: float(np.mean(own)) for method, own in coverings.items()}
+        return [*([experiments.agreement_verdict(means)] if len(means) > 1 else []), *told]
+
+    @property
+    def captions(self) -> dict[tuple[str, str], str]:
+        return {
+            (row["picture"], row["method"]): f"RMSE {row['rmse']:.2f}"
+            + (f", covering {row['covering']:.2f}" if "covering" in row else "")
+            for row in self.rows
+        }
 
     def has(self, score: str) -> bool:
         return any(score in row for row in self.rows)
@@ -134,9 +155,13 @@ def errors_by_round(
 
 
 def disagreement(item: Item, first: ClusteredModel, second: ClusteredModel) -> tuple[bytes, float]:
-    table = cache.scene(item, first.settings).table
-    partners, share = experiments.disagreement(first, second, table)
     one, other = cache.result(item, first), cache.result(item, second)
+    if first.settings.features == second.settings.features:
+        table = cache.scene(item, first.settings).table
+        partners, share = experiments.disagreement(first, second, table)
+    else:  # They have no table in common, so the pixels on screen stand for all.
+        partners, counted = experiments.partners_in(one, other), one.labels >= 0
+        share = (one.labels != partners[other.labels])[counted].mean()
     differs = one.labels != np.append(partners, -1)[other.labels]
     return render.for_screen(render.highlighted(one.picture, differs)), share
 

@@ -7,6 +7,7 @@ and holds up the whole page, so the cube is drawn on a canvas.
 import hashlib
 import secrets
 from collections.abc import Callable, Mapping, Sequence
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -15,12 +16,16 @@ import streamlit as st
 from kseg.cluster.points import Points
 from kseg.color.spaces import to_bytes, to_hex
 from kseg.lesson.stage import Frame, Stage
+from kseg.measuring.batch import Item
 from kseg.output import render
 from kseg.picture.table import ColorTable
 from kseg.segmentation.clustered import ClusteredModel
+from kseg.segmentation.scene import Table, cloud_of, in_cube
+from kseg.segmentation.settings import DEFAULTS, Settings
 from kseg.studies.charts import method_style
 from kseg.studies.report import Grid
 from kseg.support.arrays import Array
+from kseg.ui import cache
 from kseg.ui.samples import web_file
 from kseg.ui.workspace import Point
 
@@ -73,39 +78,55 @@ def _cloud(cells: Points) -> dict[str, Any]:
     }
 
 
-def _scatter(table: ColorTable, caption: str, **marks: Any) -> None:
+def _scatter(table: Table, settings: Settings, caption: str, **marks: Any) -> None:
+    """Things are drawn along their three main directions, and all else in RGB."""
     empty: dict[str, Any] = {"centers": [], "paths": [], "methods": []}
-    data = empty | _cloud(table.cloud().for_display) | marks
+    if isinstance(table, ColorTable):
+        cells = table.cloud().for_display
+    else:
+        cells = cloud_of(table, settings).for_display
+        cells = replace(cells, values=in_cube(cells.values.T, settings).T)
+    dots = "Dots are colours, larger if commoner."
+    if are_directions := settings.features == "things":
+        dots = "Dots are parts of the picture, along the learned features' three main directions."
+    data = empty | _cloud(cells) | marks | {"areDirections": are_directions}
+    caption = f"{dots} {caption}"
     _mount("scatter", ("cube",), data | {"caption": f"{caption} Drag to turn."})
 
 
-def run_cube(table: ColorTable, model: ClusteredModel) -> None:
-    """The picture's colours, with the starts, the final centres and the paths between them."""
-    caption = (
-        "Dots are colours, larger if commoner. Small rings are the starts, and lines lead to "
-        "their numbered centres."
-    )
-    colors = list(map(to_hex, model.centers))
+def run_cube(table: Table, model: ClusteredModel) -> None:
+    """The scene's points, with the starts, the final centres and the paths between them."""
     _scatter(
         table,
-        caption,
-        centers=model.centers.round(1).tolist(),
-        colors=colors,
+        model.settings,
+        "Small rings are the starts, and lines lead to their numbered centres.",
+        centers=model.paths[:, -1].round(1).tolist(),
+        colors=list(map(to_hex, model.colors)),
         paths=model.paths.round(1).tolist(),
     )
 
 
 def regions_cube(table: ColorTable, centers: Array) -> None:
-    caption = "Dots are colours, larger if commoner. The numbers are the regions' mean colours."
-    _scatter(table, caption, centers=centers.round(1).tolist(), colors=list(map(to_hex, centers)))
+    marks = {"centers": centers.round(1).tolist(), "colors": list(map(to_hex, centers))}
+    _scatter(table, DEFAULTS, "The numbers are the regions' mean colours.", **marks)
 
 
-def methods_cube(table: ColorTable, models: Mapping[str, ClusteredModel]) -> None:
+def methods_cube(item: Item, models: Mapping[str, ClusteredModel]) -> None:
+    """Models that describe pixels differently have only their mean colours in common."""
+    settings = next(iter(models.values())).settings
+    if not (
+        is_one_space := all(one.settings.features == settings.features for one in models.values())
+    ):
+        settings = settings.but(features="color")
     methods = [
-        {"name": name, "color": method_style(name)[0], "centers": model.centers.round(1).tolist()}
+        {
+            "name": name,
+            "color": method_style(name)[0],
+            "centers": (model.paths[:, -1] if is_one_space else model.centers).round(1).tolist(),
+        }
         for name, model in models.items()
     ]
-    _scatter(table, "Dots: the picture's colours.", methods=methods)
+    _scatter(cache.scene(item, settings).table, settings, "", methods=methods)
 
 
 def _frame_data(frame: Frame, images: dict[bytes, int]) -> dict[str, Any]:
@@ -116,11 +137,12 @@ def _frame_data(frame: Frame, images: dict[bytes, int]) -> dict[str, Any]:
         "image": images.setdefault(frame.image, len(images)),
         "cloud": frame.cloud.tobytes().hex(),
         "centers": frame.centers.round(1).tolist(),
-        "colors": list(map(to_hex, frame.centers)),
+        "colors": list(map(to_hex, frame.centers if frame.colors is None else frame.colors)),
         "paths": frame.paths.round(1).tolist(),
         "spots": frame.spots,
         "ring": frame.ring,
         "chart": frame.chart,
+        "own": frame.directions and _cloud(frame.directions) | {"areDirections": True},
     }
 
 
@@ -140,6 +162,7 @@ def player(
         "lanes": frames,
         "images": list(map(render.data_url, images)),
         **_cloud(stage.cells),
+        "isPair": len(frames[0]) > 1 and not any(frame["chart"] for frame in frames[0]),
         "probe": probe,
         "presenting": presenting,
     }

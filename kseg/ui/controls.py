@@ -120,12 +120,40 @@ def picture() -> None:
     )
     widgets.uploader("Or use your own", "upload", space.upload, help=formats)
     if space.chosen in space.shelf.uploads:
+        _bands_and_plane()
         st.button(
             "Remove this picture",
             on_click=space.remove,
             args=(space.chosen,),
             type="tertiary",
             icon=":material/delete:",
+        )
+
+
+def _bands_and_plane() -> None:
+    space = session.workspace()
+    shown = cache.picture(space.item)
+    if (levels := shown.levels) and levels.count > 3:
+        bound(
+            st.multiselect,
+            "Bands, as red, green and blue",
+            "bands",
+            list(levels.bands),
+            lambda bands: space.reread(bands=tuple(bands) or None),
+            options=range(1, levels.count + 1),
+            max_selections=3,
+            help="Up to three, in order. One alone is shown as grey.",
+        )
+    if shown.planes > 1:
+        bound(
+            st.number_input,
+            f"Plane, of {shown.planes}",
+            "plane",
+            space.item.plane,
+            lambda plane: space.reread(plane=plane or 1),
+            min_value=1,
+            max_value=shown.planes,
+            help="The file is a stack, in depth or time.",
         )
 
 
@@ -144,6 +172,14 @@ def clusters(largest: int = MAX_K) -> None:
     options = ["auto", *sorted({n for n in (*_KS, shown) if isinstance(n, int) and n <= largest})]
     help = f"{SPECS['k'].help} At the far left, kseg chooses."
     _setting("k", st.select_slider, shown=shown, options=options, help=help)
+
+
+def group_by() -> None:
+    titles = SPECS["features"].choices
+    options = {"options": list(titles), "format_func": titles.get, "required": True, "wrap": True}
+    _setting("features", st.pills, **options)
+    if session.workspace().settings.uses("place"):
+        _number("place", st.slider)
 
 
 def method(choose: bool = True, spaces: bool = True) -> None:
@@ -169,7 +205,7 @@ def method(choose: bool = True, spaces: bool = True) -> None:
             _number(name)
         if applies("hesitation"):
             _one_of("hesitation")
-        if spaces:
+        if spaces and settings.uses("space"):
             _one_of("space")
             if settings.space != "rgb":
                 _number("lightness", st.slider)
@@ -192,7 +228,7 @@ def background_switch(label: str, key: str, example: Item) -> None:
         st.toggle,
         label,
         key,
-        space.settings.background is not None,
+        isinstance(space.settings.background, tuple),
         lambda on: space.change(background=guess() if on else None),
         help=help,
     )
@@ -221,6 +257,14 @@ def leave_out(example: Item | None = None) -> None:
     with st.expander("Background and crop"):
         if space.page == "compare" and len(space.in_comparison) > 1:
             widgets.note(f"These are for {space.item.name}. Each picture keeps its own.")
+        bound(
+            st.toggle,
+            "Leave out a plain background",
+            "has_plain_background",
+            settings.background == "auto",
+            lambda on: space.change(background="auto" if on else None),
+            help="Finds the paper or cloth that things lie on, with its shading and shadows.",
+        )
         background_switch("Leave out a colour", "has_background", example or space.item)
         if isinstance(settings.background, tuple):
             help = "On the Segment page you can also click it in the picture."

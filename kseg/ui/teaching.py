@@ -7,12 +7,13 @@ from typing import Any
 import numpy as np
 
 from kseg.color.spaces import to_hex
-from kseg.lesson import script
+from kseg.lesson import script, why_not
 from kseg.lesson.stage import Frame, Stage, rgb_text
+from kseg.measuring.batch import Item
 from kseg.segmentation.clustered import ClusteredModel
 from kseg.segmentation.settings import SPECS, Settings
 from kseg.studies.experiments import TIE, beats
-from kseg.ui import cache, choices, comparison
+from kseg.ui import cache, choices, comparison, weights
 from kseg.ui.workspace import Point, Start, Workspace
 
 SEEDS_SEARCHED = 50
@@ -30,11 +31,13 @@ class Lesson:
     settings: Settings
     stage: Stage
     lanes: dict[str, list[Frame]]
-    models: list[ClusteredModel]  # one for each lane; none while starts are being placed
+    models: list[ClusteredModel]  # one for each lane; none where no pixel can be worked out
 
     def pick(self, at: Point) -> None:
         space, color = self.space, self.stage.picture.color_at(*at)
         placed = _placed(space, self.settings)
+        if space[choices.LESSON] == choices.WHY_NOT:
+            return
         if not self.stage.counts(at):
             space.problems.append("That pixel is left out. Pick one that is not chequered.")
         elif self.models:
@@ -90,6 +93,21 @@ def _placed(space: Workspace, settings: Settings) -> tuple[Start, ...]:
     return space.own.starts[: int(settings.k) - (not is_complete)]
 
 
+def _why_not(item: Item, stage: Stage, settings: Settings) -> list[Frame]:
+    """Without the weights it ends before the things."""
+
+    def things() -> list[Frame]:
+        own = settings.but(features="things")
+        return list(why_not.ThingsReplay(cache.scene(item, own), cache.model(item, own)).frames())
+
+    first = cache.remembered(
+        item, ("why not", settings), lambda: list(why_not.by_color_and_place(stage, settings))
+    )
+    if not weights.are_here():
+        return first
+    return first + cache.remembered(item, ("things replay", settings), things)
+
+
 def prepare(space: Workspace) -> Lesson:
     item, settings = space.item, script.in_rgb(space.settings)
     k = cache.suggestion(item, space.settings).k if isinstance(settings.k, str) else settings.k
@@ -108,6 +126,8 @@ def prepare(space: Workspace) -> Lesson:
         colors = [start.color for start in placed]
         frame = script.placing(stage, colors, spots, int(settings.k))
         return Lesson(space, settings, stage, {"": [frame]}, [])
+    if view == choices.WHY_NOT:
+        return Lesson(space, settings, stage, {"": _why_not(item, stage, settings)}, [])
     if view == choices.RACE:
         runs = {
             f"Random start, seed {settings.seed}": "random",

@@ -1,9 +1,12 @@
 """The ways to show a result as a picture."""
 
+import numpy as np
 from PIL import Image
 
 from kseg.output import render
 from kseg.segmentation.result import Result
+from kseg.segmentation.scene import Scene, cloud_of, in_cube
+from kseg.segmentation.settings import Settings
 from kseg.studies.experiments import partners_in
 
 COLORS, MAP, OUTLINES, EACH, REGIONS = (
@@ -30,3 +33,10 @@ def drawn(result: Result, view: str = COLORS, like: Result | None = None) -> byt
 
 def one_cluster(result: Result, index: int) -> bytes:
     return render.for_screen(render.masked(result.picture.pixels, result.labels == index))
+
+
+def false_color(scene: Scene, settings: Settings) -> bytes:
+    """For things: the learned features' three main directions as red, green and blue."""
+    colors = in_cube(cloud_of(scene.table, settings).points.values.T, settings)
+    pieces = scene.table.paint(scene.picture.pixels, np.arange(len(colors)))
+    return render.for_screen(render.painted(pieces, colors))

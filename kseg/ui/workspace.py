@@ -134,6 +134,13 @@ class Workspace:
         with self.receiving(name):
             self.choose(self._shelved(name, data))
 
+    def reread(self, **how: Any) -> None:
+        """Take other bands, or another plane, of the chosen upload."""
+        item = self.item._replace(**how)
+        with self.receiving(item.name):
+            cache.scene(item)
+            self.shelf.uploads[item.key] = item
+
     def upload_to_compare(self, name: str, data: bytes) -> None:
         """The first picture of one's own takes the place of a lone sample."""
         kept = self.in_comparison
@@ -167,7 +174,8 @@ class Workspace:
     def repeat_the_study(self) -> None:
         self.compare(list(dict.fromkeys([*self.in_comparison, *SAMPLES]))[:3])
         self.start_from(published.SETTINGS)
-        self[choices.COMPARED_METHODS] = choices.COMPARED_METHODS.default
+        for choice in (choices.COMPARED, choices.COMPARED_METHODS):
+            self[choice] = choice.default
 
     # Settings
 

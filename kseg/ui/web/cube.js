@@ -82,9 +82,13 @@ function drawCube(canvas, camera, data, frame, centers) {
       const isFaint = frame.methods?.length;
       disc(at, mark * (0.13 + size / 220), color + (isFaint ? "40" : ""), !isFaint && "#8889", 0.7);
     });
-  axes.forEach(([name, color, , , at]) => text(name, project(at), { color }));
-  text(0, project([-12, -12, -12]), { size: 0.7 });
-  text(255, project([262, -12, -18]), { size: 0.7 });
+  axes.forEach(([name, color, , , at], index) => {
+    text(data.areDirections ? ["1st", "2nd", "3rd"][index] : name, project(at), { color });
+  });
+  if (!data.areDirections) {
+    text(0, project([-12, -12, -12]), { size: 0.7 });
+    text(255, project([262, -12, -18]), { size: 0.7 });
+  }
   frame.methods?.forEach(({ color, centers: own }, index) => {
     own.forEach((center) => drawMark(tools, project(center), index, color, mark));
   });

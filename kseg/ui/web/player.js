@@ -114,6 +114,7 @@ class Player {
     frame.spots.forEach((spot, number) => place(add(lane.spots, "div", "spot", number + 1), spot));
     lane.picture.box.classList.toggle("marked", Boolean(probe) || !this.last);
     lane.panels.classList.toggle("probing", Boolean(probe));
+    lane.panels.classList.toggle("pair", this.data.isPair);
     lane.chart.hidden = Boolean(probe);
     lane.sums.hidden = !probe;
     if (probe) this.showSums(lane, probe, probe.sums[index][this.step]);
@@ -152,11 +153,12 @@ class Player {
     this.lanes.forEach((lane, index) => {
       const frames = this.data.lanes[index];
       const frame = frames[this.step];
+      const before = frames[this.step - 1];
       const centers = frame.centers.map((center, number) => {
-        const from = frames[this.step - 1]?.centers[number] ?? center;
+        const from = (!before?.own === !frame.own && before?.centers[number]) || center;
         return center.map((level, axis) => from[axis] + (level - from[axis]) * eased);
       });
-      drawCube(lane.cube, this.camera, this.data, frame, centers);
+      drawCube(lane.cube, this.camera, frame.own ?? this.data, frame, centers);
       drawChart(lane.chart, frame.chart);
     });
     if (done < 1) this.request = requestAnimationFrame(() => this.draw());

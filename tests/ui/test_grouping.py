@@ -1,0 +1,86 @@
+import io
+import threading
+
+import numpy as np
+import pytest
+import tifffile
+from test_pages import press, run, text, upload, visit
+
+import kseg
+from drawings import encoded, flag
+from kseg.features import weights
+from kseg.lesson import exercises, why_not
+from kseg.lesson.stage import Stage
+from kseg.segmentation.fitting import fit_scene
+from kseg.segmentation.scene import prepare
+from kseg.ui import weights as asking
+from kseg.ui.samples import ASSETS
+
+
+@pytest.fixture(autouse=True)
+def has_weights():
+    weights.located()
+
+
+@pytest.mark.parametrize("features", ["place", "things"])
+def test_the_grouping_follows_a_link_to_compare_and_tune(features):
+    expected = kseg.segment(kseg.load(ASSETS / "coffee.jpg"), 4, features=features).rmse
+    app = visit("compare", sample="coffee", k="4", features=features)
+    assert f"Kernel-subtractive k-means RMSE {expected:.2f}" in text(app)
+    run(app.switch_page("pages/tune.py"))
+    assert app.query_params["features"] in (features, [features])
+    assert "Suggested" in text(app)
+
+
+def test_compare_sets_the_three_side_by_side_against_ground_truth(photo):
+    truth = kseg.segment(photo, features="things").image
+    app = upload(visit("compare"), encoded(photo))
+    app.button_group(key="compare-of").set_value("Colour, place and things")
+    upload(run(app), encoded(truth), "truth.png", 1)
+    assert "best first: 1.00 for Things" in text(app)
+
+
+def test_the_dashboard_asks_before_it_fetches(monkeypatch):
+    fetched = []
+    monkeypatch.setattr(asking, "_is_sound", threading.Event())
+    monkeypatch.setattr(weights, "are_sound", lambda: bool(fetched))
+    monkeypatch.setattr(weights, "download", lambda: fetched.append(True))
+    app = visit("tune", features="things")
+    assert "88 MB" in text(app)
+    assert not fetched
+    assert "Suggested" in text(press(app, "Download 88 MB"))
+    assert fetched == [True]
+
+
+def test_bands_and_planes_can_be_chosen():
+    stack = np.random.default_rng(0).integers(0, 255, (2, 5, 30, 40), np.uint8)
+    tifffile.imwrite(file := io.BytesIO(), stack, imagej=True, metadata={"axes": "ZCYX"})
+    app = upload(visit("tune"), file.getvalue(), "stack.tif")
+    run(app.multiselect(key="bands").set_value([5, 2]))
+    run(app.number_input(key="plane").set_value(2))
+    expected = kseg.segment(kseg.load(file.getvalue(), bands=(5, 2), plane=2)).rmse
+    assert f"k-means RMSE {expected:.2f}" in text(run(app.switch_page("pages/compare.py")))
+
+
+@pytest.mark.parametrize("init", ["kernel-subtractive", "random"])
+def test_the_lesson_shuffles_for_real_and_replays_the_run_on_things(photo, init):
+    picture, settings = kseg.Picture(photo), kseg.Settings(k=4, init=init)
+    frames = list(why_not.by_color_and_place(Stage(picture, picture.table, None), settings))
+    assert np.array_equal(frames[1].centers, frames[3].centers)
+    assert frames[1].image != frames[3].image
+    scene = prepare(picture, things := settings.but(features="things"))
+    model = fit_scene(scene, things)
+    replay = list(why_not.ThingsReplay(scene, model).frames())
+    assert replay[-1].paths[model.order, 0] == pytest.approx(model.paths[:, 0])
+    assert replay[-1].centers[model.order] == pytest.approx(model.paths[:, -1], abs=2)
+
+
+def test_the_exercises_answers_are_worked_out_and_the_worksheet_keeps_text_as_text():
+    tasks = exercises.exercises(lambda **settings: kseg.segment(flag(), **settings), False)
+    assert "0.0" in tasks[0].answer
+    assert tasks[0].answer.endswith("joins (45, 75, 185).")
+    sheet = exercises.worksheet("<i>.png", encoded(flag()), tasks, ["<b>7", "", ""]).decode()
+    assert "&lt;i&gt;.png" in sheet
+    assert "&lt;b&gt;7" in sheet
+    assert sheet.count("<img") == 6
+    assert not any(task.answer in sheet for task in tasks)
