@@ -14,7 +14,7 @@ from kseg.segmentation.regions import JUDGES_FILE, Judge, merge_rounds
 from kseg.support.arrays import Array
 
 THRESHOLDS = (-0.6, -0.4, -0.2, 0.0, 0.2, 0.4, 0.6)
-HIDDEN, NETWORKS = 24, 3
+HIDDEN, NETWORKS = 24, 4
 
 
 def overlaps(ids: Array, truth: Array) -> Array:
@@ -95,14 +95,16 @@ def main() -> None:
     options = options.parse_args()
     cases = []
     for picture, truths in pictures(options):
-        ids, graph = first_graph(picture.pixels, None, options.features == "things")
-        cases.append((ids, graph, truths, [overlaps(ids, truth) for truth in truths]))
+        for way in (1, -1):  # and in a mirror
+            pixels, own = picture.pixels[:, ::way].copy(), [truth[:, ::way] for truth in truths]
+            ids, graph = first_graph(pixels, None, options.features == "things")
+            cases.append((ids, graph, own, [overlaps(ids, truth) for truth in own]))
     layers, merits = fitted(cases, options.features == "things"), {}
     for threshold in THRESHOLDS:
         judge = Judge(layers, threshold)
         scores = [
             kseg.agreement(list(merge_rounds(graph, judge))[-1].owner[ids], truths)
-            for ids, graph, truths, _ in cases
+            for ids, graph, truths, _ in cases[::2]
         ]
         pri, vi, covering = np.mean(scores, axis=0)
         merits[threshold] = pri + covering - vi / 4

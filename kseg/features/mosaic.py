@@ -1,6 +1,5 @@
 """Cutting a picture at working size into small connected pieces of one colour each."""
 
-from functools import lru_cache
 
 import numpy as np
 
@@ -33,24 +32,14 @@ def palette_labels(pixels: Array) -> Array:
     return table.paint(pixels, np.concatenate(nearest))
 
 
-@lru_cache(4)
-def _tiles(shape: tuple[int, ...], side: int) -> Array:
-    """H x W from 0 to 8, differing between tiles that touch. Uneven ones leave no staircases."""
-    from scipy.ndimage import distance_transform_edt
-
-    grid = np.indices([-(-length // side) for length in shape]).reshape(2, -1)
-    places = (grid + np.random.default_rng(0).uniform(0.1, 0.9, grid.shape)) * side
-    kinds = np.full(shape, -1, np.int16)
-    kinds[*np.minimum(places.astype(int).T, np.subtract(shape, 1)).T] = [3, 1] @ (grid % 3)
-    return kinds[*distance_transform_edt(kinds < 0, return_distances=False, return_indices=True)]
-
-
 def tiled(colors: Array, side: int) -> Array:
     """Labels that also differ from tile to tile, so that their pieces are small; -1 stays -1.
 
     Tiles cut the thin bridges along which one colour leaks from one thing into the next.
     """
-    return np.where(colors < 0, LEFT_OUT, colors + _tiles(colors.shape, side) * PALETTE)
+    rows, columns = np.ogrid[: len(colors), : colors.shape[1]]
+    tiles = rows // side % 2 * 2 + columns // side % 2
+    return np.where(colors < 0, LEFT_OUT, colors + tiles * PALETTE)
 
 
 def superpixels(pixels: Array) -> Array:

@@ -71,7 +71,7 @@ def _paper(picture: Picture) -> Array | None:
         return None
     return (
         found
-        if np.concatenate([found[0], found[-1], found[:, 0], found[:, -1]]).mean() > 0.95
+        if np.concatenate([found[0], found[-1], found[:, 0], found[:, -1]]).mean() > 0.99
         else None
     )
 
