@@ -1,6 +1,5 @@
 """Cutting a picture at working size into small connected pieces of one colour each."""
 
-
 import numpy as np
 
 from kseg.cluster.loop import refine

@@ -56,8 +56,9 @@ def test_bands_and_planes_can_be_chosen():
     stack = np.random.default_rng(0).integers(0, 255, (2, 5, 30, 40), np.uint8)
     tifffile.imwrite(file := io.BytesIO(), stack, imagej=True, metadata={"axes": "ZCYX"})
     app = upload(visit("tune"), file.getvalue(), "stack.tif")
-    run(app.multiselect(key="bands").set_value([5, 2]))
-    run(app.number_input(key="plane").set_value(2))
+    app.multiselect(key="bands").set_value([5, 2])
+    run(app).number_input(key="plane").set_value(2)
+    run(app)
     expected = kseg.segment(kseg.load(file.getvalue(), bands=(5, 2), plane=2)).rmse
     assert f"k-means RMSE {expected:.2f}" in text(run(app.switch_page("pages/compare.py")))
 

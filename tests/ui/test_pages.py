@@ -80,7 +80,7 @@ def test_moving_k_neither_decodes_nor_counts_but_eviction_loses_nothing(monkeypa
     for name in ("load", "prepare"):
         real = getattr(cache, name)
         monkeypatch.setattr(
-            cache, name, lambda *given, real=real: calls.append(real) or real(*given)
+            cache, name, lambda *given, real=real, **how: calls.append(real) or real(*given, **how)
         )
     app.select_slider("k").set_value(5)
     expected = f"{kseg.segment(blobs(0), k=5).rmse:.2f}"
