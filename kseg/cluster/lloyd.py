@@ -39,7 +39,7 @@ def move(points: Points, centers: Array) -> Array:
 
 
 def step(points: Points, clusters: Clusters, options: Options) -> Clusters:
-    return Clusters(move(points, clusters.centers))
+    return Clusters(move(points, clusters.centers).astype(float))
 
 
 def _contributions(centers: Array, block: Block) -> Array:

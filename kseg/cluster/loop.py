@@ -5,6 +5,7 @@ from typing import Literal
 
 import numpy as np
 
+from kseg.cluster import lloyd
 from kseg.cluster.cells import Cloud
 from kseg.cluster.methods import REFINEMENTS, Step
 from kseg.cluster.options import Options
@@ -61,5 +62,9 @@ def refine(cloud: Cloud, starts: Array, options: Options) -> Trace:
         settle(cloud.rough, method.leap, options.tolerance * ROUGH_TOLERANCE * _CREEP)
     rough_rounds = 0 if is_exact else len(states) - 1
     step, strictness = (method.leap, _CREEP) if method.leap else (method.step, 1)
-    stop = settle(cloud.points, step, options.tolerance * strictness)
+    # Means of many points need no more than single precision, which saves a third.
+    is_coarse = not is_exact and method.step is lloyd.step and options.tolerance >= 0.1
+    stop = settle(
+        cloud.points.single if is_coarse else cloud.points, step, options.tolerance * strictness
+    )
     return Trace(tuple(states), rough_rounds, stop)

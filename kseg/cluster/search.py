@@ -18,7 +18,9 @@ _HANDICAP = 0.0005
 
 def typeable(radii: Array) -> Array:
     """Three significant figures and at most four decimals, so the radii shown are those used."""
-    return np.array([round(float(f"{radius:.3g}"), 4) for radius in np.clip(radii, 0.001, 100)])
+    radii = np.clip(radii, 0.001, 100)
+    steps = 10.0 ** np.minimum(2 - np.floor(np.log10(radii)), 4)
+    return np.rint(radii * steps) / steps
 
 
 def radius_pairs(spread: float, k: int, ra: float | str, rb: float | str) -> tuple[Array, Array]:

@@ -19,7 +19,7 @@ LEFT_OUT = -1
 _ALL_COLORS = 1 << 24
 _SPAN = 1 << 17
 # Below this many pixels, sorting them beats clearing and scanning a count for every colour.
-_SORTED_BELOW = 2_500_000
+_SORTED_BELOW = 6_000_000
 
 
 class ColorTable:
@@ -128,7 +128,11 @@ def count_colors(pixels: Array, visible: Array | None = None) -> ColorTable:
 
 
 def _count_by_sorting(codes: Array) -> ColorTable:
-    codes.sort()
+    if len(codes) < 8 * _SPAN:
+        codes.sort()
+    else:  # Once the lower half comes first, two cores can sort a half each.
+        codes.partition(half := -(-len(codes) // 2))
+        map_spans(lambda part: codes[part].sort(), len(codes), half, are_long=True)
     is_edge = np.ones(len(codes) + 1, bool)
     np.not_equal(codes[1:], codes[:-1], out=is_edge[1:-1])
     edges = np.flatnonzero(is_edge)

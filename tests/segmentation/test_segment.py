@@ -57,7 +57,7 @@ def test_fewer_colours_than_k(refine, space, init):
     assert "only 3 colours" in result.notes[0]
 
 
-@pytest.mark.parametrize("side", [40, 1700])
+@pytest.mark.parametrize("side", [40, 1201, 2500])
 def test_both_ways_of_counting_are_exact(side):
     generator = np.random.default_rng(0)
     pixels, visible = (

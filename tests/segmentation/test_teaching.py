@@ -167,3 +167,11 @@ def test_the_command_line_teaches_goes_on_and_applies(tmp_path, monkeypatch, cap
     assert main(["segment", "b/leaf.png", "--model", "m.json", "--json"]) == 0
     shares = json.loads(capsys.readouterr().out)["classes"]
     assert shares == pytest.approx({"healthy": 0.92, "diseased": 0.08}, abs=0.005)
+
+
+def test_many_masks_give_each_class_its_true_share_even_where_classes_overlap():
+    generator = np.random.default_rng(0)
+    truths = [(generator.random((60, 60)) < 0.1).astype(int) for _ in range(11)]
+    pictures = [noisy(np.dstack([100 + 20 * truth] * 3), generator, 18) for truth in truths]
+    model = kseg.teach(zip(pictures[1:], truths[1:], strict=True), ["a", "b"], features="color")
+    assert kseg.apply(model, pictures[0]).shares[1] == pytest.approx(0.1, abs=0.025)

@@ -40,6 +40,10 @@ class Head(NamedTuple):
         map_spans(work, height, max(1, 8192 // width))
         return odds
 
+    def sharp_odds(self, sight: Sight, anchor: Array) -> Array:
+        odds = self.odds(sight, anchor)
+        return odds if sight.patches is None else _sharpened(odds)
+
 
 def _blend(new: int, old: int) -> Array:
     """New x old: linear interpolation."""
@@ -47,7 +51,7 @@ def _blend(new: int, old: int) -> Array:
     return np.maximum(1 - np.abs(places[:, None] - np.arange(old)), 0).astype(np.float32)
 
 
-def sharpened(odds: Array) -> Array:
+def _sharpened(odds: Array) -> Array:
     """Patches blur the odds: a strong spot grows a halo and a faint one fades. This undoes some."""
     from scipy.ndimage import uniform_filter
 

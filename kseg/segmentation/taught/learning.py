@@ -9,18 +9,25 @@ import numpy as np
 from kseg.features.learned import at_places
 from kseg.picture.picture import resample
 from kseg.segmentation.taught.example import Example
-from kseg.segmentation.taught.head import Head, likeliest, sharpened
+from kseg.segmentation.taught.head import Head, likeliest
 from kseg.segmentation.taught.model import GLANCE, Anchor, Seen
 from kseg.segmentation.taught.sight import COLOR_CUES, color_cues
 from kseg.support.arrays import Array, checkpoint
 
-_DIRECTIONS = 64
-_PATCH_WEIGHT = 0.06  # of a learned feature, against a colour cue
+
+class _Size(NamedTuple):
+    directions: int  # of the learned features
+    weight: float  # of a learned feature, against a colour cue
+    samples: int  # at most
+
+
+_LEAN, _RICH = _Size(64, 0.06, 60_000), _Size(160, 0.12, 180_000)
 _PAINTED_SAMPLES, _EVEN_SAMPLES = 300, 3000  # from a picture: for each class, and from all over
-_MOST_SAMPLES = 60_000
+_MANY_MASKS = 10
+_FREEDOMS = (0.005, 1.0)
 _GUESSING_SIDE = 512
 _VOTING_WIDTH = 0.021  # of the long side
-_TOO_FLAT = 0.02  # the share of a painted class that a linear head may get wrong
+_TOO_STIFF = 0.08  # the share of a painted class that a head may get wrong
 _HIDDEN = 32
 _NEVER = -1000.0  # the log odds of a class that nobody painted
 # Noise in a cue that hardly varies must not be blown up to look like a signal.
@@ -40,9 +47,12 @@ class Learner:
         self._k, self._generator = k, np.random.default_rng(0)
         self._marks = [example.marks for example in examples]
         self._sights = [example.sight(learns) for example in examples]
+        self._are_masks = [(marks >= 0).mean() > 0.9 for marks in self._marks]
+        self._is_rich = sum(self._are_masks) >= _MANY_MASKS
+        self._size = _RICH if self._is_rich else _LEAN
         grids = [sight.patches for sight in self._sights if sight.patches is not None]
         none: tuple[Array, Array] = np.empty((0, 0)), np.empty(0)
-        self._axes, self._offsets = _axes(grids) if grids else none
+        self._axes, self._offsets = _axes(grids, self._size) if grids else none
         self._grids = [grid.astype(np.float32) @ self._axes - self._offsets for grid in grids]
 
     def _samples(self, index: int, lab: Array, labels: Array, chosen: Array) -> Samples:
@@ -61,7 +71,7 @@ class Learner:
         marks = self._marks[index]
         count = min(
             max(_PAINTED_SAMPLES, 1000 // len(self._marks)),
-            _MOST_SAMPLES // 3 // self._k // len(self._marks) + 1,
+            self._size.samples // 3 // self._k // len(self._marks) + 1,
         )
         chosen = [self._some(np.flatnonzero(marks == label), count) for label in range(self._k)]
         return self._samples(index, self._sights[index].lab, marks, np.concatenate(chosen))
@@ -76,8 +86,7 @@ class Learner:
         sight = self._sights[index].thinned(_GUESSING_SIDE)
         labels = resample(self._marks[index], *sight.lab.shape[1:])
         if (unpainted := labels < 0).mean() > 0.1:
-            odds = head.odds(sight, anchor)
-            guess = likeliest(odds if sight.patches is None else sharpened(odds))
+            guess = likeliest(head.sharp_odds(sight, anchor))
             is_each = guess == np.arange(self._k)[:, None, None]
             size = max(1, round(_VOTING_WIDTH * max(guess.shape))) | 1
             votes = uniform_filter(is_each.astype(np.float32), size, axes=(1, 2))
@@ -87,20 +96,27 @@ class Learner:
                 if found.any() and (usual[found] == label).mean() < 0.6:
                     usual[is_each[label]] = label
             labels = np.where(unpainted, usual, labels)
-        count = min(_EVEN_SAMPLES, 2 * _MOST_SAMPLES // 3 // len(self._marks))
+        count = min(_EVEN_SAMPLES, 2 * self._size.samples // 3 // len(self._marks))
         return self._samples(
             index, sight.lab, labels, self._some(np.flatnonzero(labels >= 0), count)
         )
 
     def _fit(
-        self, samples: Sequence[Samples], anchors: Sequence[Array] | None, is_deep: bool = False
+        self,
+        samples: Sequence[Samples],
+        anchors: Sequence[Array] | None,
+        freedom: float | None = 1.0,
     ) -> tuple[Head, float]:
-        """A head, and the share of its own samples that it gets wrong, in the worst class."""
+        """A head, and the share of its own samples that it gets wrong, in the worst class.
+
+        `freedom` is a linear head's inverse penalty. With None, the head has a hidden layer.
+        """
         from sklearn.exceptions import ConvergenceWarning
         from sklearn.linear_model import LogisticRegression
         from sklearn.neural_network import MLPClassifier
 
         checkpoint.get()()
+        is_deep = freedom is None
         color = np.hstack(
             [
                 one.lab if anchors is None else color_cues(one.lab, anchors[index % len(anchors)])
@@ -129,7 +145,7 @@ class Learner:
                     (w.T, b) for w, b in zip(learner.coefs_, learner.intercepts_, strict=True)
                 ]
             else:
-                learner = LogisticRegression().fit(x, y)
+                learner = LogisticRegression(C=freedom).fit(x, y)
                 layers = [(learner.coef_, learner.intercept_)]
         is_wrong = learner.predict(x) != y
         error = max(is_wrong[y == label].mean() for label in learner.classes_)
@@ -168,34 +184,50 @@ class Learner:
         painted = [self._painted(index) for index in pictures]
         anchor = self._anchor(self._fit(painted, None)[0], ignored)
         colors = [anchor.in_sight(sight) for sight in self._sights]
-        head, error = self._fit(painted, colors)
-        # A flexible head learns the light of a few photos, so only where a flat one cannot fit.
-        has_masks = [(marks >= 0).mean() > 0.9 for marks in self._marks]
-        is_deep = error > _TOO_FLAT or sum(has_masks) >= 10
-        if is_deep and not all(has_masks):
-            head = self._fit(painted, colors, is_deep)[0]
+        # A flexible head learns the light of a few photos, so take the stiffest one that fits.
+        for freedom in (None,) if self._is_rich else (*_FREEDOMS, None):
+            head, error = self._fit(painted, colors, freedom)
+            if error <= _TOO_STIFF:
+                break
         # A mask shows how common each class is, so it needs few of these class-by-class samples.
         painted = [
             Samples(one.lab[:, ::8], one.learned[::8], one.labels[::8]) if is_mask else one
-            for one, is_mask in zip(painted, has_masks, strict=True)
+            for one, is_mask in zip(painted, self._are_masks, strict=True)
         ]
         everywhere = [self._everywhere(index, head, colors[index]) for index in pictures]
-        return self._fit(painted + everywhere, colors, is_deep)[0], anchor
+        head = self._fit(painted + everywhere, colors, freedom and 1.0)[0]
+        return self._unbiased(head, colors) if self._is_rich else head, anchor
+
+    def _unbiased(self, head: Head, anchors: Sequence[Array]) -> Head:
+        """With its odds shifted until it finds as much of each class as the masks have."""
+        odds, wanted = [], np.zeros(self._k)
+        for index in np.flatnonzero(self._are_masks)[:: 1 + sum(self._are_masks) // 50]:
+            sight = self._sights[index].thinned(_GUESSING_SIDE)
+            labels = resample(self._marks[index], *sight.lab.shape[1:])[::3, ::3]
+            odds.append(head.sharp_odds(sight, anchors[index])[:, ::3, ::3][:, labels >= 0])
+            wanted += np.bincount(labels[labels >= 0], minlength=self._k)
+        every, shift = np.hstack(odds), np.zeros((self._k, 1), np.float32)
+        for _ in range(10):
+            found = np.bincount(likeliest(every + shift), minlength=self._k)
+            shift[:, 0] += np.clip(2 * np.log((wanted + 1) / (found + 1)), -0.5, 0.5)
+        return head._replace(output=np.hstack([head.output[:, :-1], head.output[:, -1:] + shift]))
 
     def seen(self) -> Seen:
         each = [Seen.of(sight) for sight in self._sights]
         return Seen(*(_spread_out(np.vstack(rows), 96) for rows in zip(*each, strict=True)))
 
 
-def _axes(grids: Sequence[Array]) -> tuple[Array, Array]:
+def _axes(grids: Sequence[Array], size: _Size) -> tuple[Array, Array]:
     """Cues x directions, and the offsets that centre them."""
     from sklearn.utils.extmath import randomized_svd
 
     rows = np.vstack([grid.reshape(-1, grid.shape[2]) for grid in grids])
     rows = rows[:: 1 + len(rows) // 2000].astype(np.float32)
     mean, spread = rows.mean(axis=0), rows.std(axis=0) + 1e-3
-    directions = randomized_svd((rows - mean) / spread, _DIRECTIONS, n_iter=2, random_state=0)[2]
-    axes = directions.T * (_PATCH_WEIGHT / spread[:, None])
+    directions = randomized_svd((rows - mean) / spread, size.directions, n_iter=2, random_state=0)[
+        2
+    ]
+    axes = directions.T * (size.weight / spread[:, None])
     return axes.astype(np.float32), (mean @ axes).astype(np.float32)
 
 

@@ -15,7 +15,7 @@ from kseg.segmentation.model import UNLIKE, Document, Marked, Model, numbers
 from kseg.segmentation.scene import Scene
 from kseg.segmentation.settings import Settings
 from kseg.segmentation.taught.example import Example, Packed
-from kseg.segmentation.taught.head import Head, likeliest, sharpened
+from kseg.segmentation.taught.head import Head, likeliest
 from kseg.segmentation.taught.sight import (
     COLOR_CUES,
     PATCH_CUES,
@@ -94,8 +94,7 @@ class TaughtModel(Model):
 
     def odds(self, sight: Sight) -> Array:
         """k x H x W log odds."""
-        odds = self.head.odds(sight, self.anchor.in_sight(sight))
-        return odds if sight.patches is None else sharpened(odds)
+        return self.head.sharp_odds(sight, self.anchor.in_sight(sight))
 
     def mark(self, scene: Scene, kept: Array) -> Marked:
         inside = window(scene.picture, self.settings.crop)

@@ -52,4 +52,4 @@ def color_cues(lab: Array, anchor: Array) -> Array:
     def hue(color: Array) -> Array:
         return np.arctan2(color[1:2], np.abs(color[2:]) + 5)
 
-    return np.concatenate([lab, np.arcsinh((lab - anchor) / 6), hue(lab) - hue(anchor)])
+    return np.concatenate([lab, np.arcsinh((lab - anchor) / 2.5), hue(lab) - hue(anchor)])
