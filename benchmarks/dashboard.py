@@ -33,7 +33,7 @@ PAGES = {
     "Compare": "Scores",
     "Tune": "Suggested: k",
     "Step by step": "Place the starts",
-    "Batch": "Add your pictures",
+    "Measure": "Add your pictures",
     "Learn": "Paint it with",
     "Segment": "Shares and scores",
 }

@@ -1,6 +1,8 @@
 """A picture's learned features: a grid of patches, and their values at any place."""
 
 import hashlib
+from collections.abc import Callable
+from contextvars import ContextVar
 
 import numpy as np
 from PIL import Image
@@ -9,12 +11,14 @@ from kseg.cluster.points import squared_distances
 from kseg.color.spaces import to_lab
 from kseg.features import network
 from kseg.support.arrays import Array
-from kseg.support.memory import ByteCache
+from kseg.support.memory import ByteCache, Key
 
 PATCHES = 640
 _COLOR_REACH = 6  # in Lab
 # Keyed by the network's input, so each picture is run once, however it comes to be asked for.
 RECENT = ByteCache(48_000_000)
+# A caller with more pictures than that holds can give a larger cache's `get`.
+keeper: ContextVar[Callable[[Key, Callable[[], Array]], Array]] = ContextVar("keeper")
 
 
 def grid_of(height: int, width: int, count: int) -> tuple[int, int]:
@@ -23,13 +27,17 @@ def grid_of(height: int, width: int, count: int) -> tuple[int, int]:
     return rows, count // rows
 
 
-def patch_features(pixels: Array, count: int = PATCHES) -> Array:
-    """Kept layers x rows x columns x 384 float16, for a picture at working size."""
+def network_input(pixels: Array, count: int = PATCHES) -> Array:
     rows, columns = grid_of(len(pixels), pixels.shape[1], count)
     size = columns * network.PATCH, rows * network.PATCH
-    seen = np.asarray(Image.fromarray(pixels).resize(size, Image.Resampling.BICUBIC))
-    key = hashlib.sha256(seen.tobytes()).digest(), size
-    return RECENT.get(key, lambda: network.forward(seen).astype(np.float16))
+    return np.asarray(Image.fromarray(pixels).resize(size, Image.Resampling.BICUBIC))
+
+
+def patch_features(pixels: Array, count: int = PATCHES) -> Array:
+    """Kept layers x rows x columns x 384 float16, for a picture at working size."""
+    seen = network_input(pixels, count)
+    key = hashlib.sha256(seen.tobytes()).digest(), seen.shape
+    return keeper.get(RECENT.get)(key, lambda: network.forward(seen).astype(np.float16))
 
 
 def at_places(grid: Array, x: Array, y: Array) -> Array:

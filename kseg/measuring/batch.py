@@ -10,11 +10,11 @@ from typing import NamedTuple, TypeVar
 
 from kseg.measuring.edits import Edit
 from kseg.measuring.jobs import Job, Measured, Recipe, Sketch, measure_file, survey_file
-from kseg.measuring.shelf import Shelf
+from kseg.measuring.spool import Spool
 from kseg.measuring.workers import Threads, Workers
 from kseg.output import export
 from kseg.output.records import Row
-from kseg.picture.levels import Extent, shared_levels
+from kseg.picture.levels import Extent, Levels, shared_levels
 from kseg.picture.table import ColorTable
 from kseg.reading.decoding import Source, has_data
 from kseg.segmentation.fitting import fit_table
@@ -85,7 +85,7 @@ class Batch:
         plane: int = 1,
     ) -> None:
         self.items = items
-        self._cache = Shelf() if cache is None else cache
+        self._cache = Spool() if cache is None else cache
         if isinstance(workers, Executor):
             workers = Workers(workers, available_cores())
         self._workers = workers
@@ -168,15 +168,20 @@ class Batch:
             settings = settings.but(**painted_in(palette_of(table, wanted_k(table, settings))))
         return fit_table(table, settings, recipe.levels)
 
-    def with_levels(self, model: Model) -> Model:
-        """A model that has seen only 8-bit colour takes the range of this batch's other data."""
-        if model.levels or self._is_plain:
-            return model
-        recipe = replace(self._reading, settings=model.settings)
+    def data_levels(self, settings: Settings) -> Levels | None:
+        """The range that the pictures share, where they are not all plain 8-bit colour."""
+        if self._is_plain:
+            return None
+        recipe = replace(self._reading, settings=settings)
         numbers = [n for n, item in enumerate(self.items) if recipe.bands or _has_data(item.source)]
         found = [one for _, one in self._surveyed(recipe, numbers) if isinstance(one, Extent)]
         self._is_plain = not found
-        return replace(model, levels=shared_levels(found)) if found else model
+        return shared_levels(found)
+
+    def with_levels(self, model: Model) -> Model:
+        """A model that has seen only 8-bit colour takes the range of this batch's other data."""
+        levels = None if model.levels else self.data_levels(model.settings)
+        return replace(model, levels=levels) if levels else model
 
     def measure(
         self,

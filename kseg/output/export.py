@@ -106,12 +106,16 @@ def cutout_png(result: Result) -> bytes:
     return render.encode(image)
 
 
+def mask_endings(classes: Iterable[str]) -> list[str]:
+    return [_MASK.format(name) for name in unique(map(safe_name, classes))]
+
+
 def masks(result: Result) -> dict[str, bytes]:
     """An 8-bit PNG for each class: 255 where the class is, and 0 elsewhere."""
-    labels, names = class_labels(result), unique(map(safe_name, result.model.classes))
+    labels = class_labels(result)
     return {
-        _MASK.format(name): render.encode(Image.fromarray(np.equal(labels, index) * np.uint8(255)))
-        for index, name in enumerate(names)
+        ending: render.encode(Image.fromarray(np.equal(labels, index) * np.uint8(255)))
+        for index, ending in enumerate(mask_endings(result.model.classes))
     }
 
 

@@ -7,12 +7,13 @@ import numpy as np
 
 from kseg.color.spaces import to_bytes, to_hex
 from kseg.picture.picture import Picture
-from kseg.segmentation.model import Model
+from kseg.segmentation.model import UNLIKE, Model
 from kseg.segmentation.result import Result
 from kseg.segmentation.rules import Scale
 from kseg.shapes.cleaning import limited_pieces
 
 Row = dict[str, Any]
+UNLIKE_COLUMN = "unlike the model"
 
 
 def center_values(result: Result, own: list[int]) -> Row:
@@ -121,6 +122,7 @@ def picture_row(result: Result, shared_classes: bool, with_pieces: bool = False)
         "width": result.picture.size[0],
         "height": result.picture.size[1],
         "rmse": round(result.rmse, 4),
+        **({UNLIKE_COLUMN: UNLIKE in result.warnings} if shared_classes else {}),
         "notes": " ".join(result.notes),
     }
 

@@ -50,6 +50,10 @@ def _text(value: str) -> str:
     return html.escape(value, quote=False)
 
 
+def short(name: str) -> str:
+    return _text(name if len(name) < 30 else "…" + name[-28:])
+
+
 def method_style(method: str) -> tuple[str, str]:
     index = [*(GROUPINGS if method in GROUPINGS else METHODS), REGIONS].index(method)
     return _SERIES[index], _SYMBOLS[index % len(_SYMBOLS)]
@@ -317,9 +321,9 @@ def kernel_heat(
 
 
 def stacked_shares(
-    names: Sequence[str], series: Mapping[str, tuple[Sequence[float], Sequence[str]]]
+    names: Sequence[str], series: Mapping[str, tuple[Sequence[float], str]]
 ) -> go.Figure:
-    """A bar for each picture. `series` gives each class's percentages and colours."""
+    """A bar for each picture. `series` gives each class's percentages and colour."""
     traces = [
         {
             "type": "bar",
@@ -332,11 +336,11 @@ def stacked_shares(
             "textangle": 0,
             "textfont": {"size": 13},
             "hovertemplate": "%{x:.2f}%",
-            "marker": {"color": colors, "line": {"color": GREY, "width": 1}},
+            "marker": {"color": color, "line": {"color": GREY, "width": 1}},
         }
-        for name, (shares, colors) in series.items()
+        for name, (shares, color) in series.items()
     ]
-    ticks = [_text(name if len(name) < 30 else "…" + name[-28:]) for name in names]
+    ticks = list(map(short, names))
     yaxis = {
         "tickvals": list(range(len(names))),
         "ticktext": ticks,
@@ -365,3 +369,7 @@ def curves(x: Array, lines: Mapping[str, Array], x_title: str, y_title: str) -> 
         for i, (name, y) in enumerate(lines.items())
     ]
     return _figure(traces, x_title, y_title, height=260, yaxis={"rangemode": "tozero"})
+
+
+# For the charts of other folders.
+figure, text = _figure, _text

@@ -16,7 +16,7 @@ from typing import TypeVar, cast
 from kseg.cluster.choosing_k import Suggestion, suggest
 from kseg.features import learned
 from kseg.measuring.batch import Item
-from kseg.output import export, records, render
+from kseg.output import export, render
 from kseg.picture.picture import Picture
 from kseg.picture.selection import nothing_left
 from kseg.picture.table import ColorTable
@@ -179,13 +179,6 @@ def check_truth(item: Item, truth: Item) -> None:
             check_truth_size(person, (width, height))
             if person.max() < 0:
                 raise PictureError("The ground truth is fully transparent: it marks no pixel.")
-
-
-def class_pieces(item: Item, fitted: AnyModel) -> dict[str, records.Row]:
-    what = "pieces", fitted.digest, fitted.legend
-    return remembered(
-        item, what, lambda: at_full_size(item, fitted, lambda full: records.class_rows(full, True))
-    )
 
 
 def exported(item: Item, fitted: AnyModel, kind: str) -> bytes:

@@ -86,17 +86,26 @@ LESSON = _choice(
 )
 PRESENT = _switch("steps", "present", "Present")
 
-SHARED, CURRENT, SAVED, OWN = (
-    "Fitted on all the pictures",
-    "From the Segment page",
-    "From a saved model",
-    "Each picture on its own",
+PICTURES, CLASS_STEP, CHECK, DOWNLOAD = "1 Pictures", "2 Classes", "3 Check", "4 Download"
+STEP = _choice(
+    "measure",
+    "step",
+    "Steps",
+    {"pictures": PICTURES, "classes": CLASS_STEP, "check": CHECK, "download": DOWNLOAD},
 )
+PAINT, OBJECTS, SAVED = "Paint examples", "Count and size objects", "Use a saved model"
+SHARED, CURRENT, OWN = "All the pictures together", "The Segment page", "Each picture on its own"
 CLASSES = _choice(
-    "batch", "classes", "Classes", {"all": SHARED, "segment": CURRENT, "saved": SAVED, "own": OWN}
+    "measure",
+    "classes",
+    "Colours from",
+    {"paint": PAINT, "all": SHARED, "segment": CURRENT, "own": OWN}
+    | {"objects": OBJECTS, "saved": SAVED},
 )
-BATCH_PIECES = _switch("batch", "pieces", "Count the pieces")
-BATCH_TAB = _choice("batch", "tab", "Results", ["Contact sheet", "Chart", "Table"])
+PIECES = _switch("measure", "pieces", "Count the pieces of each class")
+SHEET, ONE, ACCURACY = "Contact sheet", "One picture", "Accuracy"
+TABLE, CHART, LIKENESS = "Table", "Chart", "Likeness"
+CHECK_VIEW = _choice("measure", "tab", "Results", [SHEET, ONE, ACCURACY, TABLE, CHART, LIKENESS])
 
 LEARN_TAB = _choice(
     "learn",

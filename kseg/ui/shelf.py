@@ -5,8 +5,7 @@ import os
 import re
 import secrets
 import threading
-from bisect import insort
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from weakref import WeakSet
@@ -15,6 +14,9 @@ from kseg.measuring.batch import Item
 from kseg.output.export import unique
 from kseg.segmentation.model import Model
 from kseg.support.errors import KsegError
+from kseg.ui.measure.intake import Awaited
+from kseg.ui.measure.plan import Plan
+from kseg.ui.measure.sizing import Sizing
 from kseg.ui.samples import ASSETS, SAMPLES
 
 SAMPLE_ITEMS = {
@@ -56,7 +58,13 @@ class Shelf:
     uploads: dict[str, Item] = field(default_factory=dict)  # the newest first
     truths: dict[str, Item] = field(default_factory=dict)  # by their pictures' keys
     batch: list[Item] = field(default_factory=list)
+    masks: list[Item] = field(default_factory=list)  # true ones, for the batch
+    awaited: Awaited = field(default_factory=Awaited)
+    intake_notes: list[str] = field(default_factory=list)  # on the latest files for the batch
+    plan: Plan = field(default_factory=Plan)
+    sample_plan: Plan = field(default_factory=Plan.for_the_leaves)
     saved_model: Model | None = None
+    saved_sizing: Sizing = field(default_factory=Sizing)
     size: int = 0  # of the files, in bytes
 
     @property
@@ -79,7 +87,9 @@ class Shelf:
                 )
             yield
             self.size = sum(
-                map(_size, [*self.uploads.values(), *self.truths.values(), *self.batch])
+                map(
+                    _size, [*self.uploads.values(), *self.truths.values(), *self.batch, *self.masks]
+                )
             )
 
     def add_picture(self, item: Item, in_use: Collection[str]) -> None:
@@ -100,19 +110,35 @@ class Shelf:
             self.truths.pop(key, None)
             self.truths |= {key: truth} if truth else {}
 
-    def add_to_batch(self, item: Item) -> None:
-        if len(self.batch) >= BATCH_FILES or sum(map(_size, [*self.batch, item])) > BATCH_BYTES:
+    def add_to_batch(self, pictures: Sequence[Item], masks: Sequence[Item] = ()) -> None:
+        """All or none. A mask takes the place of one with its name."""
+        batch = sorted([*self.batch, *pictures], key=_natural_order)
+        kept = list({item.name: item for item in (*self.masks, *masks)}.values())
+        size = sum(map(_size, [*batch, *kept]))
+        if max(len(batch), len(kept)) > BATCH_FILES or size > BATCH_BYTES:
             raise NoRoomError(
-                f"A batch holds up to {BATCH_FILES:,} files and {BATCH_BYTES // 10**9} GB. Save "
+                f"Measure holds up to {BATCH_FILES:,} files and {BATCH_BYTES // 10**9} GB. Save "
                 "the model and measure the rest with it, or use the command line."
             )
-        with self._changing(_size(item)):
-            insort(self.batch, item, key=_natural_order)
+        with self._changing(size - sum(map(_size, [*self.batch, *self.masks]))):
+            self.batch, self.masks = batch, kept
+
+    def remove_from_batch(self, item: Item) -> None:
+        with self._changing():
+            self.batch = [one for one in self.batch if (one.name, one.key) != (item.name, item.key)]
+            self.intake_notes = []
+
+    def clear_masks(self) -> None:
+        with self._changing():
+            self.masks = []
 
     def clear_batch(self) -> None:
+        """The classes stay, but the next pictures may be at another scale."""
         with self._changing():
-            self.batch = []
+            self.batch, self.masks, self.intake_notes = [], [], []
+            self.awaited, self.plan.sizing = Awaited(), Sizing()
 
     def clear(self) -> None:
+        self.clear_batch()
         with self._changing():
-            self.uploads, self.truths, self.batch, self.saved_model = {}, {}, [], None
+            self.uploads, self.truths, self.plan, self.saved_model = {}, {}, Plan(), None

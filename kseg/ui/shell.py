@@ -18,7 +18,7 @@ PAGES = {
     "compare": "Compare",
     "tune": "Tune",
     "steps": "Step by step",
-    "batch": "Batch",
+    "measure": "Measure",
     "learn": "Learn",
 }
 _is_framed = ContextVar("is_framed", default=False)
@@ -32,7 +32,13 @@ def page(name: str) -> Any:
 
 def run(script: str | None = None) -> None:
     """Frame and run the page that was navigated to, or else the given one."""
-    current = st.navigation([page(name) for name in PAGES], position="top")
+    moved = st.Page(APP_FOLDER / "pages" / "batch.py", title="Batch", visibility="hidden")
+    current = st.navigation([*map(page, PAGES), moved], position="top")
+    if (Path(script).stem if script else current.url_path) == "batch":
+        query = st.query_params.to_dict()
+        st.switch_page(
+            page("measure"), query_params=({"step": "check"} if "tab" in query else {}) | query
+        )
     navigated = next(name for name in PAGES if PAGES[name] == current.title)
     name, icon = Path(script).stem if script else navigated, str(ASSETS / "icon.png")
     st.set_page_config(f"{PAGES[name]} · kseg", icon, "wide")

@@ -202,18 +202,34 @@ def bound(
     return widget(label, key=key, on_change=lambda: adopt(st.session_state[key]), **options)
 
 
-def uploader(label: str, name: str, take: Callable[[str, bytes], object], **options: Any) -> None:
-    """Hands each file to `take` and empties itself. Any ending is taken: content tells."""
+def _uploader(
+    label: str, name: str, take: Callable[[list[tuple[str, bytes]]], object], **options: Any
+) -> None:
+    """Hands over the files and empties itself. Any ending is taken: content tells."""
     key = f"{name}-{st.session_state.get(name, 0)}"
 
     def arrived() -> None:
         given = st.session_state[key] or []
+        files = given if isinstance(given, list) else [given]
         st.session_state[name] = st.session_state.get(name, 0) + 1
-        for file in given if isinstance(given, list) else [given]:
-            take(file.name, file.getvalue())
+        take([(file.name, file.getvalue()) for file in files])
+        for file in files:
             internals.release_upload(file.file_id)
 
     st.file_uploader(label, key=key, on_change=arrived, **options)
+
+
+def uploader(label: str, name: str, take: Callable[[str, bytes], object], **options: Any) -> None:
+    """`take` gets each file's name and bytes."""
+    _uploader(label, name, lambda files: [take(*file) for file in files], **options)
+
+
+def many_uploader(
+    label: str, name: str, take: Callable[[list[tuple[str, bytes]]], object], folder: bool = False
+) -> None:
+    """`take` gets all the files at once."""
+    many = "directory" if folder else True
+    _uploader(label, name, take, accept_multiple_files=many, label_visibility="collapsed")
 
 
 def download(label: str, file_name: str, make: Callable[[], bytes], **options: Any) -> None:

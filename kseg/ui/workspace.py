@@ -5,36 +5,24 @@ from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
 from typing import Any, NamedTuple
 
-import numpy as np
-
 from kseg.measuring.batch import Item
 from kseg.picture.selection import Crop
-from kseg.segmentation.model import Model
 from kseg.segmentation.model_file import load_model
-from kseg.segmentation.result import AnyModel
 from kseg.segmentation.settings import DEFAULTS, Settings
 from kseg.segmentation.specs import Color
 from kseg.studies import published
-from kseg.support.arrays import Array
 from kseg.support.errors import KsegError
 from kseg.ui import cache, choices
 from kseg.ui.choices import Choice
+from kseg.ui.measure.intake import Sorted
+from kseg.ui.measure.sizing import Sizing
 from kseg.ui.samples import SAMPLES
 from kseg.ui.shelf import Shelf
 
 Point = tuple[float, float]  # fractions of a picture's width and height
 
 MOST_COMPARED = 8
-# Subjects that are not one picture.
-BATCH, SAVED_MODEL = "batch", "saved model"
-# After a change of settings, a cluster within this many levels of a named one keeps its name.
-_SAME_CLUSTER = 40
-
-
-class Described(NamedTuple):
-    centers: Array
-    names: tuple[str, ...]
-    ignored: tuple[int, ...]
+BATCH = "batch"  # the subject that is not one picture
 
 
 class Start(NamedTuple):
@@ -51,9 +39,6 @@ class Own:
     starts: tuple[Start, ...] = ()  # placed by hand
     are_starts_complete: bool = False
     probe: Point | None = None  # the pixel whose sums the lesson shows
-    scale: float | None = None
-    unit: str = "mm"
-    described: Described | None = None
 
 
 _OWN_SETTINGS = ("crop", "background")
@@ -154,17 +139,23 @@ class Workspace:
             cache.check_truth(self.shelf.pictures[key], truth)
             self.shelf.set_truth(key, truth)
 
-    def upload_to_batch(self, name: str, data: bytes) -> None:
-        """After one file that does not fit, the rest are refused without a message each."""
-        told = len(self.problems)
-        with self.receiving(f"{name}, and any files after it that do not fit"):
-            self.shelf.add_to_batch(self.shelf.item_for(name, data))
-        del self.problems[max(told, 1) :]
+    def upload_to_batch(self, files: Sequence[tuple[str, bytes]]) -> None:
+        shelf = self.shelf
+        sorted_out = Sorted.of([shelf.item_for(*file) for file in files], shelf.batch)
+        with self.receiving(f"None of the {len(files):,} was added"):
+            shelf.add_to_batch(sorted_out.pictures, sorted_out.masks)
+            shelf.intake_notes = sorted_out.notes
+            for name, data in files:
+                shelf.awaited.arrive(name, len(data))
+
+    def upload_masks(self, files: Sequence[tuple[str, bytes]]) -> None:
+        with self.receiving("The masks were not added"):
+            self.shelf.add_to_batch([], [self.shelf.item_for(*file) for file in files])
 
     def open_model(self, name: str, data: bytes) -> None:
         with self.receiving(name):
             self.shelf.saved_model = load_model(data)
-            self.owned.pop(SAVED_MODEL, None)
+            self.shelf.saved_sizing = Sizing.of(self.shelf.saved_model)
 
     def remove(self, key: str) -> None:
         self.shelf.remove_picture(key)
@@ -182,9 +173,8 @@ class Workspace:
     @property
     def subject(self) -> str:
         """What the page's controls are about."""
-        if self.page != "batch" or self[choices.CLASSES] == choices.CURRENT:
-            return self.chosen
-        return SAVED_MODEL if self[choices.CLASSES] == choices.SAVED else BATCH
+        is_batch = self.page == "measure" and self[choices.CLASSES] != choices.CURRENT
+        return BATCH if is_batch else self.chosen
 
     @property
     def _on_screen(self) -> list[str]:
@@ -229,40 +219,16 @@ class Workspace:
             self.shared = self.shared.but(k=k)
 
     def start_from(self, settings: Settings) -> None:
-        """Exactly these settings, for every picture on screen. Names and scales stay."""
+        """Exactly these settings, for every picture on screen."""
         self.shared = DEFAULTS
-        for subject in self._on_screen:
-            old = self.owned.get(subject, Own())
-            self.owned[subject] = Own(scale=old.scale, unit=old.unit, described=old.described)
+        self.owned |= dict.fromkeys(self._on_screen, Own())
         self.change(**{name: getattr(settings, name) for name in settings.changed()})
 
     @property
     def can_reset(self) -> bool:
         owned = (replace(self.owned.get(key, Own()), probe=None) for key in self._on_screen)
-        return self.shared != DEFAULTS or any(own.described or own != Own() for own in owned)
+        return self.shared != DEFAULTS or any(own != Own() for own in owned)
 
     def reset(self) -> None:
         self.shared = DEFAULTS
         self.owned |= dict.fromkeys(self._on_screen, Own())
-
-    # Names
-
-    def describe(self, model: AnyModel) -> AnyModel:
-        """The model with the subject's names, background marks and scale."""
-        names, ignored, own = (
-            list(model.legend.names) or [""] * model.k,
-            set(model.ignored),
-            self.own,
-        )
-        if known := own.described:
-            for index, center in enumerate(model.centers):
-                distances = np.linalg.norm(known.centers - center, axis=1)
-                if distances[twin := distances.argmin()] < _SAME_CLUSTER:
-                    names[index] = known.names[twin]
-                    (ignored.add if twin in known.ignored else ignored.discard)(index)
-        if len(ignored) == model.k:
-            ignored.clear()
-        return model.described(names, ignored, *((own.scale, own.unit) if own.scale else ()))
-
-    def remember(self, model: Model) -> None:
-        self.keep(described=Described(model.centers, model.legend.names, model.ignored))

@@ -17,7 +17,7 @@ VIEWS = {
     "learn": choices.LEARN_TAB,
     "segment": choices.VIEW,
     "steps": choices.LESSON,
-    "batch": choices.BATCH_TAB,
+    "measure": choices.STEP,
 }
 
 

@@ -33,7 +33,7 @@ def test_what_belongs_to_a_picture_stays_with_it_until_a_reset():
     assert (space.settings, space.own) == (kseg.Settings(k=2, ra=1), Own())
     space.choose("fig")
     assert (space.settings, space.own.scale) == (before, 12)
-    space.page = "batch"
+    space.page = "measure"
     assert space.settings == kseg.Settings(k=2, ra=1)
     space.page = "segment"
     space.reset()

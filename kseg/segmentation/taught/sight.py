@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from kseg.color.spaces import to_lab
-from kseg.features.learned import patch_features
+from kseg.features.learned import network_input, patch_features
 from kseg.features.network import WIDTH
 from kseg.support.arrays import Array, map_spans
 
@@ -34,6 +34,11 @@ def lab_planes(pixels: Array) -> Array:
 
     map_spans(convert, len(flat), 1 << 13)
     return lab.reshape(3, *pixels.shape[:2])
+
+
+def network_view(pixels: Array) -> Array:
+    """A smaller picture with the same patch cues."""
+    return network_input(pixels, _PATCHES)
 
 
 def patch_cues(pixels: Array) -> Array:

@@ -16,7 +16,7 @@ T = TypeVar("T")
 _MOST_BYTES = 4_000_000_000
 
 
-class Shelf:
+class Spool:
     """Used like a ByteCache, by one thread. When it is full it keeps what it has."""
 
     def __init__(self) -> None:

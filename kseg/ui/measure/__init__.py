@@ -1,0 +1,1 @@
+"""The Measure page: pictures, classes, check, download."""

@@ -1,0 +1,158 @@
+"""What every step of Measure works from: the pictures, the plan, and the method they add up to."""
+
+from collections.abc import Hashable
+from dataclasses import replace
+from functools import cached_property
+from itertools import count
+
+import numpy as np
+import streamlit as st
+
+from kseg.measuring.batch import Item
+from kseg.segmentation.model import Model
+from kseg.segmentation.result import segment
+from kseg.segmentation.settings import DEFAULTS, Settings
+from kseg.support.errors import KsegError
+from kseg.ui import cache, choices, weights, widgets
+from kseg.ui.measure import survey
+from kseg.ui.measure.album import Album
+from kseg.ui.measure.plan import LEAVES
+from kseg.ui.measure.survey import Card, Method
+from kseg.ui.measure.teacher import Teacher
+from kseg.ui.workspace import Workspace
+
+
+class NotYetError(KsegError):
+    """An earlier step is not done."""
+
+
+class Bench:
+    def __init__(self, space: Workspace) -> None:
+        shelf = space.shelf
+        self.space, self.source = space, space[choices.CLASSES]
+        self.is_sample = not shelf.batch
+        self.plan = shelf.sample_plan if self.is_sample else shelf.plan
+        self.sizing = shelf.saved_sizing if self.source == choices.SAVED else self.plan.sizing
+        edits = self.plan.edits
+        items = [one._replace(edits=edits.get(one.key, ())) for one in shelf.batch or LEAVES]
+        self.album = Album(items, "leaves" if self.is_sample else shelf.owner)
+
+    @property
+    def item(self) -> Item:
+        """The picture that is being painted or looked at."""
+        readable, title = self.album.readable, self.space.jottings.get("measured")
+        if not readable:
+            raise NotYetError("None of these files can be read as a picture.")
+        return next((item for item in readable if item.name == title), readable[0])
+
+    def turn_to(self, title: str) -> None:
+        self.space.jottings["measured"] = title
+
+    def go_to(self, step: str, view: str | None = None) -> None:
+        self.space[choices.STEP] = step
+        if view:
+            self.space[choices.CHECK_VIEW] = view
+
+    def enlarge(self, title: str) -> None:
+        self.turn_to(title)
+        self.go_to(choices.CHECK, choices.ONE)
+
+    def lead_on(self, step: str) -> None:
+        label = f"Next: {step.split()[-1].lower()}"
+        st.button(label, on_click=self.go_to, args=(step,), type="primary")
+
+    @property
+    def learns(self) -> bool:
+        """The sample opens on a result even without the network."""
+        return not self.plan.is_color_only and (not self.is_sample or weights.are_here())
+
+    @cached_property
+    def teacher(self) -> Teacher:
+        return Teacher(self.album, self.plan, self.space.settings, self.learns)
+
+    @property
+    def counts_objects(self) -> bool:
+        return self.sizing.counts_objects or not self.has_classes
+
+    @property
+    def has_classes(self) -> bool:
+        saved = self.space.shelf.saved_model
+        if self.source == choices.SAVED and saved:
+            return not (saved.k == 1 and saved.legend.objects)
+        return self.source != choices.OBJECTS
+
+    def _fitted(self, settings: Settings) -> Model:
+        done, album = count(1), self.album
+        with widgets.progress("Reading the pictures…") as report:
+            return album.remembered(
+                ("model", settings),
+                lambda: album.batch().fit(settings, lambda: report(next(done) / len(album.items))),
+            )
+
+    @cached_property
+    def model(self) -> Model | None:
+        """Without its scale and rules. None if each picture is fitted on its own."""
+        space, source = self.space, self.source
+        _ = self.item  # There must be one.
+        if source == choices.SAVED:
+            if not (model := space.shelf.saved_model):
+                raise NotYetError("Open a saved model first.")
+            _require_weights(model.needs_weights)
+        elif source == choices.PAINT:
+            _require_weights(self.learns)
+            with st.container(), st.spinner("Learning from the strokes…"):
+                model = self.teacher.model
+            if not model:
+                raise NotYetError("Paint at least two classes first, or choose another way.")
+        elif source == choices.OBJECTS:
+            model = _one_class(space.settings)
+        else:
+            _require_weights(space.settings.features == "things")
+            if source == choices.OWN:
+                return None
+            is_shared = source == choices.SHARED
+            model = self.plan.described(
+                self._fitted(space.settings)
+                if is_shared
+                else cache.model(space.item, space.settings)
+            )
+        return (
+            model
+            if model.levels or not self.album.levels
+            else replace(model, levels=self.album.levels)
+        )
+
+    @cached_property
+    def method(self) -> Method:
+        counts, with_pieces = self.counts_objects, self.space[choices.PIECES] and self.has_classes
+        if self.model:
+            model = self.sizing.applied(self.model, counts)
+            return Method(model, model.legend.objects, with_pieces, self.has_classes)
+        rules = replace(self.sizing.in_force, of_class=None)
+        return Method(self.space.settings, rules if counts else None, with_pieces)
+
+    @property
+    def key(self) -> tuple[Hashable, ...]:
+        """Differs whenever the results could."""
+        return self.album.key, self.method.key, tuple(item.edits for item in self.album.items)
+
+    @cached_property
+    def cards(self) -> dict[str, Card]:
+        method, text = self.method, f"Measuring {len(self.album.items):,} pictures…"
+        with widgets.progress(text) as report:
+            return survey.cards(self.album, method, report)
+
+
+def _require_weights(are_needed: bool) -> None:
+    if are_needed and not weights.ready():
+        raise NotYetError("Download the network first, or use colour alone under Classes.")
+
+
+def _one_class(settings: Settings) -> Model:
+    """Whatever is not background, of any colour."""
+    kept = {"background": settings.background or "auto", "reach": settings.reach}
+    model = segment(np.full((1, 1, 3), 128, np.uint8), k=1).model
+    model = replace(
+        model, settings=DEFAULTS.but(k=1, crop=settings.crop, **kept), spreads=np.array([500.0])
+    )
+    return model.described(["objects"])

@@ -1,0 +1,332 @@
+"""One picture, enlarged: its classes, its numbered objects, and its scale."""
+
+from contextlib import suppress
+from dataclasses import replace
+from functools import partial
+from typing import Any
+
+import numpy as np
+import streamlit as st
+
+from kseg.measuring.batch import Item
+from kseg.measuring.edits import Edit, checked_edits
+from kseg.measuring.objects import Objects, objects
+from kseg.output import render
+from kseg.output.records import Row, scale_of
+from kseg.segmentation.fitting import fit_scene
+from kseg.segmentation.result import Result, label
+from kseg.segmentation.rules import Point, Rules, Scale
+from kseg.segmentation.scene import prepare
+from kseg.support.errors import PictureError
+from kseg.ui import cache, choices, widgets
+from kseg.ui.measure import parts, plots, rows, sizing
+from kseg.ui.measure.album import ENLARGED, working
+from kseg.ui.measure.bench import Bench
+from kseg.ui.measure.intake import counted
+from kseg.ui.measure.strokes import points_of
+from kseg.ui.measure.survey import Method, classless
+from kseg.ui.measure.tints import veil
+from kseg.ui.widgets import bound
+
+_UNITS = "µm", "mm", "cm", "m", "in"
+_WHOLE = "Whole things"
+_EDITING = (
+    parts.Tool("choose", "Select", "point", "Click an object to find its row."),
+    parts.Tool("drop", "Drop", "point", "Click an object that should not count."),
+    parts.Tool("join", "Join", "line", "Click two objects that are one."),
+    parts.Tool("cut", "Cut", "line", "Draw a line across an object that is two."),
+)
+_SCALING = {
+    sizing.KNOWN_AREA: parts.Tool(
+        "reference", "Reference", "point", "Click the object of known area."
+    ),
+    sizing.KNOWN_LENGTH: parts.Tool("ruler", "Ruler", "line", "Click the two points."),
+}
+
+
+def _result(item: Item, method: Method) -> Result:
+    """At full size."""
+    model = method.model
+
+    def compute() -> Result:
+        with cache.whole(item) as picture:
+            if model:
+                found = label(model, prepare(picture.at(model.levels), model.settings))
+            else:
+                scene = prepare(picture, method.settings)
+                found = label(fit_scene(scene, method.settings), scene)
+            return replace(found, picture=replace(found.picture), scoring=found.tally)
+
+    found = cache.remembered(item, ("whole result", model.digest if model else method.how), compute)
+    return replace(found, model=model) if model else found
+
+
+def _objects(item: Item, method: Method, rules: Rules) -> Objects:
+    finding = Rules(rules.of_class, rules.split, rules.smallest)
+    result = _result(item, method)
+    found = cache.remembered(
+        item,
+        ("objects", result.model.digest, result.model.names, finding),
+        lambda: objects(replace(result, model=result.model.described(objects=finding)), finding),
+    )
+    return found.changed(
+        item.edits, drop_edge=rules.drop_edge, reference=rules.reference, scale=rules.scale
+    )
+
+
+def _choose(bench: Bench, item: Item, ids: list[int]) -> None:
+    bench.space.jottings["objects"] = item.key, item.edits, ids
+
+
+def _chosen(bench: Bench, item: Item) -> list[int]:
+    """An edit numbers the objects afresh."""
+    key, edits, ids = bench.space.jottings.get("objects", ("", (), []))
+    return ids if (key, edits) == (item.key, item.edits) else []
+
+
+def _point_out(bench: Bench, found: Objects, item: Item, point: Point) -> None:
+    """Where the reference was not recognised, a click is for that picture alone."""
+    try:
+        described = found.reference_at(point, 1)
+    except ValueError as problem:
+        bench.space.problems.append(str(problem))
+        return
+    if bench.sizing.way == sizing.KNOWN_AREA and (found.reference or not found.rules.reference):
+        bench.plan.forget_references()
+        bench.sizing.change(reference=described)
+    bench.plan.edit(item.key, Edit("reference", (point,)))
+
+
+def _acted(
+    bench: Bench, item: Item, size: tuple[int, int], found: Objects | None, act: parts.Act
+) -> None:
+    if act["picture"] != item.key:
+        return
+    if (tool := act["tool"]) == "undo":
+        bench.plan.undo_edit(item.key)
+        return
+    points = points_of(act["points"])
+    if tool == "ruler":
+        with suppress(ValueError):
+            Scale.between(points[0], points[1], size, 1)  # They may be one point.
+            bench.sizing.ruler = points[0], points[1], size
+    elif found and tool == "choose":
+        _choose(bench, item, list(filter(None, [found.id_at(points[0])])))
+    elif found and tool == "reference":
+        _point_out(bench, found, item, points[0])
+    else:
+        bench.plan.edit(item.key, *checked_edits([Edit(tool, points)]))
+
+
+def _scale_fields(bench: Bench) -> None:
+    own = bench.sizing
+
+    def choose(way: str) -> None:
+        own.choose_way(way)
+        bench.plan.forget_references()
+
+    bound(
+        st.selectbox,
+        "Scale",
+        "scale-way",
+        own.way,
+        choose,
+        options=[*([sizing.OF_MODEL] if own.opened else []), *sizing.WAYS],
+        format_func=lambda way: f"Scale: {way[0].lower()}{way[1:]}",
+        label_visibility="collapsed",
+        filter_mode=None,
+        width=300,
+    )
+    asked = {
+        sizing.KNOWN_AREA: "Its area",
+        sizing.KNOWN_LENGTH: "Their distance",
+        sizing.DPI: "dpi",
+        sizing.PIXELS: "Pixels",
+    }.get(own.way)
+    if not asked:
+        return
+    bare: dict[str, Any] = {"label_visibility": "collapsed"}
+    keep = partial(setattr, own, "amount")
+    bound(st.text_input, asked, "scale", own.amount, keep, placeholder=asked, width=130, **bare)
+    if own.way != sizing.DPI:
+        form = {sizing.KNOWN_AREA: "{}²", sizing.PIXELS: "per {}"}.get(own.way, "{}")
+        bound(
+            st.selectbox,
+            "Unit",
+            f"unit {own.way}",
+            own.unit,
+            partial(setattr, own, "unit"),
+            options=_UNITS,
+            format_func=form.format,
+            filter_mode=None,
+            width=110,
+            **bare,
+        )
+
+
+def _rule_fields(bench: Bench) -> None:
+    own, rules, model = bench.sizing, bench.sizing.rules, bench.model
+    with st.popover("Options", icon=":material/tune:"):
+        if bench.has_classes and model:
+            kinds = {_WHOLE: None} | {f"Patches of {name}": name for name in model.classes}
+            bound(
+                st.selectbox,
+                "The objects are",
+                "of-class",
+                next((title for title, name in kinds.items() if name == rules.of_class), _WHOLE),
+                lambda title: own.change(of_class=kinds[title]),
+                options=list(kinds),
+                filter_mode=None,
+            )
+        for name, title in (
+            ("split", "Split things that touch"),
+            ("drop_edge", "Leave out what the picture's edge cuts"),
+        ):
+            adopt = partial(lambda name, is_on: own.change(**{name: is_on}), name)
+            bound(st.toggle, title, name, getattr(rules, name), adopt)
+        bound(
+            st.number_input,
+            "Smallest object (pixels)",
+            "smallest",
+            None if rules.smallest is None else round(rules.smallest),
+            lambda least: own.change(smallest=least),
+            value=None,
+            min_value=0,
+            max_value=10**9,
+            placeholder="Automatic",
+        )
+        if bench.source == choices.OBJECTS:
+            rows.picture_settings(bench)
+
+
+def _scale_note(bench: Bench, scale: Scale | None) -> str:
+    own = bench.sizing
+    has_pointed = own.rules.reference if own.way == sizing.KNOWN_AREA else own.ruler
+    if own.way in _SCALING and not has_pointed:
+        return _SCALING[own.way].hint
+    if own.way not in (sizing.NO_SCALE, sizing.OF_MODEL) and not own.number:
+        return own.problem or "Type the number above."
+    if own.in_force.reference and not scale:
+        return "The reference was not found here. If it is in view, click it with Reference."
+    return f"Scale: {scale}." if scale else "No scale, so sizes are in pixels."
+
+
+def _columns(row: Row) -> list[str]:
+    """The real sizes where there are some, and the classes' shares."""
+    sizes = [
+        next((name for name in row if name.startswith(f"{plain} (")), plain)
+        for plain in ("area", "length", "width", "perimeter")
+    ]
+    shares = [name for name in row if ": " in name]
+    extras = [name for name in ("on object", "roundness", "clump", "edge") if name in row]
+    return ["id", sizes[0], *shares, *sizes[1:], *extras]
+
+
+def _object_numbers(bench: Bench, item: Item, found: Objects) -> None:
+    table = (
+        found.rows if bench.has_classes and not found.whole else list(map(classless, found.rows))
+    )
+    columns, chosen = _columns(table[0]), _chosen(bench, item)
+    titles = [
+        f"{n} (pixels)" if n in ("area", "length", "width", "perimeter") else n for n in columns
+    ]
+    sizes = np.array([row[columns[1]] for row in table], float)
+
+    def choose_bar(middle: float, _: float) -> None:
+        edges = plots.bins_of(sizes)[1:-1]
+        is_in = np.digitize(sizes, edges) == np.digitize(middle, edges)
+        _choose(bench, item, (np.flatnonzero(is_in) + 1).tolist())
+
+    parts.table(
+        "objects",
+        titles,
+        [[row[name] for name in columns] for row in table],
+        lambda act: _choose(bench, item, [act["row"]]),
+        chosen,
+        height=260,
+    )
+    is_chosen = np.isin(np.arange(len(sizes)) + 1, chosen)
+    figure = plots.histogram(sizes, is_chosen, titles[1].capitalize())
+    widgets.chart(figure, "sizes", "How many objects have each size", choose_bar)
+
+
+def _picture(bench: Bench, item: Item, result: Result, found: Objects | None) -> None:
+    own, size = bench.sizing, result.picture.size
+    tools = list(_EDITING) if found else []
+    wanted = _SCALING.get(sizing.KNOWN_AREA if own.rules.reference else own.way)
+    if wanted and (found or wanted.name == "ruler"):
+        tools.append(wanted)
+    photo = working(item, result.picture.levels).photo
+    if found:
+        side = int(np.clip(60 * len(found) ** 0.5, 1100, 2800))
+        photo = render.for_screen(found.overlay(side, _chosen(bench, item)))
+    small = result.reduced(ENLARGED)
+    parts.viewer(
+        "closeup",
+        item.key,
+        photo,
+        partial(_acted, bench, item, size, found),
+        tools,
+        render.encode(veil(small.labels, result.model)) if bench.has_classes else None,
+        wanted=wanted.name if wanted and own.way in _SCALING else "choose",
+        line=own.ruler and own.ruler[:2],
+        **({"can_undo": bool(item.edits)} if found else {}),
+    )
+
+
+def show(bench: Bench) -> None:
+    item, method = bench.item, bench.method
+    with st.container(horizontal=True, vertical_alignment="center"):
+        rows.picture_chooser(bench)
+        if bench.has_classes:
+            is_needed = bench.sizing.way == sizing.KNOWN_AREA or bool(bench.sizing.rules.reference)
+            keep = partial(setattr, bench.sizing, "counts_objects")
+            help = "Numbers each leaf, seed or lesion, and gives it a row in the spreadsheet."
+            bound(
+                st.toggle,
+                "Objects",
+                "counts",
+                bench.counts_objects,
+                keep,
+                help=help,
+                disabled=is_needed,
+            )
+        if method.model or method.objects:
+            _scale_fields(bench)
+        if method.objects:
+            _rule_fields(bench)
+    found = None
+    with st.container(), st.spinner("Measuring…"):
+        try:
+            result = _result(item, method)
+            if method.objects:
+                found = _objects(item, method, method.objects)
+                result = found.counted(result)
+        except PictureError as problem:
+            st.warning(widgets.plain(str(problem)))
+            if not found:
+                return
+    left, right = st.columns([62, 38] if found else [75, 25], gap="medium")
+    with left:
+        _picture(bench, item, result, found)
+    with right:
+        scale = found.scale if found else scale_of(result.picture, result.model)
+        if scale and not found and (typed := bench.sizing.in_force.scale) and method.model:
+            scale = typed
+        count = f"**{counted(len(found), 'object')}.** " if found else ""
+        st.markdown(count + widgets.plain(_scale_note(bench, scale)))
+        with st.container():
+            if bench.has_classes:
+                shares = {name: 100 * share for name, share in result.class_shares.items()}
+                parts.key_line(parts.share_lines(shares))
+            if result.notes:
+                widgets.note(" ".join(result.notes))
+        if found and len(found):
+            _object_numbers(bench, item, found)
+        elif bench.source == choices.PAINT:
+            st.button(
+                "Paint this picture",
+                on_click=bench.go_to,
+                args=(choices.CLASS_STEP,),
+                icon=":material/brush:",
+            )

@@ -1,0 +1,101 @@
+"""Taking in files: what is new, what was passed over, and what never arrived."""
+
+from collections.abc import Iterable, Sequence
+from contextlib import suppress
+from dataclasses import dataclass, field
+from pathlib import PurePosixPath
+
+from kseg.measuring.batch import Item, is_clutter
+from kseg.reading.masks import is_mask, paired
+from kseg.support.errors import PictureError
+
+Mark = tuple[str, int]  # a file's own name and its size, which browser and server both know
+
+
+def listed(names: Sequence[str], most: int = 5) -> str:
+    more = f" and {len(names) - most:,} more" * (len(names) > most)
+    return ", ".join(names[:most]) + more
+
+
+def counted(count: int, what: str) -> str:
+    return f"{count:,} {what}{'s' * (count != 1)}"
+
+
+def _own_name(name: str) -> str:
+    return PurePosixPath(name).name
+
+
+@dataclass
+class Awaited:
+    """The browser announces files as they are chosen, so those that never come can be named."""
+
+    _chosen: dict[Mark, list[str]] = field(default_factory=dict)
+    _arrived: dict[Mark, set[str]] = field(default_factory=dict)
+
+    def announce(self, files: Iterable[tuple[str, int]]) -> None:
+        alike: dict[Mark, list[str]] = {}
+        for name, size in files:
+            alike.setdefault((_own_name(name), size), []).append(name)
+        for mark, names in alike.items():
+            self._chosen[mark] = max(self._chosen.get(mark, []), names, key=len)
+
+    def arrive(self, name: str, size: int) -> None:
+        self._arrived.setdefault((_own_name(name), size), set()).add(name)
+
+    def dismiss(self) -> None:
+        self._chosen = {}
+
+    @property
+    def missing(self) -> list[str]:
+        missing = []
+        for mark, names in self._chosen.items():
+            here = self._arrived.get(mark, set())
+            absent = [name for name in names if name not in here]
+            missing += absent[: max(0, len(names) - len(here))]
+        return [name for name in missing if not is_clutter(name)]
+
+
+@dataclass
+class Sorted:
+    """A delivery of files, by what becomes of each."""
+
+    pictures: list[Item] = field(default_factory=list)
+    masks: list[Item] = field(default_factory=list)
+    repeats: list[str] = field(default_factory=list)
+    clutter: list[str] = field(default_factory=list)
+
+    @classmethod
+    def of(cls, files: Sequence[Item], held: Sequence[Item]) -> "Sorted":
+        """A file is a repeat if it is held under its name, with or without its folder."""
+        pairs: dict[str, str] = {}
+        with suppress(PictureError):  # With no telling whose they are, they stay pictures.
+            pairs = paired(
+                [item.name for item in (*held, *files) if not is_mask(item.name)],
+                {item.name for item in files if is_mask(item.name)},
+            )
+        masks, result = set(pairs.values()), cls()
+        whole = {(item.name, item.key) for item in held}
+        short = {(_own_name(name), key) for name, key in whole}
+        for item in files:
+            name, key, own = item.name, item.key, _own_name(item.name)
+            if is_clutter(name):
+                result.clutter.append(name)
+            elif {(name, key), (own, key)} & whole or (name, key) in short:
+                result.repeats.append(name)
+            else:
+                (result.masks if name in masks else result.pictures).append(item)
+                whole.add((name, key))
+        return result
+
+    @property
+    def notes(self) -> list[str]:
+        told = {
+            "Skipped, as not pictures": self.clutter,
+            "Here already, so not added again": self.repeats,
+            "Kept as true masks, for Check > Accuracy": [item.name for item in self.masks],
+        }
+        return [
+            f"{why} ({counted(len(names), 'file')}): {listed(names)}."
+            for why, names in told.items()
+            if names
+        ]

@@ -1,0 +1,181 @@
+"""Teaching classes with a brush."""
+
+from collections.abc import Callable
+from functools import partial
+
+import numpy as np
+import streamlit as st
+
+from kseg.output import render
+from kseg.support.arrays import Array
+from kseg.support.errors import PictureError
+from kseg.ui import weights, widgets
+from kseg.ui.measure import parts, rows
+from kseg.ui.measure.album import working
+from kseg.ui.measure.bench import Bench
+from kseg.ui.measure.intake import counted, listed
+from kseg.ui.measure.plan import MOST_CLASSES, Class, Plan
+from kseg.ui.measure.strokes import ERASER, Stroke
+from kseg.ui.measure.tints import tints_for, veil
+from kseg.ui.widgets import bound
+
+_ENOUGH = 6
+
+
+def _tints(plan: Plan) -> list[str]:
+    return tints_for([None if one.is_background else one.title for one in plan.classes])
+
+
+def _acted(bench: Bench, act: parts.Act) -> None:
+    if act["picture"] not in {item.key for item in bench.album.items}:
+        return
+    if act["tool"] == "undo":
+        bench.plan.undo(act["picture"])
+    else:
+        bench.plan.paint(act["picture"], Stroke.of(act["tool"], act["width"], act["points"]))
+
+
+def _class_editor(plan: Plan) -> None:
+    def change(id: int, how: Callable[[Class], Class]) -> None:
+        for one in plan.classes:
+            plan.put_class(how(one) if one.id == id else one)
+
+    counting = sum(not one.is_background for one in plan.classes)
+    with st.popover("Rename or add classes", width="stretch", icon=":material/edit:"):
+        for place, (one, tint) in enumerate(zip(plan.classes, _tints(plan), strict=True), start=1):
+            with st.container(horizontal=True, vertical_alignment="center", width=560):
+                label, own = f"Name of class {place}", partial(change, one.id)
+                rows.class_fields(f"-{one.id}", label, one, tint, own, one.title, counting == 1)
+                st.button(
+                    "Remove",
+                    key=f"remove-{one.id}",
+                    help="With its strokes.",
+                    type="tertiary",
+                    on_click=plan.remove_class,
+                    args=(one.id,),
+                    disabled=len(plan.classes) < 3 or (counting == 1 and not one.is_background),
+                )
+        if len(plan.classes) < MOST_CLASSES:
+            st.button("Add a class", on_click=plan.add_class, icon=":material/add:")
+
+
+def _color_switch(bench: Bench) -> None:
+    bound(
+        st.toggle,
+        "Use colour alone",
+        "color-alone",
+        not bench.learns,
+        partial(setattr, bench.plan, "is_color_only"),
+        help="Quicker, and needs no network, but less accurate: it cannot see texture or shape.",
+    )
+
+
+def _advice(bench: Bench) -> str:
+    teacher, item = bench.teacher, bench.item
+    if not teacher.model:
+        return (
+            "**Pick a class above the picture, and paint a few strokes inside it.** Do the same "
+            f"for each: {widgets.plain(listed(teacher.unpainted_classes))}."
+        )
+    if teacher.unpainted_classes:
+        return (
+            f"**Now paint {widgets.plain(listed(teacher.unpainted_classes))}**, here or on "
+            "another picture. Until then it is never found."
+        )
+    if not bench.plan.strokes.get(item.key):
+        return (
+            "**This is kseg's guess.** Paint a stroke of each class, above all where it is wrong."
+        )
+    more = len(teacher.painted) < min(_ENOUGH, len(bench.album.readable))
+    return "**Paint over any mistake.** " + (
+        f"Then do another picture: about {_ENOUGH} is usually enough."
+        if more
+        else "Then go on to Check."
+    )
+
+
+def _shares(bench: Bench, labels: Array) -> None:
+    if model := bench.teacher.model:
+        sizes = np.bincount(labels[::2, ::2].ravel() + 1, minlength=model.k + 1)[1:]
+        own = {name: sizes[places].sum() for name, places in model.classes.items()}
+        parts.key_line(
+            parts.share_lines({n: 100 * s / max(1, sum(own.values())) for n, s in own.items()})
+        )
+
+
+def _suggest(bench: Bench) -> None:
+    with widgets.progress("Looking through the pictures…") as report:
+        found = bench.teacher.most_in_doubt(bench.item, report)
+    if found:
+        bench.turn_to(found.name)
+        st.rerun()
+
+
+def _canvas(bench: Bench) -> Array | None:
+    plan, teacher, item = bench.plan, bench.teacher, bench.item
+    photo = working(item, teacher.levels).photo
+    teacher.get_ready(item)
+    labels, model, strokes = teacher.preview(item), teacher.model, plan.strokes.get(item.key, ())
+    tools = [
+        parts.Tool(str(one.id), one.title, "brush", f"Drag to paint {one.title}.", tint)
+        for one, tint in zip(plan.classes, _tints(plan), strict=True)
+    ]
+    parts.viewer(
+        "painter",
+        item.key,
+        photo,
+        partial(_acted, bench),
+        [*tools, parts.Tool(str(ERASER), "Eraser", "brush", "Drag to rub out strokes.")],
+        None if labels is None or not model else render.encode(veil(labels, model)),
+        strokes=[
+            {"tool": str(one.label), "width": one.width, "points": one.points} for one in strokes
+        ],
+        can_undo=bool(strokes),
+    )
+    return labels
+
+
+def show(bench: Bench) -> None:
+    plan, item = bench.plan, bench.item
+    if bench.learns and not weights.ready():
+        _color_switch(bench)
+        return
+    left, right = st.columns([72, 28], gap="medium")
+    with right:
+        rows.picture_chooser(bench)
+    with left:
+        try:
+            labels = _canvas(bench)
+        except PictureError as problem:
+            st.warning(widgets.plain(f"{item.name}: {problem}"))
+            return
+    teacher = bench.teacher
+    with right:
+        st.markdown(_advice(bench))
+        with st.container():
+            if labels is not None:
+                _shares(bench, labels)
+        painted = {one.key for one in teacher.painted} | {item.key}
+        is_asked = st.button(
+            "Which should I paint next?",
+            icon=":material/lightbulb:",
+            width="stretch",
+            help="Opens the picture of which kseg is least sure.",
+            disabled=not teacher.model or all(one.key in painted for one in bench.album.readable),
+        )
+        with st.container():
+            if is_asked:
+                _suggest(bench)
+        _class_editor(plan)
+        with st.popover("More settings", width="stretch", icon=":material/tune:"):
+            _color_switch(bench)
+            rows.picture_settings(bench)
+        names = [one.name for one in teacher.painted]
+        if names:
+            widgets.note(
+                f"Painted {len(names)} of {len(bench.album.readable):,}: {listed(names, 8)}."
+            )
+        if plan.earlier:
+            widgets.note(
+                f"With {counted(len(plan.earlier.packed), 'picture')} from the saved model."
+            )

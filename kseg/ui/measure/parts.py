@@ -1,0 +1,116 @@
+"""Measure's own components: the zoomable picture, the contact sheet and the sortable table.
+
+Streamlit may merge quick messages, so a browser repeats its acts until the page confirms them.
+"""
+
+from collections.abc import Callable, Mapping, Sequence
+from html import escape
+from typing import Any, NamedTuple
+
+import streamlit as st
+
+from kseg.color.spaces import from_hex
+from kseg.output import render
+from kseg.ui import widgets
+from kseg.ui.measure.tints import class_tints
+from kseg.ui.samples import web_file
+
+Act = Mapping[str, Any]
+
+
+def _mount(script: str, key: str, data: Mapping[str, Any], on_act: Callable[[Act], object]) -> None:
+    js = "\n".join(
+        web_file(f"{name}.js") for name in ("pointer", "measure/acts", f"measure/{script}")
+    )
+    component = st.components.v2.component(
+        f"kseg_{script}", css=web_file("measure/parts.css"), js=js
+    )
+    done: dict[str, int] = st.session_state.setdefault(f"{key}-done", {})
+
+    def acted() -> None:
+        if not (sent := st.session_state[key].get("acts")):
+            return
+        last = done.get(sent["sender"], 0)
+        done.clear()
+        done[sent["sender"]] = max([last, *(act["number"] for act in sent["acts"])])
+        for act in sent["acts"]:
+            if act["number"] > last:
+                on_act(act)
+
+    component(key=key, data={**data, "done": dict(done)}, on_acts_change=acted)
+
+
+class Tool(NamedTuple):
+    name: str
+    label: str
+    kind: str  # "brush", "point" or "line"
+    hint: str = ""
+    color: str = ""
+
+
+def viewer(
+    key: str,
+    picture: str,
+    photo: bytes,
+    on_act: Callable[[Act], object],
+    tools: Sequence[Tool] = (),
+    overlay: bytes | None = None,
+    **more: Any,
+) -> None:
+    """An act has the `picture`, the `tool` or else "undo", and its `points` and `width`.
+
+    `more` may give `strokes` and a `line` to draw, `can_undo`, and the tool that is `wanted`.
+    """
+    data = {
+        "picture": picture,
+        "photo": render.data_url(photo),
+        "overlay": overlay and render.data_url(overlay),
+        "tools": [tool._asdict() for tool in tools],
+    }
+    _mount("viewer", key, data | more, on_act)
+
+
+class Tile(NamedTuple):
+    title: str
+    image: bytes | None
+    lines: Sequence[tuple[str, str, str]] = ()  # each a colour, a name and a number
+    flag: str = ""
+
+
+def sheet(key: str, tiles: Sequence[Tile], on_act: Callable[[Act], object], verb: str) -> None:
+    """An act has the `title`. The verb is "Remove", by a button, or "Enlarge", by any click."""
+    shown = [one._asdict() | {"image": one.image and render.data_url(one.image)} for one in tiles]
+    _mount("sheet", key, {"tiles": shown, "verb": verb}, on_act)
+
+
+def table(
+    key: str,
+    columns: Sequence[str],
+    rows: Sequence[Sequence[Any]],
+    on_act: Callable[[Act], object],
+    chosen: Sequence[Any] = (),
+    height: int = 480,
+) -> None:
+    """An act has the `row`'s first cell, by which `chosen` names rows too."""
+    data = {"columns": list(columns), "rows": list(rows), "chosen": list(chosen), "height": height}
+    _mount("table", key, data, on_act)
+
+
+def announcer(on_act: Callable[[Act], object], most_files: int, most_bytes: int) -> None:
+    """Tells of the `files` chosen for the uploader, or of the `count` and `bytes` it refused."""
+    _mount("announcer", "announcer", {"files": most_files, "bytes": most_bytes}, on_act)
+
+
+def share_lines(shares: Mapping[str, float]) -> list[tuple[str, str, str]]:
+    """From each class's percentage."""
+    tinted = zip(class_tints(len(shares)), shares.items(), strict=True)
+    return [(tint, name, f"{share:.1f}%") for tint, (name, share) in tinted]
+
+
+def key_line(entries: Sequence[tuple[str, str, str]]) -> None:
+    """Which colour is which class, each with a number if it has one."""
+    keys = "".join(
+        f"<span>{widgets.swatch(from_hex(color))}<i>{escape(name)}</i> <b>{value}</b></span>"
+        for color, name, value in entries
+    )
+    st.html(f'<p class="class-key">{keys}</p>')

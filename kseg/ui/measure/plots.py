@@ -1,0 +1,99 @@
+"""Measure's charts."""
+
+from collections.abc import Container, Sequence
+from typing import Any
+
+import numpy as np
+import plotly.graph_objects as go
+
+from kseg.measuring.likeness import Likeness
+from kseg.studies.charts import ACCENT, GREY, figure, short, text
+from kseg.support.arrays import Array
+
+_MOST_LABELS = 60
+
+
+def against_truth(
+    name: str, titles: Sequence[str], true: Array, measured: Array, painted: Container[str]
+) -> go.Figure:
+    top = 1.05 * max(1.0, true.max(), measured.max())
+    line = {"x": [0, top], "y": [0, top], "mode": "lines", "line": {"color": GREY, "width": 1}}
+    traces: list[dict[str, Any]] = [line | {"name": "Exactly right", "hoverinfo": "skip"}]
+    is_painted = np.array([title in painted for title in titles])
+    for label, own, symbol in (
+        ("Not painted", ~is_painted, "circle"),
+        ("Painted", is_painted, "diamond-open"),
+    ):
+        traces.append(
+            {
+                "name": label,
+                "x": true[own],
+                "y": measured[own],
+                "text": [text(titles[index]) for index in np.flatnonzero(own).tolist()],
+                "mode": "markers",
+                "marker": {"color": ACCENT, "size": 9, "symbol": symbol},
+                "hovertemplate": "%{text}<br>true %{x:.1f}%, measured %{y:.1f}%<extra></extra>",
+            }
+        )
+    axis = {"range": [-0.02 * top, top]}
+    return figure(
+        traces, f"True {short(name)} (%)", f"Measured {short(name)} (%)", xaxis=axis, yaxis=axis
+    )
+
+
+def bins_of(sizes: Array) -> Array:
+    return np.histogram_bin_edges(sizes, int(np.clip(2 * len(sizes) ** 0.5, 5, 30)))
+
+
+def histogram(sizes: Array, chosen: Array, title: str) -> go.Figure:
+    edges = bins_of(sizes)
+    counts = [np.histogram(sizes[own], edges)[0] for own in (chosen, ~chosen)]
+    traces = [
+        {
+            "type": "bar",
+            "x": (edges[:-1] + edges[1:]) / 2,
+            "y": own,
+            "marker": {"color": color},
+            "hovertemplate": "%{y} near %{x:.3g}<extra></extra>",
+        }
+        for own, color in zip(counts, (ACCENT, GREY), strict=True)
+    ]
+    whole = {"dtick": 1} if np.add(*counts).max() < 5 else {}
+    return figure(
+        traces, text(title), "Objects", height=170, barmode="stack", showlegend=False, yaxis=whole
+    )
+
+
+def likeness_chart(titles: Sequence[str], alike: Likeness) -> go.Figure:
+    """The tree at the left of the matrix, with a row for each picture."""
+    order, count = alike.order, len(titles)
+    gaps = np.full((len(alike.branches), 1, 2), np.nan)
+    places, heights = np.concatenate([alike.branches, gaps], axis=1).reshape(-1, 2).T
+    names = [short(titles[index]) for index in order]
+    tree = {"x": 100 * (1 - heights), "y": places, "mode": "lines", "hoverinfo": "skip"}
+    matrix: dict[str, Any] = {
+        "type": "heatmap",
+        "z": (100 * alike.matrix[np.ix_(order, order)]).astype(np.float32),
+        "xaxis": "x2",
+        "colorscale": "Viridis",
+        "colorbar": {"title": {"text": "Alike (%)", "side": "top"}, "thickness": 12}
+        | {"orientation": "h", "y": 1, "yanchor": "bottom", "len": 0.6, "x": 0.65},
+        "hovertemplate": "%{z:.1f}% alike<extra></extra>",
+    }
+    labels: dict[str, Any] = {"showticklabels": False}
+    if count <= _MOST_LABELS:
+        labels = {"tickvals": list(range(count)), "ticktext": names}
+        matrix["text"] = [[f"{one} and {other}" for other in names] for one in names]
+        matrix["hovertemplate"] = "%{text}: " + matrix["hovertemplate"]
+    bare = {"showgrid": False, "zeroline": False}
+    return figure(
+        [tree | {"line": {"color": ACCENT, "width": 2}}, matrix],
+        "Alike (%)",
+        height=int(np.clip(190 + 20 * count, 400, 1400)),
+        showlegend=False,
+        xaxis={"domain": [0, 0.28]} | bare,
+        xaxis2={"domain": [0.3, 1], "showticklabels": False, "fixedrange": True}
+        | {"title": {"text": "Pictures, in the same order"}}
+        | bare,
+        yaxis={"range": [count - 0.5, -0.5], "side": "right", "anchor": "x2"} | labels | bare,
+    )

@@ -1,0 +1,89 @@
+"""Small groups of controls that several of Measure's steps show."""
+
+from collections.abc import Callable
+
+import streamlit as st
+
+from kseg.color.spaces import from_hex
+from kseg.segmentation.legend import MAX_NAME
+from kseg.ui import controls, widgets
+from kseg.ui.measure.bench import Bench
+from kseg.ui.measure.plan import Class
+from kseg.ui.widgets import bound
+
+
+def class_fields(
+    key: str,
+    label: str,
+    said: Class,
+    color: str,
+    change: Callable[[Callable[[Class], Class]], object],
+    placeholder: str,
+    must_count: bool,
+) -> None:
+    """`change` is given a function, as two edits can arrive at once and both must hold."""
+    with st.container(horizontal=True, vertical_alignment="center", gap=None, wrap=False):
+        st.html(widgets.swatch(from_hex(color)), width="content")
+        bound(
+            st.text_input,
+            label,
+            f"name{key}",
+            said.name,
+            lambda name: change(lambda latest: latest._replace(name=name)),
+            placeholder=placeholder,
+            max_chars=MAX_NAME,
+            label_visibility="collapsed",
+        )
+    bound(
+        st.checkbox,
+        "Background: not counted",
+        f"ignore{key}",
+        said.is_background,
+        lambda is_on: change(lambda latest: latest._replace(is_background=is_on)),
+        disabled=must_count and not said.is_background,
+    )
+
+
+def picture_chooser(bench: Bench) -> None:
+    titles = [item.name for item in bench.album.readable]
+    place = titles.index(bench.item.name)
+    with st.container(
+        horizontal=True, vertical_alignment="bottom", gap="xxsmall", wrap=False, width=320
+    ):
+        bound(
+            st.selectbox,
+            "Picture",
+            "measured",
+            titles[place],
+            bench.turn_to,
+            options=titles,
+            label_visibility="collapsed",
+        )
+        for label, step in (("Previous", -1), ("Next", 1)) if len(titles) > 1 else ():
+            other = titles[(place + step) % len(titles)]
+            st.button(
+                "‹" if step < 0 else "›",
+                key=f"turn-{label}",
+                help=f"{label} picture",
+                on_click=bench.turn_to,
+                args=(other,),
+            )
+
+
+def background_switch(bench: Bench) -> None:
+    space = bench.space
+    bound(
+        st.toggle,
+        "Leave out the plain background",
+        "plain",
+        space.settings.background == "auto",
+        lambda is_on: space.change(background="auto" if is_on else None),
+        help="Finds each picture's own paper or cloth, with its shading and shadows.",
+    )
+
+
+def picture_settings(bench: Bench) -> None:
+    controls.leave_out(bench.item)
+    if bench.has_classes:
+        controls.cleaning()
+    controls.reset()

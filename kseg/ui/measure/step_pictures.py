@@ -1,0 +1,85 @@
+"""Step 1: adding and removing pictures."""
+
+import streamlit as st
+
+from kseg.ui import choices, controls, widgets
+from kseg.ui.measure import parts
+from kseg.ui.measure.album import thumbnail
+from kseg.ui.measure.bench import Bench
+from kseg.ui.measure.intake import counted, listed
+from kseg.ui.measure.plan import LEAVES_CREDIT
+from kseg.ui.measure.step_check import contact_sheet, one_sheet
+from kseg.ui.shelf import BATCH_BYTES, BATCH_FILES
+from kseg.ui.workspace import Workspace
+
+
+def missing(space: Workspace) -> None:
+    """Shown on every step, until they are added or dismissed."""
+    if names := space.shelf.awaited.missing:
+        with st.container(key="missing", horizontal=True, vertical_alignment="center"):
+            st.warning(
+                f"**{counted(len(names), 'file')} did not arrive**, so the results lack them. Add "
+                f"them again: {widgets.plain(listed(names, 8))}."
+            )
+            with st.popover("List them"):
+                st.code("\n".join(names), None, height=300)
+            st.button("Dismiss", on_click=space.shelf.awaited.dismiss)
+
+
+def _announced(space: Workspace, act: parts.Act) -> None:
+    if "files" in act:
+        space.shelf.awaited.announce((str(name), int(size)) for name, size in act["files"])
+    else:
+        space.problems.append(
+            f"That is {counted(act['count'], 'file')} and {act['bytes'] / 1e9:.1f} GB, so none was "
+            f"added. Measure takes up to {BATCH_FILES:,} files and {BATCH_BYTES // 10**9} GB at a "
+            "time. Add fewer and save the model for the rest, or use the command line."
+        )
+
+
+def intake(bench: Bench) -> None:
+    space = bench.space
+    with st.container(horizontal=True, vertical_alignment="center", gap="medium", key="intake"):
+        is_folder = space.jottings.get("folder", False)
+        widgets.many_uploader("Add pictures", "batch-files", space.upload_to_batch, is_folder)
+        controls.jotted(st.toggle, "A whole folder", "folder", False)
+        bench.lead_on(choices.CLASS_STEP)
+    parts.announcer(lambda act: _announced(space, act), BATCH_FILES, BATCH_BYTES)
+
+
+def show(bench: Bench) -> None:
+    album, shelf = bench.album, bench.space.shelf
+    intake(bench)
+    for note in shelf.intake_notes:
+        st.info(widgets.plain(note))
+    if bench.is_sample:
+        st.markdown(
+            "**Add your pictures above, or try the steps on these sample leaves.** A few brush "
+            "strokes on four of them taught kseg what is healthy and what is diseased."
+        )
+        contact_sheet(bench)
+        widgets.note(LEAVES_CREDIT)
+        return
+    with st.container(horizontal=True, vertical_alignment="center"):
+        st.markdown(f"**{counted(len(album.readable), 'picture')}**", width="content")
+        st.button(
+            "Remove all", on_click=shelf.clear_batch, icon=":material/delete:", type="tertiary"
+        )
+    if refused := list(album.refusals):
+        lead = "These cannot be read" if album.readable else "None of these files can be read"
+        why = f"{refused[0]}: {album.refusals[refused[0]]}"
+        st.warning(widgets.plain(f"{lead}: {listed(refused)}. {why}"))
+    tiles = []
+    for item in widgets.each(one_sheet(album.items), "Reading the pictures…"):
+        small = thumbnail(item)
+        tiles.append(
+            parts.Tile(item.name, small)
+            if isinstance(small, bytes)
+            else parts.Tile(item.name, None, flag=small)
+        )
+
+    def remove(act: parts.Act) -> None:
+        if item := album.given.get(act["title"]):
+            shelf.remove_from_batch(item)
+
+    parts.sheet("added", tiles, remove, "Remove")

@@ -1,0 +1,168 @@
+"""From a plan's strokes to a taught model, its live result, its doubts and its honest score."""
+
+from collections.abc import Callable, Hashable
+from contextlib import suppress
+from dataclasses import replace
+from functools import cached_property
+
+import numpy as np
+
+from kseg.measuring.batch import Item
+from kseg.segmentation.result import apply
+from kseg.segmentation.settings import DEFAULTS, Settings
+from kseg.segmentation.taught.example import UNPAINTED, Example
+from kseg.segmentation.taught.head import likeliest
+from kseg.segmentation.taught.model import TaughtModel
+from kseg.segmentation.taught.teaching import TAKEN, HeldOut, held_out, teach
+from kseg.support.arrays import Array, checkpoint
+from kseg.support.errors import PictureError
+from kseg.ui import cache
+from kseg.ui.measure.album import Album, glimpse, working
+from kseg.ui.measure.plan import Plan
+from kseg.ui.measure.strokes import marks_of
+
+Report = Callable[[float], object]
+
+MOST_CONSIDERED = 150  # when choosing which to paint next: their features fit in the cache
+
+
+class Teacher:
+    def __init__(self, album: Album, plan: Plan, settings: Settings, learns: bool) -> None:
+        self._album, self._plan, self._learns = album, plan, learns
+        self._settings = {name: getattr(settings, name) for name in TAKEN}
+        self._crop = settings.crop
+        self._places = {one.id: index for index, one in enumerate(plan.classes)}
+        self.levels = (plan.earlier and plan.earlier.levels) or album.levels
+        painted = {item.key: item for item in album.readable[::-1] if plan.strokes.get(item.key)}
+        self.painted = list(painted.values())[::-1]
+
+    def _blank(self, item: Item) -> Example:
+        def compute() -> Example:
+            with cache.whole(item) as whole:
+                marks = np.full(whole.pixels.shape[:2], UNPAINTED, np.int8)
+                example = Example.of(whole.at(self.levels), marks, self._crop, item.name)
+            return _prepared(example, self._learns)
+
+        what = "example", item.name, self.levels, self._crop, self._learns
+        return cache.remembered(item, what, compute)
+
+    def _earlier(self) -> list[Example]:
+        if not (model := self._plan.earlier):
+            return []
+        places = [self._places.get(id, UNPAINTED) for id in self._plan.earlier_ids]
+        marks = np.array([*places, UNPAINTED], np.int8)
+        examples = examples_of(model, self._album.owner, self._learns)
+        return [one.repainted(marks[one.marks]) for one in examples]
+
+    @cached_property
+    def examples(self) -> list[Example]:
+        examples = self._earlier()
+        for item in self.painted:
+            blank, strokes = self._blank(item), self._plan.strokes[item.key]
+            marks = marks_of(strokes, self._places, blank.marks.shape, self._crop)
+            examples.append(blank.repainted(marks))
+        return [one for one in examples if one.marks.max() > UNPAINTED]
+
+    @cached_property
+    def _key(self) -> tuple[Hashable, ...]:
+        plan = self._plan
+        return (
+            self._album.owner,
+            tuple((item.name, item.key, plan.strokes[item.key]) for item in self.painted),
+            plan.classes,
+            plan.earlier and plan.earlier.digest,
+            (self._learns, self.levels, *self._settings.values()),
+        )
+
+    @cached_property
+    def _taught(self) -> tuple[TaughtModel | None, list[str]]:
+        def compute() -> tuple[TaughtModel | None, list[str]]:
+            classes = self._plan.classes
+            has = [
+                any((one.marks == place).any() for one in self.examples)
+                for place in range(len(classes))
+            ]
+            lacking = [one.title for one, is_had in zip(classes, has, strict=True) if not is_had]
+            if sum(has) < 2:
+                return None, lacking
+            return teach(
+                self.examples,
+                [one.title for one in classes],
+                [place for place, one in enumerate(classes) if one.is_background],
+                "things" if self._learns else "color",
+                self.levels,
+                **self._settings,
+            ), lacking
+
+        return cache.STORE.get((*self._key, "taught"), compute)
+
+    @property
+    def model(self) -> TaughtModel | None:
+        """None until two classes are painted."""
+        return self._taught[0]
+
+    @property
+    def unpainted_classes(self) -> list[str]:
+        return self._taught[1]
+
+    def preview(self, item: Item) -> Array | None:
+        """The model's labels on the working copy; -1 where left out."""
+        if not (model := self.model):
+            return None
+        picture = working(item, self.levels).picture
+        if picture.visible is not None or model.settings != DEFAULTS.but(k=model.k):
+            with suppress(PictureError):
+                return apply(model, picture).labels
+            return np.full(picture.pixels.shape[:2], -1, np.int8)
+        return likeliest(model.odds(self._blank(item).sight(self._learns)))
+
+    def get_ready(self, item: Item) -> None:
+        """Run the network while the visitor is still choosing where to paint."""
+        self._blank(item)
+
+    def most_in_doubt(self, besides: Item, report: Report) -> Item | None:
+        others = [
+            item
+            for item in self._album.readable
+            if item.key != besides.key and not self._plan.strokes.get(item.key)
+        ]
+        if not (self.model and others):
+            return None
+        everything = self._album.readable
+        considered = {item.name for item in everything[:: -(-len(everything) // MOST_CONSIDERED)]}
+        others = [item for item in others if item.name in considered] or others[:1]
+        plain, doubts = replace(self.model, settings=DEFAULTS.but(k=self.model.k)), []
+        for item in others:
+            checkpoint.get()()
+            try:
+                small = glimpse(item, self.levels, self._crop)
+            except PictureError:
+                doubts.append(-1.0)
+                continue
+            try:
+                doubts.append(apply(plain, small).doubt or 0.0)
+            except PictureError:  # All of it looks like background, which is doubt enough.
+                doubts.append(1.0)
+            report(len(doubts) / len(others))
+        return others[int(np.argmax(doubts))]
+
+    def held_out(self, report: Report) -> list[HeldOut]:
+        model = self.model
+        return cache.STORE.get(
+            (*self._key, "held out"),
+            lambda: held_out(model, self.examples, report) if model else [],
+        )
+
+
+def _prepared(example: Example, learns: bool) -> Example:
+    """With all worked out that `repainted` hands on."""
+    example.sight(learns)
+    _ = example.packed
+    return example
+
+
+def examples_of(model: TaughtModel, owner: str, learns: bool) -> list[Example]:
+    return cache.STORE.get(
+        (owner, "examples", model.digest, learns),
+        lambda: [_prepared(one, learns) for one in model.examples],
+    )

@@ -1,0 +1,57 @@
+"""Each class in one distinct, translucent colour over its picture."""
+
+from collections.abc import Sequence
+
+import numpy as np
+from PIL import Image
+
+from kseg.color.spaces import from_hex, to_bytes, to_hex
+from kseg.output import render
+from kseg.segmentation.model import Model
+from kseg.support.arrays import Array
+
+BACKGROUND = "#d9dce1"
+# The first few are rare in nature, so a missed lesion never looks found.
+_FIRST = "#3f7bff", "#ff1478", "#ffe600", "#00f0c8", "#a020f0", "#ff8000"
+_OPACITY, _BACKGROUND_OPACITY, _LINE_OPACITY = 115, 170, 255
+
+
+def class_tints(count: int) -> list[str]:
+    return [*_FIRST, *map(to_hex, render.distinct_colors(count + 8)[8:])][:count]
+
+
+def tints_for(names: Sequence[str | None]) -> list[str]:
+    """None is background. Names that differ only in case are one class, with one tint."""
+    classes = list(dict.fromkeys(name.casefold() for name in names if name is not None))
+    tints = dict(zip(classes, class_tints(len(classes)), strict=True))
+    return [BACKGROUND if name is None else tints[name.casefold()] for name in names]
+
+
+def tints_of(model: Model) -> list[str]:
+    """For each label."""
+    return tints_for([None if n in model.ignored else name for n, name in enumerate(model.names)])
+
+
+def veil(labels: Array, model: Model) -> Image.Image:
+    """A palette image with transparency. Each class but the largest is outlined as well."""
+    tints = [*tints_of(model), BACKGROUND]
+    distinct = list(dict.fromkeys([BACKGROUND, *tints]))
+    shown = np.array([distinct.index(tint) for tint in tints], np.uint8)[labels]
+    edges = np.zeros(shown.shape, bool)
+    down, across = shown[1:] != shown[:-1], shown[:, 1:] != shown[:, :-1]
+    edges[1:] |= down
+    edges[:-1] |= down
+    edges[:, 1:] |= across
+    edges[:, :-1] |= across
+    sizes = np.bincount(shown[::4, ::4].ravel(), minlength=len(distinct) + 1)
+    edges &= (shown != 0) & (shown != 1 + sizes[1:].argmax())
+    colors = to_bytes(np.array([from_hex(tint) for tint in distinct * 2]))
+    image = render.indexed(shown + edges * np.uint8(len(distinct)), colors)
+    inside = [_BACKGROUND_OPACITY, *[_OPACITY] * (len(distinct) - 1)]
+    image.info["transparency"] = bytes([*inside, *[_LINE_OPACITY] * len(distinct)])
+    return image
+
+
+def tinted(photo: Image.Image, labels: Array, model: Model) -> Image.Image:
+    over = veil(labels, model).convert("RGBA").resize(photo.size, Image.Resampling.NEAREST)
+    return Image.alpha_composite(photo.convert("RGBA"), over).convert("RGB")
