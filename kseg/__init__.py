@@ -1,4 +1,4 @@
-"""Split a picture into colour regions. docs/library.md describes the interface."""
+"""Split a picture into colours or things. docs/library.md describes the interface."""
 
 from kseg.measuring.edits import Edit
 from kseg.measuring.objects import Objects, objects

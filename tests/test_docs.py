@@ -2,10 +2,11 @@ import re
 import shlex
 from pathlib import Path
 
+import numpy as np
 import pytest
 
 import kseg
-from drawings import encoded, leaf
+from drawings import encoded, flag, leaf
 from kseg.cli import main
 from kseg.cli.arguments import parser
 from kseg.segmentation.settings import NAMES
@@ -26,6 +27,10 @@ def files(photo, tmp_path, monkeypatch):
     Path("leaves").mkdir()
     for seed, name in enumerate("ab"):
         Path(f"leaves/{name}.jpg").write_bytes(leaf(seed, 9, (300, 225))[0])
+    Path("painted").mkdir()
+    Path("painted/a.png").write_bytes(encoded(flag()))
+    mask = np.uint8([(0, 0, 0), (255, 0, 0), (0, 128, 0)])[kseg.segment(flag()).labels]
+    Path("painted/a_mask.png").write_bytes(encoded(mask))
 
 
 @pytest.mark.parametrize(

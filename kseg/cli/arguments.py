@@ -19,7 +19,7 @@ _KINDS = *EXPORTS, OVERLAY
 def parser() -> argparse.ArgumentParser:
     top = argparse.ArgumentParser(
         prog="kseg",
-        description="Split pictures into colour regions. With no command, open the dashboard.",
+        description="Split pictures into colours or things. With no command, open the dashboard.",
     )
     top.add_argument("--version", action="version", version=f"kseg {kseg.__version__}")
     top.add_argument(
