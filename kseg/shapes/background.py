@@ -33,19 +33,28 @@ def _tint_and_light(offsets: Array) -> tuple[Array, Array]:
     return np.sqrt(np.square(offsets - light).sum(axis=0)), light
 
 
-def _surface(logs: Array, visible: Array) -> Array | None:
-    """3 x H x W: the background's smooth log colour, also under the things."""
+def _surface(logs: Array, visible: Array, is_crowded: bool) -> Array | None:
+    """3 x H x W: the background's smooth log colour, also under the things.
+
+    In a crowded picture only the very edge is taken to be clear.
+    """
     from scipy.ndimage import binary_erosion, binary_propagation
 
     step = max(1, max(visible.shape) // 100)
-    sparse = np.s_[step // 2 :: step, step // 2 :: step]
+    lines = [np.arange(step // 2, length, step) for length in visible.shape]
+    if is_crowded:
+        lines = [
+            np.linspace(0, n - 1, len(one)).astype(int)
+            for n, one in zip(visible.shape, lines, strict=True)
+        ]
+    sparse = np.ix_(*lines)
     down, across = _powers(len(visible)), _powers(visible.shape[1])
     shown = visible[sparse]
-    rim = (shown & ~binary_erosion(shown, iterations=3)).ravel()
+    rim = (shown & ~binary_erosion(shown, iterations=1 if is_crowded else 3)).ravel()
     if rim.sum() < 12:
         return None
     values = logs[:, *sparse].reshape(3, -1)
-    terms = np.einsum("ya,xb->yxab", down[sparse[0]], across[sparse[1]]).reshape(len(rim), -1)
+    terms = np.einsum("ya,xb->yxab", down[lines[0]], across[lines[1]]).reshape(len(rim), -1)
     orders = np.add.outer(*[np.arange(_DEGREE + 1)] * 2).ravel()
     fitted = np.median(values[:, rim], axis=1, keepdims=True)
     # The fit grows from the rim inwards, and bends more as it has more to hold on to.
@@ -99,7 +108,7 @@ def _faint_things(
     is_sharp = grown(slope)[outline] > 0.2 * usual[parts[outline]]
     is_faint = (
         (mean(outline, is_sharp) > 0.8)
-        & (np.bincount(parts[differs], minlength=count + 1) >= 25)
+        & (np.bincount(parts[differs], minlength=count + 1) >= 12)
         & (usual > 0.12)
         # A pale body may have strong marks, but a strong body's pale fringe is its shadow.
         & (mean(differs, is_sure[differs]) < 0.3)
@@ -161,6 +170,12 @@ def _is_even(offsets: Array, surface: Array, background: Array) -> bool:
     return bool(is_same.mean() > _MOSTLY and np.quantile(drift, 0.98) < 3 * _SAME_TINT)
 
 
+def _shows_throughout(background: Array) -> bool:
+    """As a tray does between its seeds, and the frame round a photo does not."""
+    bands = np.array_split(background, 4)
+    return all(one.mean() > 0.15 for band in bands for one in np.array_split(band, 4, axis=1))
+
+
 def plain_background(picture: Picture) -> Array | None:
     """H x W, true on the background; None if the picture has no plain one."""
     pixels = shown_pixels(picture)
@@ -170,11 +185,17 @@ def plain_background(picture: Picture) -> Array | None:
     # A floor under the levels keeps the noise of a dark background as small as a light one's.
     floor = max(20, 130 - np.median(np.vstack([small[0], small[-1], small[:, 0], small[:, -1]])))
     logs = np.log(np.arange(256) + floor).astype(np.float32).take(small.transpose(2, 0, 1))
-    if min(shape) < 4 or (surface := _surface(logs, visible)) is None:
+    if min(shape) < 4:
+        return None
+    surface = _surface(logs, visible, False)
+    is_crowded = surface is None
+    if surface is None and (surface := _surface(logs, visible, True)) is None:
         return None
     offsets = (logs - surface) * visible
     things = _with_pale_spots(_things(offsets), offsets)
     if not _is_even(offsets, surface, visible & ~things):
+        return None
+    if is_crowded and not _shows_throughout(~things):
         return None
     return ~sharpened(things, small, np.exp(surface) - np.float32(floor), pixels)
 

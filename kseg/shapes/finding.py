@@ -4,14 +4,16 @@ from dataclasses import replace
 
 import numpy as np
 
-from kseg.shapes.outlines import Shape
+from kseg.shapes.outlines import Shape, shapes_in
 from kseg.shapes.splitting import split, usual_area
 from kseg.support.arrays import Array
 from kseg.support.errors import PictureError
 
 MAX_OBJECTS = 20_000
+_MAX_CHANGES = 2_000_000  # between object and background, along the rows
+_SPECKLED = "The picture is too speckled to find objects in. Clean the result, or crop it."
 _MAX_COVER = 30  # how many times over the objects' boxes may cover the picture
-_SPECK = 5  # pixels
+_SPECK, _GLINT = 5, 12  # pixels
 _DUST_OF_USUAL, _DUST_OF_PICTURE = 0.1, 0.0003
 
 
@@ -25,6 +27,8 @@ def find_shapes(
     """
     from scipy.ndimage import find_objects, label
 
+    if np.count_nonzero(mask[:, 1:] != mask[:, :-1]) > _MAX_CHANGES:
+        raise PictureError(_SPECKLED)
     numbered, count = label(mask, np.ones((3, 3)))
     if not count:
         return [], 0
@@ -43,8 +47,10 @@ def find_shapes(
     shapes = [
         Shape(boxes[n][0].start, boxes[n][1].start, numbered[boxes[n]] == n + 1) for n in numbers
     ]
+    if sum(len(shape.holes) for shape in shapes) > 2 * MAX_OBJECTS:
+        raise PictureError(_SPECKLED)
     if splits:
-        shapes = split(shapes)
+        shapes = split(_filled(shapes, mask.shape, only_round=True))
         _check_count(len(shapes))
     return _filled(shapes, mask.shape), count - len(numbers)
 
@@ -57,8 +63,11 @@ def _check_count(count: int) -> None:
         )
 
 
-def _filled(shapes: list[Shape], size: tuple[int, ...]) -> list[Shape]:
-    """A hole stays open only if another object lies in it, as in a dish's rim."""
+def _filled(shapes: list[Shape], size: tuple[int, ...], only_round: bool = False) -> list[Shape]:
+    """A hole stays open if another object lies in it, as in a dish's rim.
+
+    A round hole is a glint or a spot. One with corners may be the gap between things that touch.
+    """
     from scipy.ndimage import label
 
     if not any(shape.holes for shape in shapes):
@@ -72,6 +81,10 @@ def _filled(shapes: list[Shape], size: tuple[int, ...]) -> list[Shape]:
         is_open = np.arange(count + 1) == gaps[0, 0]
         gaps = gaps[1:-1, 1:-1]
         is_open[gaps[taken[shape.box] & ~shape.mask]] = True
+        if only_round:
+            holes = np.flatnonzero(~is_open)[1:]
+            for number, hole in zip(holes, shapes_in(gaps * ~is_open[gaps]), strict=True):
+                is_open[number] = hole.area < _GLINT or hole.fullness < 0.95
         return replace(shape, mask=~is_open[gaps])
 
     return [filled(shape) if shape.holes else shape for shape in shapes]

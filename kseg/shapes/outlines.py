@@ -129,11 +129,6 @@ class Shape:
     def roundness(self) -> float:
         return min(1.0, 4 * math.pi * self.area / self.perimeter**2)
 
-    def gap_to(self, point: complex) -> float:
-        """From its outline to a point of the picture."""
-        corner = complex(self.left + 0.5, self.top + 0.5)
-        return float(min(np.abs(line + (corner - point)).min() for line in self.lines))
-
     def parts(self, numbered: Array) -> list["Shape"]:
         """A shape for each number from 1 in an array that lies on the mask."""
         return shapes_in(numbered, self.top, self.left)

@@ -14,11 +14,12 @@ from kseg.shapes.outlines import Shape, ahead, joined
 from kseg.support.arrays import Array, checkpoint
 
 # Angles are in degrees.
-_NOTCH, _SHARP, _VERY_SHARP = 35, 55, 95
+_FAINT, _NOTCH, _SHARP, _VERY_SHARP = 18, 35, 55, 95
 _FACING, _SQUARELY = 55, 30
 _PLUMP = 0.93  # the least fullness of a seed
 _NEAREST = 8
 _ROUNDS = 6
+_MANY = 60  # cuts in one shape
 
 
 class Notches(NamedTuple):
@@ -36,9 +37,9 @@ class Cut(NamedTuple):
     others: int = 0  # how many more pairs of notches the shape has
 
 
-def _notches(shape: Shape) -> Notches:
+def _notches(shape: Shape, least: float = _NOTCH) -> Notches:
     thickness = 2 * shape.area / shape.perimeter
-    arm, found = max(3, round(0.4 * thickness)), []
+    arm, found = max(3 if least >= _NOTCH else 5, round(0.4 * thickness)), []
     for line in shape.lines:
         if len(line) < 4 * arm and len(line) < max(9, thickness):
             continue
@@ -46,7 +47,10 @@ def _notches(shape: Shape) -> Notches:
         onward = ahead(line, reach) - line
         before = ahead(onward, -reach)
         turns = np.angle(before * onward.conj(), deg=True)
-        while turns[at := turns.argmax()] > _NOTCH:
+        sharp = np.flatnonzero(turns > least)
+        for at in sharp[np.argsort(-turns[sharp], kind="stable")].tolist():
+            if not turns[at]:
+                continue
             inward = np.exp(1j * (np.angle(onward[at]) + np.radians(90 + turns[at] / 2)))
             found.append((line[at], inward, turns[at]))
             turns.put(range(at - reach, at + reach + 1), 0, mode="wrap")
@@ -95,15 +99,16 @@ def _facing_cuts(shape: Shape, notches: Notches) -> list[Cut]:
 
 
 def _across(shape: Shape, notches: Notches) -> list[Cut]:
-    """From each of the sharpest notches to the near far side, where no notch faces it."""
+    """From each of the sharpest notches to the far side, the short way and straight on."""
     cuts, outline = [], np.concatenate(shape.lines)
     for at in np.argsort(-notches.turns)[:4]:
         start = notches.places[at]
         seen = (outline - start) / notches.directions[at]
         ends = np.flatnonzero((seen.real > 1) & (seen.real > 0.5 * np.abs(seen.imag)))
         if len(ends):
-            end = outline[ends[(np.abs(seen[ends]) + 0.3 * np.abs(seen.imag[ends])).argmin()]]
-            cuts.append(Cut(start, end, notches.turns[at], np.nan))
+            for straightness in (0.3, 5):
+                costs = np.abs(seen[ends]) + straightness * np.abs(seen.imag[ends])
+                cuts.append(Cut(start, outline[ends[costs.argmin()]], notches.turns[at], np.nan))
     return cuts
 
 
@@ -145,6 +150,8 @@ def _holds(cut: Cut, small: Shape, large: Shape, usual: float | None) -> bool:
     if np.isnan(cut.skew):
         is_seed = size > 0.55 and small.fullness > _PLUMP and cut.turn > _SHARP
         return is_seed and (are_plump or small.area + large.area > 2.2 * (usual or 0))
+    if cut.turn < _NOTCH:
+        return are_plump and balance > 0.6 and neck < 1.05 and cut.skew < _SQUARELY
     if 0.4 < size < 2.5 and usual and small.area + large.area > 1.25 * usual:
         if small.fullness > _PLUMP - 0.03 and (cut.turn > _SHARP or are_plump or neck < 0.6):
             return True
@@ -169,8 +176,9 @@ def _parted(shape: Shape, cuts: list[Cut], usual: float | None) -> list[Shape]:
 
     def mend(a: int, b: int) -> None:
         if groups[a] is not groups[b]:
-            both = groups[a] + groups[b]
-            groups.update(dict.fromkeys(both, both))
+            few, many = sorted((groups[a], groups[b]), key=len)
+            many.extend(few)
+            groups.update(dict.fromkeys(few, many))
 
     for cut in cuts:
         middle, chord = (cut.start + cut.end) / 2, cut.end - cut.start
@@ -187,7 +195,13 @@ def _parted(shape: Shape, cuts: list[Cut], usual: float | None) -> list[Shape]:
         return [shape]
     for number, part in parts.items():
         if held.isdisjoint(groups[number]):  # It came off by the way.
-            mend(number, min(held, key=lambda other: parts[other].gap_to(part.center)))
+            top, left = part.top - shape.top, part.left - shape.left
+            around = numbered[
+                max(0, top - 1) : top + len(part.mask) + 1,
+                max(0, left - 1) : left + part.mask.shape[1] + 1,
+            ]
+            if len(others := around[(around > 0) & (around != number)]):
+                mend(number, int(np.bincount(others).argmax()))
     kept = [group for number, group in groups.items() if number == group[0]]
     if len(kept) < 2:
         return [shape]
@@ -195,19 +209,31 @@ def _parted(shape: Shape, cuts: list[Cut], usual: float | None) -> list[Shape]:
 
 
 def _split(shape: Shape, notches: Notches, usual: float | None, rounds: int) -> list[Shape]:
-    if not len(notches.places):
+    size = shape.area / usual if usual else 0
+    is_double = 1.65 < size < 2.5
+    if not len(notches.places) and not is_double:
         return [shape]
     checkpoint.get()()
-    cuts, size = _facing_cuts(shape, notches), shape.area / usual if usual else 0
+    cuts = _facing_cuts(shape, notches)
     trials = [cuts] * bool(cuts)
-    if len(cuts) > 1:  # One false cut can spoil the parts of a true one.
+    if 1 < len(cuts) < _MANY:  # One false cut can spoil the parts of a true one.
         trials += [[cut] for cut in cuts[:3]]
     if 1.4 < size < 8:
         trials += [[cut] for cut in _across(shape, notches)]
+    if is_double:  # Its size speaks for two, so a fainter waist will do.
+        trials += [[cut] for cut in _facing_cuts(shape, _notches(shape, _FAINT))[:1]]
     for trial in trials if rounds else ():
         if len(parts := _parted(shape, trial, usual)) > 1:
+            # A ragged patch would only shed a few more crumbs in each round.
+            most = shape.area * (1 if len(cuts) < _MANY else 0.5)
             return [
-                one for part in parts for one in _split(part, _notches(part), usual, rounds - 1)
+                one
+                for part in parts
+                for one in (
+                    [replace(part, is_clump=True)]
+                    if part.area > most
+                    else _split(part, _notches(part), usual, rounds - 1)
+                )
             ]
     is_pinched = any(cut.turn > _VERY_SHARP and cut.skew < _SQUARELY for cut in cuts)
     sharp = np.count_nonzero(notches.turns > _SHARP)
@@ -227,7 +253,7 @@ def split(shapes: list[Shape]) -> list[Shape]:
     singles = [
         shape.area
         for shape, own in zip(shapes, notches, strict=True)
-        if np.count_nonzero(own.turns > _SHARP) < 2
+        if len(own.turns) < 2 or own.turns[np.argsort(own.turns)[-2]] < 45
     ]
     usual = usual_area(singles) if len(singles) >= 3 else None
     return [

@@ -224,3 +224,10 @@ def test_likeness():
     assert matrix[0].tolist() == pytest.approx([1, 0.1, 0.9])
     assert abs(order.index(0) - order.index(2)) == 1
     assert branches[:, 1, 1].tolist() == pytest.approx([0.1, 0.85])
+
+
+def test_a_crowded_tray_has_a_background_but_a_framed_photo_has_none(photo):
+    places = [complex(24 * x, 24 * y) for x in range(1, 25) for y in range(1, 16)]
+    assert len(kseg.objects(drawn(*[(11 * CIRCLE + at, BROWN) for at in places], size=(600, 384)))) == 360
+    with pytest.raises(kseg.PictureError, match="no plain background"):
+        kseg.objects(np.pad(photo, ((1, 1), (1, 1), (0, 0)), constant_values=255))

@@ -17,7 +17,8 @@ def test_a_wide_vote_agrees_with_counting_each_square(k, radius):
     votes = [uniform_filter(1.0 * (noisy == n), 2 * radius + 1, mode="nearest") for n in range(k)]
     smoothed = smooth(noisy.astype(np.int16), k, radius)
     assert np.array_equal(smoothed < 0, noisy < 0)
-    assert (smoothed == np.argmax(votes, axis=0))[noisy >= 0].mean() > 0.96
+    behind = np.max(votes, axis=0) - np.take_along_axis(np.array(votes), smoothed[None], 0)[0]
+    assert (behind[noisy >= 0] < 0.03).mean() > 0.99  # It may differ only in a near tie.
 
 
 def test_relabelling_pieces_is_finding_them_afresh():
