@@ -53,7 +53,7 @@ def _surface(logs: Array, visible: Array, is_crowded: bool) -> Array | None:
     rim = (shown & ~binary_erosion(shown, iterations=1 if is_crowded else 3)).ravel()
     if rim.sum() < 12:
         return None
-    values = logs[:, *sparse].reshape(3, -1)
+    values = logs[:, sparse[0], sparse[1]].reshape(3, -1)
     terms = np.einsum("ya,xb->yxab", down[lines[0]], across[lines[1]]).reshape(len(rim), -1)
     orders = np.add.outer(*[np.arange(_DEGREE + 1)] * 2).ravel()
     fitted = np.median(values[:, rim], axis=1, keepdims=True)

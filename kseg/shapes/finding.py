@@ -34,8 +34,9 @@ def find_shapes(
         return [], 0
     areas = np.bincount(numbered[mask])[1:]
     if smallest is None:
-        dust = min(_DUST_OF_USUAL * usual_area(areas), _DUST_OF_PICTURE * mask.size)
-        smallest = max(_SPECK, dust)
+        usual = usual_area(areas)
+        dust = min(_DUST_OF_USUAL * usual, _DUST_OF_PICTURE * mask.size)
+        smallest = max(_SPECK, dust, min(usual / 4, 3 * _SPECK))
     is_kept = areas >= smallest
     _check_count(int(is_kept.sum()))
     if count > 5 * MAX_OBJECTS:  # Even a box for each speck would be slow.

@@ -15,6 +15,7 @@ from kseg.support.arrays import Array, checkpoint
 _MOST_CELLS, _MOST_IN_ALL = 3_200_000, 30_000_000  # in the grid, and in all labels' grids
 _MOST_READ = 200_000_000  # pixels, over all labels
 _BLEED = 2  # cells by which a layer reaches under later ones, and past the picture's edge
+_SHORT = 24  # points
 _TOLERANCE = 0.42  # cells
 
 
@@ -77,6 +78,7 @@ def _rings(lead: Array, corner: complex) -> Rings:
     if points is None:
         return Rings(np.empty(0, complex), np.empty(0, int))
     owners = np.arange(len(offsets) - 1).repeat(np.diff(offsets))
+    points = _eased(points, offsets)
     lines = shapely.simplify(
         shapely.linestrings(points, indices=owners), _TOLERANCE, preserve_topology=False
     )
@@ -84,6 +86,16 @@ def _rings(lead: Array, corner: complex) -> Rings:
     points = shapely.get_coordinates(lines[counts > 3]).view(complex)[:, 0]
     counts = counts[counts > 3]
     return _with_corners(Rings(np.delete(points, counts.cumsum() - 1) - corner, counts - 1))
+
+
+def _eased(points: Array, offsets: Array) -> Array:
+    """Closed lines without the grid's staircase. Short ones would shrink, so they stay."""
+    sizes = np.diff(offsets)
+    firsts, lasts = offsets[:-1], offsets[1:] - 1
+    eased = points.copy()
+    eased[1:-1] = (points[:-2] + points[1:-1] + points[2:]) / 3
+    eased[firsts] = eased[lasts] = (points[lasts - 1] + points[firsts] + points[firsts + 1]) / 3
+    return np.where((sizes > _SHORT).repeat(sizes)[:, None], eased, points)
 
 
 def _with_corners(rings: Rings) -> Rings:

@@ -228,6 +228,9 @@ def test_likeness():
 
 def test_a_crowded_tray_has_a_background_but_a_framed_photo_has_none(photo):
     places = [complex(24 * x, 24 * y) for x in range(1, 25) for y in range(1, 16)]
-    assert len(kseg.objects(drawn(*[(11 * CIRCLE + at, BROWN) for at in places], size=(600, 384)))) == 360
+    assert (
+        len(kseg.objects(drawn(*[(11 * CIRCLE + at, BROWN) for at in places], size=(600, 384))))
+        == 360
+    )
     with pytest.raises(kseg.PictureError, match="no plain background"):
         kseg.objects(np.pad(photo, ((1, 1), (1, 1), (0, 0)), constant_values=255))
