@@ -131,6 +131,11 @@ def _things(offsets: Array) -> Array:
     contrast = np.sqrt(np.square(tones - 1).sum(axis=0))
     faint, faint_middles = _faint_things(differs, strength > 1, contrast, slope)
     is_sure = (strength > 1) | faint_middles
+    # One that only touches a strong thing is no shadow of it, which would hug its outline.
+    beside = grown(is_sure, 2)
+    rest = differs & ~beside & ~faint & (strength > 0.33)
+    touching, middles = _faint_things(rest, is_sure, contrast, slope * ~grown(beside, 2))
+    faint, is_sure = faint | touching, is_sure | middles
 
     # Between the sure pixels of each kind, the border goes where the edge is steepest.
     core = is_sure & ~grown(~is_sure)

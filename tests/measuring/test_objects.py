@@ -234,3 +234,8 @@ def test_a_crowded_tray_has_a_background_but_a_framed_photo_has_none(photo):
     )
     with pytest.raises(kseg.PictureError, match="no plain background"):
         kseg.objects(np.pad(photo, ((1, 1), (1, 1), (0, 0)), constant_values=255))
+
+
+def test_a_grey_seed_that_touches_a_dark_one_is_not_its_shadow():
+    pair = (30 * CIRCLE + 200 + 200j, (30, 30, 30)), (30 * CIRCLE + 259 + 200j, (150, 150, 147))
+    assert kseg.objects(drawn(*pair)).table.area.tolist() == pytest.approx([2827] * 2, rel=0.03)
