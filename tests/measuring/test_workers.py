@@ -12,6 +12,7 @@ from kseg.cli import main
 from kseg.measuring import jobs, workers
 from kseg.measuring.batch import Batch, Item
 from kseg.measuring.workers import Cluster, Processes, Threads
+from kseg.support.files import write_whole
 
 ITEMS = [Item(f"{seed}.png", encoded(blobs(seed, 60)), str(seed)) for seed in range(9)]
 ITEMS[4] = ITEMS[4]._replace(source=b"")
@@ -27,7 +28,7 @@ class Fatal(os.PathLike):
         if self.only_once and self.only_once.exists():
             return str(self.only_once)
         if self.only_once:
-            self.only_once.write_bytes(ITEMS[2].source)
+            write_whole(self.only_once, ITEMS[2].source)  # The pool may end this worker midway.
         os._exit(1)
 
 
