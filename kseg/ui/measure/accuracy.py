@@ -19,7 +19,7 @@ from kseg.ui.measure.bench import Bench
 from kseg.ui.measure.intake import counted, listed
 from kseg.ui.measure.teacher import examples_of
 
-_BACKGROUND = "Background: not counted"
+_BACKGROUND = "(background)"
 
 
 def held_out_rows(bench: Bench) -> list[HeldOut]:
@@ -139,7 +139,7 @@ def _against_masks(bench: Bench, model: Model) -> None:
     error, bias, concordance = truth.Agreement.of(measured[scored], actual[scored])
     with results:
         st.markdown(
-            f"On the {counted(scored.sum(), 'picture')} {which}, {widgets.plain(name)} is off by "
+            f"On the {counted(int(scored.sum()), 'picture')} {which}, {widgets.plain(name)} is off by "
             f"**{error:.2f} points** on average (bias {bias:+.2f})."
             + ("" if concordance is None else f" Concordance is **{concordance:.2f}**, of 1.")
         )
