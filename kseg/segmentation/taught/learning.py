@@ -21,13 +21,12 @@ class _Size(NamedTuple):
     samples: int  # at most
 
 
-_LEAN, _RICH = _Size(64, 0.06, 60_000), _Size(160, 0.12, 180_000)
+_LEAN, _RICH = _Size(128, 0.06, 60_000), _Size(160, 0.12, 180_000)
 _PAINTED_SAMPLES, _EVEN_SAMPLES = 300, 3000  # from a picture: for each class, and from all over
 _MANY_MASKS = 10
-_FREEDOMS = (0.005, 1.0)
 _GUESSING_SIDE = 512
 _VOTING_WIDTH = 0.021  # of the long side
-_TOO_STIFF = 0.08  # the share of a painted class that a head may get wrong
+_TOO_FLAT = 0.02  # the share of a painted class that a linear head may get wrong
 _HIDDEN = 32
 _NEVER = -1000.0  # the log odds of a class that nobody painted
 # Noise in a cue that hardly varies must not be blown up to look like a signal.
@@ -105,18 +104,14 @@ class Learner:
         self,
         samples: Sequence[Samples],
         anchors: Sequence[Array] | None,
-        freedom: float | None = 1.0,
+        is_deep: bool = False,
     ) -> tuple[Head, float]:
-        """A head, and the share of its own samples that it gets wrong, in the worst class.
-
-        `freedom` is a linear head's inverse penalty. With None, the head has a hidden layer.
-        """
+        """A head, and the share of its own samples that it gets wrong, in the worst class."""
         from sklearn.exceptions import ConvergenceWarning
         from sklearn.linear_model import LogisticRegression
         from sklearn.neural_network import MLPClassifier
 
         checkpoint.get()()
-        is_deep = freedom is None
         color = np.hstack(
             [
                 one.lab if anchors is None else color_cues(one.lab, anchors[index % len(anchors)])
@@ -145,7 +140,7 @@ class Learner:
                     (w.T, b) for w, b in zip(learner.coefs_, learner.intercepts_, strict=True)
                 ]
             else:
-                learner = LogisticRegression(C=freedom).fit(x, y)
+                learner = LogisticRegression().fit(x, y)
                 layers = [(learner.coef_, learner.intercept_)]
         is_wrong = learner.predict(x) != y
         error = max(is_wrong[y == label].mean() for label in learner.classes_)
@@ -168,7 +163,7 @@ class Learner:
     def _anchor(self, scout: Head, ignored: Sequence[int]) -> Anchor:
         """The commonest class that is not a background."""
         glances = [sight.thinned(GLANCE) for sight in self._sights]
-        guesses = [likeliest(scout.odds(glance, np.zeros(3))) for glance in glances]
+        guesses = [likeliest(scout.odds(glance, NO_ANCHOR)) for glance in glances]
         areas = (
             np.bincount(np.concatenate([one.ravel() for one in guesses]), minlength=self._k) + 0.0
         )
@@ -177,25 +172,25 @@ class Learner:
         areas[[*ignored, *np.flatnonzero(surrounds & (self._k > 2))]] *= 1e-9
         label = int(areas.argmax())
         own = np.hstack([s.lab[:, g == label] for s, g in zip(glances, guesses, strict=True)])
-        return Anchor(scout, label, np.median(own, axis=1).astype(float))
+        return Anchor(scout, label, anchor_of(own))
 
     def heads(self, ignored: Sequence[int]) -> tuple[Head, Anchor]:
         pictures = range(len(self._marks))
         painted = [self._painted(index) for index in pictures]
         anchor = self._anchor(self._fit(painted, None)[0], ignored)
         colors = [anchor.in_sight(sight) for sight in self._sights]
-        # A flexible head learns the light of a few photos, so take the stiffest one that fits.
-        for freedom in (None,) if self._is_rich else (*_FREEDOMS, None):
-            head, error = self._fit(painted, colors, freedom)
-            if error <= _TOO_STIFF:
-                break
+        # A flexible head learns the light of a few photos, so only where a flat one cannot fit.
+        head, error = self._fit(painted, colors)
+        is_deep = self._is_rich or error > _TOO_FLAT
+        if is_deep and not all(self._are_masks):
+            head = self._fit(painted, colors, is_deep)[0]
         # A mask shows how common each class is, so it needs few of these class-by-class samples.
         painted = [
             Samples(one.lab[:, ::8], one.learned[::8], one.labels[::8]) if is_mask else one
             for one, is_mask in zip(painted, self._are_masks, strict=True)
         ]
         everywhere = [self._everywhere(index, head, colors[index]) for index in pictures]
-        head = self._fit(painted + everywhere, colors, freedom and 1.0)[0]
+        head = self._fit(painted + everywhere, colors, is_deep)[0]
         return self._unbiased(head, colors) if self._is_rich else head, anchor
 
     def _unbiased(self, head: Head, anchors: Sequence[Array]) -> Head:

@@ -21,6 +21,7 @@ from kseg.segmentation.taught.sight import (
     PATCH_CUES,
     SIDE,
     Sight,
+    anchor_of,
     lab_planes,
     patch_cues,
 )
@@ -39,12 +40,12 @@ class Anchor(NamedTuple):
 
     scout: Head  # a first guess, from cues that need no anchor
     label: int
-    usual: Array  # its Lab in the taught pictures, for one that hardly shows it
+    usual: Array  # as in the taught pictures, for one that hardly shows it
 
     def in_sight(self, sight: Sight) -> Array:
         glance = sight.thinned(GLANCE)
         is_main = likeliest(self.scout.odds(glance, self.usual)) == self.label
-        return np.median(glance.lab[:, is_main], axis=1) if is_main.mean() > 0.02 else self.usual
+        return anchor_of(glance.lab[:, is_main]) if is_main.mean() > 0.02 else self.usual
 
 
 class Seen(NamedTuple):
@@ -157,13 +158,15 @@ class TaughtModel(Model):
         has_patches = {bool(one.size) for one in (head.from_patch, scout.from_patch, seen.patches)}
         if k < 2 or anchor["label"] not in range(k) or len(has_patches) > 1 or not seen.colors.size:
             raise KeyError("head")
+        if (usual := numbers("usual", anchor["usual"], (2, 4)))[1].min() < 1e-3:
+            raise KeyError("usual")
         if settings.features != "color":
             raise KeyError("features")
         return cls(
             settings=settings,
             centers=numbers("color", [entry["color"] for entry in entries], (k, 3)).clip(0, 255),
             head=head,
-            anchor=Anchor(scout, int(anchor["label"]), numbers("usual", anchor["usual"], (3,))),
+            anchor=Anchor(scout, int(anchor["label"]), usual),
             seen=seen,
             packed=tuple(
                 Packed(str(one["name"]), _bytes(one, "picture"), _bytes(one, "marks"))

@@ -12,6 +12,8 @@ from kseg.support.arrays import Array, map_spans
 SIDE = 1024
 COLOR_CUES, PATCH_CUES = 7, 2 * WIDTH
 _PATCHES = 640
+_USUAL_SPREAD, _UNITS = np.array([[4, 2, 4, 0.03], [2.5, 2.5, 2.5, 1]])
+NO_ANCHOR = np.array([np.zeros(4), _UNITS])
 
 
 class Sight(NamedTuple):
@@ -47,14 +49,24 @@ def patch_cues(pixels: Array) -> Array:
     return np.concatenate([early, last], axis=-1)
 
 
-def color_cues(lab: Array, anchor: Array) -> Array:
-    """COLOR_CUES x ...: the colour, and how it differs from this picture's own `anchor` colour.
+def _with_hue(lab: Array) -> Array:
+    return np.concatenate([lab, np.arctan2(lab[1:2], np.abs(lab[2:]) + 5)])
 
-    The differences hold from one photo's light to the next, where the colour itself does not.
+
+def anchor_of(lab: Array) -> Array:
+    """2 x 4: the middle of 3 x n colours in Lab and hue, and units in which to differ from it.
+
+    The units grow with the colours' spread, so a faint spot counts for more in a flat photo.
     """
-    anchor = anchor.astype(np.float32).reshape(3, *[1] * (lab.ndim - 1))
+    middle = _with_hue(np.median(lab, axis=1))
+    spread = np.median(np.abs(_with_hue(lab) - middle[:, None]), axis=1) / _USUAL_SPREAD
+    return np.array([middle, _UNITS * np.sqrt((spread + 0.3) / 1.3)], float)
 
-    def hue(color: Array) -> Array:
-        return np.arctan2(color[1:2], np.abs(color[2:]) + 5)
 
-    return np.concatenate([lab, np.arcsinh((lab - anchor) / 2.5), hue(lab) - hue(anchor)])
+def color_cues(lab: Array, anchor: Array) -> Array:
+    """COLOR_CUES x n: 3 x n colours, and how they differ from this picture's own `anchor`.
+
+    The differences hold from one photo's light to the next, where the colours themselves do not.
+    """
+    middle, units = anchor.astype(np.float32)[..., None]
+    return np.concatenate([lab, np.arcsinh((_with_hue(lab) - middle) / units)])
