@@ -11,7 +11,7 @@ from kseg.picture.picture import resample
 from kseg.segmentation.taught.example import Example
 from kseg.segmentation.taught.head import Head, likeliest
 from kseg.segmentation.taught.model import GLANCE, Anchor, Seen
-from kseg.segmentation.taught.sight import COLOR_CUES, color_cues
+from kseg.segmentation.taught.sight import COLOR_CUES, NO_ANCHOR, anchor_of, color_cues
 from kseg.support.arrays import Array, checkpoint
 
 
