@@ -22,7 +22,7 @@ def numbered(
     """A clump's number has a question mark, and the reference says "ref"."""
     factor = side / max(picture.size)
     size = max(1, round(picture.size[0] * factor)), max(1, round(picture.size[1] * factor))
-    image = original(picture.reduced(2 * side)).resize(size, Image.Resampling.BILINEAR)
+    image = original(picture.as_taken.reduced(2 * side)).resize(size, Image.Resampling.BILINEAR)
     pen = ImageDraw.Draw(image, "RGBA")
     marks = [
         (shape, f"{n}{'?' * shape.is_clump}", _CLUMP if shape.is_clump else _PLAIN, n in chosen)

@@ -25,6 +25,12 @@ class Picture:
     scale: float | None = None  # the whole picture's pixels per mm, where its file states that
     data: Data | None = None  # the values behind the pixels, unless they are plain 8-bit colour
     planes: int = 1  # how many the file has, in depth or time
+    is_opaque_file: bool = False  # only a plain background, found afterwards, is not `visible`
+
+    @property
+    def as_taken(self) -> "Picture":
+        """With its plain background in view again, to check what was taken for it."""
+        return replace(self, visible=None) if self.is_opaque_file else self
 
     @property
     def size(self) -> tuple[int, int]:

@@ -213,4 +213,4 @@ def without_plain_background(picture: Picture, crop: Crop) -> Picture:
     shape = picture.pixels.shape[:2]
     visible = np.ones(shape, bool) if picture.visible is None else picture.visible.copy()
     visible[window(picture, crop)] &= ~is_background
-    return replace(picture, visible=visible)
+    return replace(picture, visible=visible, is_opaque_file=picture.visible is None)

@@ -127,6 +127,7 @@ class Shelf:
         with self._changing():
             self.batch = [one for one in self.batch if (one.name, one.key) != (item.name, item.key)]
             self.intake_notes = []
+            self.awaited.forget(item.name, _size(item))
 
     def clear_masks(self) -> None:
         with self._changing():

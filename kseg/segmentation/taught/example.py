@@ -1,9 +1,10 @@
 """A painted picture, small enough to keep with the model."""
 
 import io
-from dataclasses import dataclass
+from collections.abc import Callable, Hashable, Sequence
+from dataclasses import dataclass, field
 from functools import cached_property
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
 from PIL import Image
@@ -15,6 +16,8 @@ from kseg.segmentation.taught.sight import SIDE, Sight, lab_planes, patch_cues
 from kseg.shapes.enlarging import shown_pixels, shrunk
 from kseg.support.arrays import Array
 from kseg.support.errors import KsegError, ModelError, PictureError
+
+T = TypeVar("T")
 
 UNPAINTED = -1
 
@@ -32,7 +35,8 @@ class Packed(NamedTuple):
         if marks.shape != pixels.shape[:2] or max(marks.shape) > SIDE or marks.max() > classes:
             raise ModelError("The model is damaged: its strokes do not fit their picture.")
         example = Example(self.name, pixels, marks.astype(np.int8) - 1)
-        vars(example)["packed"] = self  # so that saving again never compresses it twice
+        # So that saving again never compresses it twice.
+        vars(example).update(packed=self, _jpeg=self.picture)
         return example
 
 
@@ -41,6 +45,8 @@ class Example:
     name: str
     pixels: Array  # at most SIDE a side; only what is visible and inside the crop
     marks: Array  # int8 of the same size: a class, or UNPAINTED
+    # From this picture with others, whatever their marks. See `once_for`.
+    worked_out: dict[Hashable, Any] = field(default_factory=dict, repr=False)
 
     @classmethod
     def of(cls, picture: Picture, marks: Array, crop: Crop = None, name: str = "") -> "Example":
@@ -62,14 +68,14 @@ class Example:
 
     def repainted(self, marks: Array) -> "Example":
         """With other marks of the same size, keeping what was worked out from the picture."""
-        example = Example(self.name, self.pixels, marks)
+        example = Example(self.name, self.pixels, marks, self.worked_out)
         vars(example).update({n: v for n, v in vars(self).items() if n.startswith("_")})
         return example
 
     @property
     def nbytes(self) -> int:
         """An upper estimate that includes its sight, for caches."""
-        return 17 * self.marks.size + 1_200_000
+        return 17 * self.marks.size + 2_500_000
 
     @cached_property
     def _lab(self) -> Array:
@@ -90,6 +96,15 @@ class Example:
     def packed(self) -> Packed:
         marks = (self.marks + 1).astype(np.uint8)
         return Packed(self.name, self._jpeg, _encoded(marks, "PNG", compress_level=1))
+
+
+def once_for(examples: Sequence[Example], what: Hashable, compute: Callable[[], T]) -> T:
+    """What depends on the pictures alone is not worked out again after each stroke."""
+    company = [one.worked_out.setdefault("self", object()) for one in examples]
+    known = examples[0].worked_out.get(what)
+    if not known or known[0] != company:
+        known = examples[0].worked_out[what] = company, compute()
+    return known[1]
 
 
 def _encoded(array: Array, kind: str, **options: Any) -> bytes:

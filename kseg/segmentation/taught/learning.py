@@ -8,7 +8,7 @@ import numpy as np
 
 from kseg.features.learned import at_places
 from kseg.picture.picture import resample
-from kseg.segmentation.taught.example import Example
+from kseg.segmentation.taught.example import Example, once_for
 from kseg.segmentation.taught.head import Head, likeliest
 from kseg.segmentation.taught.model import GLANCE, Anchor, Seen
 from kseg.segmentation.taught.sight import COLOR_CUES, NO_ANCHOR, anchor_of, color_cues
@@ -50,8 +50,10 @@ class Learner:
         self._is_rich = sum(self._are_masks) >= _MANY_MASKS
         self._size = _RICH if self._is_rich else _LEAN
         grids = [sight.patches for sight in self._sights if sight.patches is not None]
-        none: tuple[Array, Array] = np.empty((0, 0)), np.empty(0)
-        self._axes, self._offsets = _axes(grids, self._size) if grids else none
+        axes: tuple[Array, Array] = np.empty((0, 0)), np.empty(0)
+        if grids:
+            axes = once_for(examples, ("axes", self._size), lambda: _axes(grids, self._size))
+        self._axes, self._offsets = axes
         self._grids = [grid.astype(np.float32) @ self._axes - self._offsets for grid in grids]
 
     def _samples(self, index: int, lab: Array, labels: Array, chosen: Array) -> Samples:

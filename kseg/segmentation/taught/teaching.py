@@ -12,7 +12,7 @@ from kseg.picture.picture import Picture, as_picture
 from kseg.segmentation.legend import Legend
 from kseg.segmentation.settings import Cleaning, Selecting, Settings, checked
 from kseg.segmentation.specs import MAX_K
-from kseg.segmentation.taught.example import UNPAINTED, Example
+from kseg.segmentation.taught.example import UNPAINTED, Example, once_for
 from kseg.segmentation.taught.head import likeliest
 from kseg.segmentation.taught.learning import Learner
 from kseg.segmentation.taught.model import TaughtModel
@@ -61,7 +61,7 @@ def teach(
     with without_blas_threads():  # They only slow products this small.
         learner = Learner(examples, k, features == "things")
         head, anchor = learner.heads(legend.ignored)
-        seen = learner.seen()
+        seen = once_for(examples, ("seen", features), learner.seen)
     missing = [legend.names[index] for index in np.flatnonzero(np.equal(counts, 0))]
     return TaughtModel(
         settings=chosen,

@@ -14,7 +14,7 @@ from kseg.segmentation.taught.model import TaughtModel
 from kseg.segmentation.taught.teaching import HeldOut, held_out
 from kseg.support.errors import PictureError
 from kseg.ui import cache, choices, controls, widgets
-from kseg.ui.measure import plots, truth
+from kseg.ui.measure import plots, rows, truth
 from kseg.ui.measure.bench import Bench
 from kseg.ui.measure.intake import counted, listed
 from kseg.ui.measure.teacher import examples_of
@@ -37,14 +37,14 @@ def held_out_rows(bench: Bench) -> list[HeldOut]:
 
 def _on_strokes(bench: Bench, model: Model) -> None:
     st.markdown("#### On your strokes")
-    if not (rows := held_out_rows(bench)):
+    if not (tests := held_out_rows(bench)):
         widgets.note(
             "Paint at least two pictures. kseg then tests itself on each, having learned only "
             "from the others."
         )
         return
     st.markdown(
-        f"kseg agrees with **{np.mean([row.agreement for row in rows]):.0%}** of what you painted "
+        f"kseg agrees with **{np.mean([row.agreement for row in tests]):.0%}** of what you painted "
         "on a picture, when it has learned only from the others."
     )
 
@@ -56,7 +56,7 @@ def _on_strokes(bench: Bench, model: Model) -> None:
         ["Held out", *model.names],
         [
             [f'<span class="short">{escape(row.name or f"picture {number}")}</span>', *cells(row)]
-            for number, row in enumerate(rows, start=1)
+            for number, row in enumerate(tests, start=1)
         ],
     )
     widgets.note(
@@ -113,10 +113,11 @@ def _against_masks(bench: Bench, model: Model) -> None:
             "If you have masks for some pictures, add them to see the real error. A mask is a PNG "
             "with one flat colour for each class, named like leaf_mask.png for leaf.jpg."
         )
-    with st.container(horizontal=True, vertical_alignment="center"):
+    with st.container(horizontal=True, vertical_alignment="center", key="intake"):
         widgets.many_uploader("Add true masks", "mask-files", space.upload_masks)
         if space.shelf.masks:
             st.button("Remove the masks", on_click=space.shelf.clear_masks, type="tertiary")
+    rows.watch_uploads(space)
     if not (masks := _masks(bench)):
         return
     results = st.container()
@@ -139,8 +140,8 @@ def _against_masks(bench: Bench, model: Model) -> None:
     error, bias, concordance = truth.Agreement.of(measured[scored], actual[scored])
     with results:
         st.markdown(
-            f"On the {counted(int(scored.sum()), 'picture')} {which}, {widgets.plain(name)} is off by "
-            f"**{error:.2f} points** on average (bias {bias:+.2f})."
+            f"On the {counted(int(scored.sum()), 'picture')} {which}, {widgets.plain(name)} is "
+            f"off by **{error:.2f} points** on average (bias {bias:+.2f})."
             + ("" if concordance is None else f" Concordance is **{concordance:.2f}**, of 1.")
         )
         figure = plots.against_truth(name, titles, actual, measured, painted)

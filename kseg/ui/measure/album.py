@@ -25,7 +25,7 @@ from kseg.ui import cache
 
 T = TypeVar("T")
 
-THUMBNAIL, ENLARGED = 400, 1600
+THUMBNAIL, ENLARGED = 400, 2048
 
 
 class Working(NamedTuple):

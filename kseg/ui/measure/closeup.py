@@ -251,26 +251,29 @@ def _object_numbers(bench: Bench, item: Item, found: Objects) -> None:
 
 
 def _picture(bench: Bench, item: Item, result: Result, found: Objects | None) -> None:
-    own, size = bench.sizing, result.picture.size
-    tools = list(_EDITING) if found else []
+    own = bench.sizing
+    tools, more = [], dict[str, Any]()
+    if found:
+        # Until its area is typed, the object that was clicked is only lit up.
+        clicked = [found.id_at(one.points[0]) for one in item.edits if one.kind == "reference"]
+        chosen = [*_chosen(bench, item), *filter(None, clicked[-1:] * (not found.reference))]
+        tools = list(_EDITING)
+        more = {"outlines": parts.outlines(found), "chosen": chosen, "can_undo": bool(item.edits)}
     wanted = _SCALING.get(sizing.KNOWN_AREA if own.rules.reference else own.way)
     if wanted and (found or wanted.name == "ruler"):
         tools.append(wanted)
-    photo = working(item, result.picture.levels).photo
-    if found:
-        side = int(np.clip(60 * len(found) ** 0.5, 1100, 2800))
-        photo = render.for_screen(found.overlay(side, _chosen(bench, item)))
+    is_set = bool(own.number and (own.ruler or own.rules.reference)) or own.way not in _SCALING
     small = result.reduced(ENLARGED)
     parts.viewer(
         "closeup",
         item.key,
-        photo,
-        partial(_acted, bench, item, size, found),
+        working(item, result.picture.levels).photo,
+        partial(_acted, bench, item, result.picture.size, found),
         tools,
         render.encode(veil(small.labels, result.model)) if bench.has_classes else None,
-        wanted=wanted.name if wanted and own.way in _SCALING else "choose",
+        wanted=wanted.name if wanted and not is_set else "choose",
         line=own.ruler and own.ruler[:2],
-        **({"can_undo": bool(item.edits)} if found else {}),
+        **more,
     )
 
 

@@ -42,6 +42,13 @@ class Awaited:
     def arrive(self, name: str, size: int) -> None:
         self._arrived.setdefault((_own_name(name), size), set()).add(name)
 
+    def forget(self, name: str, size: int) -> None:
+        """It was removed, so it is neither here nor missed."""
+        mark = _own_name(name), size
+        self._arrived.get(mark, set()).discard(name)
+        names = self._chosen.get(mark, [])
+        self._chosen[mark] = [one for one in names if one != name] if name in names else names[1:]
+
     def dismiss(self) -> None:
         self._chosen = {}
 

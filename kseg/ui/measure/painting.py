@@ -175,6 +175,11 @@ def show(bench: Bench) -> None:
             widgets.note(
                 f"Painted {len(names)} of {len(bench.album.readable):,}: {listed(names, 8)}."
             )
+        settings = bench.space.settings
+        extras = {"cleaning": settings.cleans, "a crop": settings.crop}
+        extras["a background rule"] = settings.background is not None
+        if on := [name for name, is_on in extras.items() if is_on]:
+            widgets.note(f"In force, under More settings: {listed(on)}.")
         if plan.earlier:
             widgets.note(
                 f"With {counted(len(plan.earlier.packed), 'picture')} from the saved model."

@@ -7,15 +7,20 @@ from collections.abc import Callable, Mapping, Sequence
 from html import escape
 from typing import Any, NamedTuple
 
+import numpy as np
 import streamlit as st
 
 from kseg.color.spaces import from_hex
+from kseg.measuring.objects import Objects
 from kseg.output import render
+from kseg.support.arrays import Array
 from kseg.ui import widgets
 from kseg.ui.measure.tints import class_tints
 from kseg.ui.samples import web_file
 
 Act = Mapping[str, Any]
+
+_OUTLINE_POINTS = 50_000
 
 
 def _mount(script: str, key: str, data: Mapping[str, Any], on_act: Callable[[Act], object]) -> None:
@@ -59,7 +64,8 @@ def viewer(
 ) -> None:
     """An act has the `picture`, the `tool` or else "undo", and its `points` and `width`.
 
-    `more` may give `strokes` and a `line` to draw, `can_undo`, and the tool that is `wanted`.
+    `more` may give `strokes`, `outlines` with the ids `chosen`, a `line`, `can_undo`, and the tool
+    that is `wanted`.
     """
     data = {
         "picture": picture,
@@ -70,6 +76,35 @@ def viewer(
     _mount("viewer", key, data | more, on_act)
 
 
+def outlines(found: Objects) -> list[dict[str, Any]]:
+    """For the viewer to draw sharp at any zoom. Places are in 10,000ths of the picture."""
+    width, height = found.picture.size
+    most = int(np.clip(_OUTLINE_POINTS / max(1, len(found)), 8, 400))
+
+    def placed(points: Array) -> list[int]:
+        pairs = np.column_stack([points.real / width, points.imag / height])
+        return (10_000 * pairs).round().astype(int).ravel().tolist()
+
+    marks = [
+        (shape, number, "clump" if shape.is_clump else "plain")
+        for number, shape in enumerate(found.shapes, start=1)
+    ]
+    return [
+        {
+            "id": number,
+            "kind": kind,
+            "at": placed(np.array([shape.center])),
+            "across": round(shape.area**0.5 / width, 4),
+            "lines": [
+                placed(line[:: 1 + len(line) // most] + complex(shape.left + 0.5, shape.top + 0.5))
+                for line in shape.lines
+            ],
+        }
+        for shape, number, kind in [*marks, (found.reference, 0, "reference")]
+        if shape
+    ]
+
+
 class Tile(NamedTuple):
     title: str
     image: bytes | None
@@ -77,10 +112,12 @@ class Tile(NamedTuple):
     flag: str = ""
 
 
-def sheet(key: str, tiles: Sequence[Tile], on_act: Callable[[Act], object], verb: str) -> None:
-    """An act has the `title`. The verb is "Remove", by a button, or "Enlarge", by any click."""
+def sheet(
+    key: str, tiles: Sequence[Tile], on_act: Callable[[Act], object], can_remove: bool = False
+) -> None:
+    """An act has the `title` of a picture that was clicked, and whether it was to `remove` it."""
     shown = [one._asdict() | {"image": one.image and render.data_url(one.image)} for one in tiles]
-    _mount("sheet", key, {"tiles": shown, "verb": verb}, on_act)
+    _mount("sheet", key, {"tiles": shown, "can_remove": can_remove}, on_act)
 
 
 def table(

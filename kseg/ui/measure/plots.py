@@ -76,8 +76,8 @@ def likeness_chart(titles: Sequence[str], alike: Likeness) -> go.Figure:
         "z": (100 * alike.matrix[np.ix_(order, order)]).astype(np.float32),
         "xaxis": "x2",
         "colorscale": "Viridis",
-        "colorbar": {"title": {"text": "Alike (%)", "side": "top"}, "thickness": 12}
-        | {"orientation": "h", "y": 1, "yanchor": "bottom", "len": 0.6, "x": 0.65},
+        "colorbar": {"title": {"text": "Alike (%)"}, "thickness": 12}
+        | {"orientation": "h", "y": 1, "yanchor": "bottom", "ypad": 2, "len": 0.6, "x": 0.65},
         "hovertemplate": "%{z:.1f}% alike<extra></extra>",
     }
     labels: dict[str, Any] = {"showticklabels": False}
@@ -89,7 +89,7 @@ def likeness_chart(titles: Sequence[str], alike: Likeness) -> go.Figure:
     return figure(
         [tree | {"line": {"color": ACCENT, "width": 2}}, matrix],
         "Alike (%)",
-        height=int(np.clip(190 + 20 * count, 400, 1400)),
+        height=int(np.clip(170 + 15 * count, 420, 1100)),
         showlegend=False,
         xaxis={"domain": [0, 0.28]} | bare,
         xaxis2={"domain": [0.3, 1], "showticklabels": False, "fixedrange": True}

@@ -7,9 +7,13 @@ import streamlit as st
 from kseg.color.spaces import from_hex
 from kseg.segmentation.legend import MAX_NAME
 from kseg.ui import controls, widgets
+from kseg.ui.measure import parts
 from kseg.ui.measure.bench import Bench
+from kseg.ui.measure.intake import counted
 from kseg.ui.measure.plan import Class
+from kseg.ui.shelf import BATCH_BYTES, BATCH_FILES
 from kseg.ui.widgets import bound
+from kseg.ui.workspace import Workspace
 
 
 def class_fields(
@@ -80,6 +84,24 @@ def background_switch(bench: Bench) -> None:
         lambda is_on: space.change(background="auto" if is_on else None),
         help="Finds each picture's own paper or cloth, with its shading and shadows.",
     )
+
+
+def watch_uploads(
+    space: Workspace, on_chosen: Callable[[list[tuple[str, int]]], object] = lambda files: None
+) -> None:
+    """For the uploader in the container "intake". Too much is refused before it is sent."""
+
+    def told(act: parts.Act) -> None:
+        if "files" in act:
+            on_chosen([(str(name), int(size)) for name, size in act["files"]])
+            return
+        space.problems.append(
+            f"That is {counted(act['count'], 'file')} ({act['bytes'] / 1e6:,.0f} MB), so none was "
+            f"added. Measure takes up to {BATCH_FILES:,} files and {BATCH_BYTES // 10**9} GB. Add "
+            "fewer and save the model for the rest, or use the command line."
+        )
+
+    parts.announcer(told, BATCH_FILES, BATCH_BYTES)
 
 
 def picture_settings(bench: Bench) -> None:

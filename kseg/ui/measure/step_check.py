@@ -72,7 +72,7 @@ def contact_sheet(bench: Bench) -> None:
         lines += [("", "objects", f"{card.row['objects']:,}")] if "objects" in card.row else []
         flag = card.row["problem"] or ". ".join(_flags(card))
         tiles.append(parts.Tile(title, card.image, lines, flag))
-    parts.sheet("contact", tiles, lambda act: bench.enlarge(act["title"]), "Enlarge")
+    parts.sheet("contact", tiles, lambda act: bench.enlarge(act["title"]))
 
 
 def _table(bench: Bench) -> None:

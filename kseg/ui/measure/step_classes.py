@@ -52,6 +52,7 @@ def _naming(bench: Bench) -> None:
             rows.background_switch(bench)
             controls.shading_switch()
             with st.popover("More settings", icon=":material/tune:"):
+                controls.group_by()
                 controls.method()
                 rows.picture_settings(bench)
     if not (model := bench.model):

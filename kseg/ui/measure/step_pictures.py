@@ -3,13 +3,12 @@
 import streamlit as st
 
 from kseg.ui import choices, controls, widgets
-from kseg.ui.measure import parts
+from kseg.ui.measure import parts, rows
 from kseg.ui.measure.album import thumbnail
 from kseg.ui.measure.bench import Bench
 from kseg.ui.measure.intake import counted, listed
 from kseg.ui.measure.plan import LEAVES_CREDIT
 from kseg.ui.measure.step_check import contact_sheet, one_sheet
-from kseg.ui.shelf import BATCH_BYTES, BATCH_FILES
 from kseg.ui.workspace import Workspace
 
 
@@ -26,17 +25,6 @@ def missing(space: Workspace) -> None:
             st.button("Dismiss", on_click=space.shelf.awaited.dismiss)
 
 
-def _announced(space: Workspace, act: parts.Act) -> None:
-    if "files" in act:
-        space.shelf.awaited.announce((str(name), int(size)) for name, size in act["files"])
-    else:
-        space.problems.append(
-            f"That is {counted(act['count'], 'file')} and {act['bytes'] / 1e9:.1f} GB, so none was "
-            f"added. Measure takes up to {BATCH_FILES:,} files and {BATCH_BYTES // 10**9} GB at a "
-            "time. Add fewer and save the model for the rest, or use the command line."
-        )
-
-
 def intake(bench: Bench) -> None:
     space = bench.space
     with st.container(horizontal=True, vertical_alignment="center", gap="medium", key="intake"):
@@ -44,7 +32,7 @@ def intake(bench: Bench) -> None:
         widgets.many_uploader("Add pictures", "batch-files", space.upload_to_batch, is_folder)
         controls.jotted(st.toggle, "A whole folder", "folder", False)
         bench.lead_on(choices.CLASS_STEP)
-    parts.announcer(lambda act: _announced(space, act), BATCH_FILES, BATCH_BYTES)
+    rows.watch_uploads(space, space.shelf.awaited.announce)
 
 
 def show(bench: Bench) -> None:
@@ -78,8 +66,11 @@ def show(bench: Bench) -> None:
             else parts.Tile(item.name, None, flag=small)
         )
 
-    def remove(act: parts.Act) -> None:
-        if item := album.given.get(act["title"]):
+    def clicked(act: parts.Act) -> None:
+        if not act["remove"]:
+            bench.turn_to(act["title"])
+            bench.go_to(choices.CLASS_STEP)
+        elif item := album.given.get(act["title"]):
             shelf.remove_from_batch(item)
 
-    parts.sheet("added", tiles, remove, "Remove")
+    parts.sheet("added", tiles, clicked, can_remove=True)

@@ -56,7 +56,7 @@ def _card(outcome: Outcome, method: Method) -> Card:
     if (result := outcome.result) is None:
         return Card(row)
     objects = outcome.objects
-    photo = render.original(result.picture)
+    photo = render.original(result.picture.as_taken)
     if outcome.overlay:
         photo = Image.open(io.BytesIO(outcome.overlay))
     if method.has_classes:

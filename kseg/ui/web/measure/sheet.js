@@ -9,11 +9,9 @@ export default function (component) {
     const tile = add(root.grid, "figure", flag ? "flagged" : "");
     const frame = add(tile, "div", "frame");
     if (image) Object.assign(add(frame, "img"), { src: image, alt: title });
-    const isRemoval = data.verb === "Remove";
-    if (image || isRemoval) {
-      const press = (event) => event.detail > 1 || box.send({ title });
-      button(frame, isRemoval ? "✕" : "", press, `${data.verb} ${title}`).className = isRemoval ? "remove" : "cover";
-    }
+    const press = (remove) => (event) => event.detail > 1 || box.send({ title, remove });
+    if (image) button(frame, "", press(false), `Open ${title}`).className = "cover";
+    if (data.can_remove) button(frame, "✕", press(true), `Remove ${title}`).className = "remove";
     const caption = add(tile, "figcaption");
     add(caption, "b", "name", title).title = title;
     for (const [color, name, value] of lines) {

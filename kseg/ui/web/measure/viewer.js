@@ -1,6 +1,7 @@
 const MOST_ZOOM = 16;
 const CLICK_PIXELS = 6; // a press that moves less is a click
 const MOVE = { name: "move", label: "Move", kind: "move", hint: "Drag to move the picture." };
+const OUTLINES = { plain: "#fff03c", clump: "#ff5ad2", reference: "#46e6ff" };
 const clamp = (value, low, high) => Math.min(high, Math.max(low, value));
 
 // A picture to zoom, paint and point at, by mouse, touch or keyboard. Places are fractions of it.
@@ -50,7 +51,8 @@ class Viewer {
     Object.assign(this, { photo, overlay, picture: data.picture });
     this.stage.style.setProperty("--ratio", photo.width / photo.height);
     this.stage.ariaBusy = box.acts.length ? "true" : null;
-    this.showLabel.hidden = !overlay;
+    this.showLabel.hidden = !overlay && !data.outlines;
+    this.stage.classList.toggle("low", !data.strokes && this.tools.length > 1);
     this.draw();
   }
 
@@ -156,7 +158,7 @@ class Viewer {
         else this.drag.points.push(this.placeOf(event));
       }
       this.cursor = event.pointerType === "touch" ? null : this.placeOf(event);
-      this.draw();
+      if (last || this.first || this.tool.kind === "brush") this.draw();
     };
     stage.onpointerup = stage.onpointercancel = (event) => {
       pointers.delete(event.pointerId);
@@ -205,7 +207,45 @@ class Viewer {
     return strokes;
   }
 
+  drawOutlines(pen) {
+    const { left, top, width, height } = this.frame;
+    const onStage = (x, y) => [left + (x * width) / 10000, top + (y * height) / 10000];
+    const chosen = new Set(this.data.chosen);
+    const numbers = [];
+    for (const { id, kind, at, across, lines } of this.data.outlines ?? []) {
+      const [size, isChosen, path] = [across * width, chosen.has(id), new Path2D()];
+      for (const line of lines) {
+        path.moveTo(...onStage(line[0], line[1]));
+        for (let index = 2; index < line.length; index += 2) path.lineTo(...onStage(line[index], line[index + 1]));
+        path.closePath();
+      }
+      const weight = (size > 20 ? 1.5 : 1) + 2 * isChosen;
+      if (isChosen) Object.assign(pen, { fillStyle: "#fff7" }).fill(path);
+      if (size > 8 || isChosen) Object.assign(pen, { strokeStyle: "#000a", lineWidth: weight + 2 }).stroke(path);
+      Object.assign(pen, { strokeStyle: isChosen ? "#fff" : OUTLINES[kind], lineWidth: weight }).stroke(path);
+      // Numbers that would hide their objects wait for a closer look.
+      const isAlways = kind !== "plain" || (isChosen && chosen.size < 30) || this.data.outlines.length < 60;
+      const text = kind === "reference" ? "ref" : `${id}${kind === "clump" ? "?" : ""}`;
+      if (size > 12 || isAlways) numbers.push([text, ...onStage(...at), size]);
+    }
+    Object.assign(pen, { textAlign: "center", textBaseline: "middle", fillStyle: "#fff", strokeStyle: "#000", lineWidth: 3 });
+    for (const [text, x, y, size] of numbers) {
+      pen.font = `600 ${clamp(0.45 * size, 11, 20)}px sans-serif`;
+      const place = [x, size < 20 ? y - size / 2 - 8 : y];
+      pen.strokeText(text, ...place);
+      pen.fillText(text, ...place);
+    }
+  }
+
+  // Once a frame, however many moves there were.
   draw() {
+    this.frameRequest ??= requestAnimationFrame(() => {
+      this.frameRequest = null;
+      this.paint();
+    });
+  }
+
+  paint() {
     if (!this.photo || !this.stage.clientWidth) return;
     const { left, top, width, height } = this.frame;
     const [pen, ink] = [this.canvas, this.ink].map((canvas) => {
@@ -222,6 +262,7 @@ class Viewer {
     };
     pen.drawImage(this.photo, left, top, width, height);
     if (this.overlay && this.show.checked) pen.drawImage(this.overlay, left, top, width, height);
+    if (this.show.checked && this.data.picture === this.picture) this.drawOutlines(pen);
     for (const stroke of this.strokes) {
       const color = this.tools.find((tool) => tool.name === stroke.tool)?.color;
       ink.globalCompositeOperation = color ? "source-over" : "destination-out";
