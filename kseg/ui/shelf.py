@@ -14,7 +14,7 @@ from kseg.measuring.batch import Item
 from kseg.output.export import unique
 from kseg.segmentation.model import Model
 from kseg.support.errors import KsegError
-from kseg.ui.measure.intake import Awaited
+from kseg.ui.measure.intake import Awaited, Sorted
 from kseg.ui.measure.plan import Plan
 from kseg.ui.measure.sizing import Sizing
 from kseg.ui.samples import ASSETS, SAMPLES
@@ -60,12 +60,13 @@ class Shelf:
     batch: list[Item] = field(default_factory=list)
     masks: list[Item] = field(default_factory=list)  # true ones, for the batch
     awaited: Awaited = field(default_factory=Awaited)
-    intake_notes: list[str] = field(default_factory=list)  # on the latest files for the batch
+    set_aside: dict[str, list[str]] = field(default_factory=dict)  # of the latest files, by why
     plan: Plan = field(default_factory=Plan)
     sample_plan: Plan = field(default_factory=Plan.for_the_leaves)
     saved_model: Model | None = None
     saved_sizing: Sizing = field(default_factory=Sizing)
     size: int = 0  # of the files, in bytes
+    _is_mid_delivery: bool = False
 
     @property
     def pictures(self) -> dict[str, Item]:
@@ -123,10 +124,20 @@ class Shelf:
         with self._changing(size - sum(map(_size, [*self.batch, *self.masks]))):
             self.batch, self.masks = batch, kept
 
+    def take_delivery(self, files: Sequence[Item]) -> None:
+        """Many files come in several deliveries, which are told of as one."""
+        delivery = Sorted.of(files, self.batch, self.awaited.missing)
+        self.add_to_batch(delivery.pictures, delivery.masks)
+        before = self.set_aside if self._is_mid_delivery else {}
+        self.set_aside = {why: before.get(why, []) + own for why, own in delivery.set_aside.items()}
+        for item in files:
+            self.awaited.arrive(item.name, _size(item))
+        self._is_mid_delivery = bool(self.awaited.missing)
+
     def remove_from_batch(self, item: Item) -> None:
         with self._changing():
             self.batch = [one for one in self.batch if (one.name, one.key) != (item.name, item.key)]
-            self.intake_notes = []
+            self.set_aside = {}
             self.awaited.forget(item.name, _size(item))
 
     def clear_masks(self) -> None:
@@ -136,7 +147,7 @@ class Shelf:
     def clear_batch(self) -> None:
         """The classes stay, but the next pictures may be at another scale."""
         with self._changing():
-            self.batch, self.masks, self.intake_notes = [], [], []
+            self.batch, self.masks, self.set_aside = [], [], {}
             self.awaited, self.plan.sizing = Awaited(), Sizing()
 
     def clear(self) -> None:

@@ -14,7 +14,6 @@ from kseg.studies import published
 from kseg.support.errors import KsegError
 from kseg.ui import cache, choices
 from kseg.ui.choices import Choice
-from kseg.ui.measure.intake import Sorted
 from kseg.ui.measure.sizing import Sizing
 from kseg.ui.samples import SAMPLES
 from kseg.ui.shelf import Shelf
@@ -140,13 +139,8 @@ class Workspace:
             self.shelf.set_truth(key, truth)
 
     def upload_to_batch(self, files: Sequence[tuple[str, bytes]]) -> None:
-        shelf = self.shelf
-        sorted_out = Sorted.of([shelf.item_for(*file) for file in files], shelf.batch)
-        with self.receiving(f"None of the {len(files):,} was added"):
-            shelf.add_to_batch(sorted_out.pictures, sorted_out.masks)
-            shelf.intake_notes = sorted_out.notes
-            for name, data in files:
-                shelf.awaited.arrive(name, len(data))
+        with self.receiving(f"{files[0][0]} and the files with it" if files else ""):
+            self.shelf.take_delivery([self.shelf.item_for(*file) for file in files])
 
     def upload_masks(self, files: Sequence[tuple[str, bytes]]) -> None:
         with self.receiving("The masks were not added"):

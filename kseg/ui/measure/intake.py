@@ -72,13 +72,16 @@ class Sorted:
     clutter: list[str] = field(default_factory=list)
 
     @classmethod
-    def of(cls, files: Sequence[Item], held: Sequence[Item]) -> "Sorted":
+    def of(
+        cls, files: Sequence[Item], held: Sequence[Item], coming: Sequence[str] = ()
+    ) -> "Sorted":
         """A file is a repeat if it is held under its name, with or without its folder."""
         pairs: dict[str, str] = {}
+        names = {*coming, *(item.name for item in (*held, *files))}
         with suppress(PictureError):  # With no telling whose they are, they stay pictures.
             pairs = paired(
-                [item.name for item in (*held, *files) if not is_mask(item.name)],
-                {item.name for item in files if is_mask(item.name)},
+                [name for name in names if not is_mask(name)],
+                [name for name in names if is_mask(name)],
             )
         masks, result = set(pairs.values()), cls()
         whole = {(item.name, item.key) for item in held}
@@ -95,14 +98,10 @@ class Sorted:
         return result
 
     @property
-    def notes(self) -> list[str]:
-        told = {
+    def set_aside(self) -> dict[str, list[str]]:
+        """The names of the files that get no row, by why not."""
+        return {
             "Skipped, as not pictures": self.clutter,
             "Here already, so not added again": self.repeats,
-            "Kept as true masks, for Check > Accuracy": [item.name for item in self.masks],
+            "Kept as true masks, for Accuracy under Check": [item.name for item in self.masks],
         }
-        return [
-            f"{why} ({counted(len(names), 'file')}): {listed(names)}."
-            for why, names in told.items()
-            if names
-        ]

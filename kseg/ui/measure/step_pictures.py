@@ -14,8 +14,9 @@ from kseg.ui.workspace import Workspace
 
 def missing(space: Workspace) -> None:
     """Shown on every step, until they are added or dismissed."""
+    place = st.container(key="missing", horizontal=True, vertical_alignment="center")
     if names := space.shelf.awaited.missing:
-        with st.container(key="missing", horizontal=True, vertical_alignment="center"):
+        with place:
             st.warning(
                 f"**{counted(len(names), 'file')} did not arrive**, so the results lack them. Add "
                 f"them again: {widgets.plain(listed(names, 8))}."
@@ -38,8 +39,14 @@ def intake(bench: Bench) -> None:
 def show(bench: Bench) -> None:
     album, shelf = bench.album, bench.space.shelf
     intake(bench)
-    for note in shelf.intake_notes:
-        st.info(widgets.plain(note))
+    told = [
+        f"{why} ({counted(len(names), 'file')}): {widgets.plain(listed(names))}."
+        for why, names in shelf.set_aside.items()
+        if names
+    ]
+    with st.container(key="set-aside"):
+        if told:
+            st.info("  \n".join(told))
     if bench.is_sample:
         st.markdown(
             "**Add your pictures above, or try the steps on these sample leaves.** A few brush "
