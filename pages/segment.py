@@ -1,85 +1,51 @@
 import streamlit as st
 
-from kseg.cluster.methods import STARTS
-from kseg.output import render
-from kseg.ui import cache, choices, components, controls, panels, shell, views, weights, widgets
+from kseg.ui import choices, controls, shell, views, weights
+from kseg.ui.segment import panels, studio, ways_in
+from kseg.ui.segment.making import OWN_COLORS
 
 space = shell.begin(__file__)
-item, settings, view = space.item, space.settings, space[choices.VIEW]
+view, has_clusters = studio.view_of(space), studio.shows_clusters(space)
 with st.sidebar:
-    controls.picture()
+    controls.picture(has_uploader=False)
     with st.container():
-        if view != views.REGIONS:
+        if has_clusters:
             controls.clusters()
     controls.group_by()
     with st.container():
-        if view != views.REGIONS:
+        if has_clusters and space.settings.uses("space"):
+            controls.shading_switch()
+    with st.container():
+        if has_clusters and studio.paint_of(space) == OWN_COLORS:
+            controls.no_start("None: own colours")
+        elif has_clusters:
             controls.method()
     controls.leave_out()
-    if view != views.REGIONS:
+    if has_clusters:
         controls.cleaning()
     controls.reset()
 
-widgets.heading("Segment", "What regions does my picture have?")
-controls.problems()
-with st.container():
-    weights.require(settings)
-with st.container(horizontal=True, vertical_alignment="center", gap="medium"):
-    controls.choice(choices.VIEW, st.pills, required=True, label_visibility="collapsed", wrap=True)
-    three_starts = view not in (views.EACH, views.REGIONS) and controls.choice(
-        choices.THREE_STARTS, st.toggle
+ways_in.masthead(space)
+with st.container(key="pocket"):  # in place of the sidebar's, while that is shut
+    if has_clusters:
+        controls.clusters(key="pocket-k")
+with st.container(key="asking"):
+    ways_in.camera(space)
+    weights.require(space.settings)
+with st.container(horizontal=True, vertical_alignment="center", key="views"):
+    controls.choice(
+        choices.VIEW,
+        st.pills,
+        options=studio.views_of(space),
+        required=True,
+        label_visibility="collapsed",
     )
+    if view in views.OF_A_START:
+        controls.choice(choices.THREE_STARTS, st.toggle)
 
-with st.container(), st.spinner("Segmenting…"):
-    if view == views.REGIONS:
-        found = cache.regions(item, settings)
-    else:
-        model = cache.model(item, settings)
-        result = cache.result(item, model)
-
-if three_starts:
-    for start, slot in zip(
-        ("random", "subtractive", "kernel-subtractive"), st.columns(3), strict=True
-    ):
-        with slot:
-            other = cache.result(item, cache.model(item, settings.but(init=start)))
-            detail = f"RMSE {other.rmse:.2f}, {other.iterations} iterations"
-            widgets.tile(views.drawn(other, view, like=result), STARTS[start].title, detail)
-elif view == views.EACH:
-    small = cache.result(item, model, cache.THUMBNAIL)
-    kept = [index for index in range(model.k) if index not in model.ignored]
-    with st.container(key="thumbnails"):
-        for index, slot in zip(
-            kept, widgets.slots(len(kept), 3 if len(kept) in (1, 2, 3, 5, 6) else 4), strict=True
-        ):
-            with slot:
-                widgets.tile(
-                    views.one_cluster(small, index),
-                    f"{index + 1}. {model.names[index]}",
-                    f"{result.shares[index]:.1%}",
-                )
+if view == views.CUT_OUT:
+    panels.cutting(space)
+elif view == views.REGIONS:
+    panels.regions(space)
 else:
-    left, right = st.columns(2)
-    with left:
-        panels.original(space)
-    with right:
-        if view == views.REGIONS:
-            widgets.tile(
-                render.for_screen(render.outlined(cache.picture(item), found.labels)),
-                f"{found.k} connected regions",
-                "as a person might draw them; k and the start do not apply",
-            )
-        else:
-            widgets.tile(views.drawn(result, view), *panels.caption(result))
-
-left, right = st.columns(2)
-if view == views.REGIONS:
-    with left:
-        panels.region_numbers(item, settings, found)
-    with right:
-        components.regions_cube(cache.table(item, settings), found.centers)
-else:
-    with left:
-        panels.cluster_numbers(item, result, view == views.MAP)
-    with right:
-        components.run_cube(cache.scene(item, settings).table, model)
+    panels.clusters(space)

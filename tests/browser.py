@@ -66,7 +66,7 @@ def settle(page):
         )
 
 
-def upload(page, files, where="stSidebar", nth=0):
+def upload(page, files, where="stApp", nth=0):
     """`files` maps names to bytes."""
     given = [
         {"name": name, "mimeType": "application/octet-stream", "buffer": data}

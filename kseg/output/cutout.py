@@ -1,6 +1,6 @@
 """Lifting chosen things out of a picture, with soft edges."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -58,16 +58,31 @@ class CutOut:
         return encode(self.image())
 
 
+def _numbered(labels: Array) -> Array:
+    return find_pieces(subsample(labels, _SIDE)).numbered()
+
+
+def _piece_at(numbered: Array, click: Point) -> int:
+    (x, y), (height, width) = checked_point(click), numbered.shape
+    return int(numbered[min(int(y * height), height - 1), min(int(x * width), width - 1)])
+
+
+def toggled(labels: Array, clicks: Sequence[Point], click: Point) -> tuple[Point, ...]:
+    """The clicks after one more, which keeps its piece, or drops it if it was kept."""
+    numbered = _numbered(labels)
+    piece = _piece_at(numbered, click)
+    others = tuple(one for one in clicks if _piece_at(numbered, one) != piece)
+    return (*others, click) if len(others) == len(clicks) and piece >= 0 else others
+
+
 def cut_out(picture: Picture | Array, labels: Array, clicks: Iterable[Point]) -> CutOut:
     """Keep the connected piece under each click.
 
     `labels` are a result's, or those of `kseg.regions`, at any size.
     """
-    pieces = find_pieces(subsample(labels, _SIDE))
-    numbered = pieces.numbered()
-    is_kept, (height, width) = np.zeros(numbered.max() + 2, bool), numbered.shape
-    for x, y in map(checked_point, clicks):
-        is_kept[numbered[min(int(y * height), height - 1), min(int(x * width), width - 1)]] = True
+    numbered = _numbered(labels)
+    is_kept = np.zeros(numbered.max() + 2, bool)
+    is_kept[[_piece_at(numbered, click) for click in clicks]] = True
     is_kept[-1] = False
     sides = find_pieces(is_kept[numbered])
     is_mark = sides.sizes < _HOLE * sides.sizes[sides.labels].sum()

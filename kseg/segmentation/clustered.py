@@ -9,7 +9,7 @@ import numpy as np
 from kseg.cluster import mixture
 from kseg.cluster.loop import Trace
 from kseg.cluster.methods import REFINEMENTS
-from kseg.cluster.points import Clusters, cheapest
+from kseg.cluster.points import Points, Clusters, cheapest
 from kseg.cluster.seeding import Seeds
 from kseg.features.axes import Axes
 from kseg.features.network import WIDTH
@@ -37,7 +37,10 @@ class ClusteredModel(Model):
 
     def assign(self, table: Table) -> Array:
         """The cluster of each colour or piece in the table."""
-        points = cloud_of(table, self.settings, self.axes).points
+        return self.nearest(cloud_of(table, self.settings, self.axes).points)
+
+    def nearest(self, points: Points) -> Array:
+        """The cluster of each point in the working space."""
         return np.concatenate(
             points.map(lambda block: cheapest(mixture.costs(self.clusters, block.x)), self.k)
         )

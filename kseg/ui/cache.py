@@ -13,6 +13,8 @@ from dataclasses import replace
 from functools import partial
 from typing import TypeVar, cast
 
+from PIL import ImageOps
+
 from kseg.cluster.choosing_k import Suggestion, suggest
 from kseg.features import learned
 from kseg.measuring.batch import Item
@@ -24,18 +26,21 @@ from kseg.reading.decoding import load, pixel_count
 from kseg.reading.truth import load_truth
 from kseg.segmentation.clustered import ClusteredModel
 from kseg.segmentation.fitting import fit_scene
+from kseg.segmentation.palette import palette_of, palette_table
 from kseg.segmentation.result import AnyModel, Result, label
 from kseg.segmentation.scene import Scene, cloud_of, included, prepare
 from kseg.segmentation.scores import check_truth_size
 from kseg.segmentation.settings import DEFAULTS, Settings
 from kseg.studies import experiments
 from kseg.studies.regions import Regions, find_regions
+from kseg.support.arrays import Array
 from kseg.support.errors import PictureError
 from kseg.support.memory import ByteCache, room_for
 
 T = TypeVar("T")
 
 SCREEN = 900
+SHARP = 2400  # for zooming in
 THUMBNAIL = 420
 _OF_STARTS = ("ra", "rb", "kernel", "sigma", "seed")
 STORE = ByteCache(580_000_000)
@@ -90,13 +95,36 @@ def scene(item: Item, settings: Settings = DEFAULTS) -> Scene:
 
 
 def picture(item: Item, side: int = SCREEN) -> Picture:
-    return remembered(item, ("picture", side), lambda: scene(item).picture.reduced(side))
+    def compute() -> Picture:
+        if side <= SCREEN:
+            return scene(item).picture.reduced(side)
+        with whole(item) as full:
+            return full.reduced(side)
+
+    return remembered(item, ("picture", side), compute)
 
 
 def original(item: Item, side: int = SCREEN) -> bytes:
     return remembered(
         item, ("original", side), lambda: render.for_screen(render.original(picture(item, side)))
     )
+
+
+def face(item: Item) -> bytes:
+    """A tiny square of it, for a button."""
+    with whole(item) as full:
+        return render.encode(ImageOps.fit(render.original(full), (88, 88)), "JPEG")
+
+
+def palette(item: Item, settings: Settings, k: int) -> Array:
+    """The picture's own colours, among the included pixels."""
+
+    def sample() -> ColorTable:
+        with whole(item) as full:
+            return palette_table(included(full, settings))
+
+    what = "palette", settings.selection
+    return remembered(item, (*what, k), lambda: palette_of(remembered(item, what, sample), k))
 
 
 def table(item: Item, settings: Settings) -> ColorTable:
@@ -133,12 +161,12 @@ def result(item: Item, fitted: AnyModel, side: int = SCREEN) -> Result[AnyModel]
     """Labels at screen size, scores of the whole picture."""
 
     def compute() -> Result[AnyModel]:
-        if not fitted.needs_whole:
+        if not fitted.needs_whole and side <= SCREEN:
             small = scene(item, fitted.settings)
             with room_for(4 * len(small.table)):
                 found = label(fitted, small if side == SCREEN else small.reduced(side))
                 return replace(found, scoring=found.tally)
-        if side != SCREEN:
+        if side < SCREEN:
             return result(item, fitted).reduced(side)
         return at_full_size(item, fitted, lambda full: full.reduced(side))
 

@@ -1,4 +1,4 @@
-"""What Streamlit lacks: a picture that reports clicks, the lesson's player, and the colour cube.
+"""What Streamlit lacks: the lesson's player, the colour cube, and a way to mount others.
 
 Streamlit rebuilds a Plotly chart whenever its data changes. For a 3D one, that loses the camera
 and holds up the whole page, so the cube is drawn on a canvas.
@@ -14,7 +14,7 @@ import numpy as np
 import streamlit as st
 
 from kseg.cluster.points import Points
-from kseg.color.spaces import to_bytes, to_hex
+from kseg.color.spaces import to_bytes, to_hex, to_working
 from kseg.lesson.stage import Frame, Stage
 from kseg.measuring.batch import Item
 from kseg.output import render
@@ -29,6 +29,13 @@ from kseg.ui import cache
 from kseg.ui.samples import web_file
 from kseg.ui.workspace import Point
 
+Act = Mapping[str, Any]
+
+
+def point_of(sent: Sequence[float]) -> Point:
+    x, y = np.clip(np.nan_to_num(np.array(sent[:2], float)), 0, 0.999999)
+    return float(x), float(y)
+
 
 def _mount(
     name: str,
@@ -41,15 +48,38 @@ def _mount(
 
     def picked() -> None:
         if point := st.session_state[name].get("pick"):
-            x, y = np.clip(np.nan_to_num(np.array(point[:2], float)), 0, 0.999999)
-            on_pick((float(x), float(y)))
+            on_pick(point_of(point))
 
     component(key=name, data=data, on_pick_change=picked)
 
 
-def picker(image: bytes, label: str, on_pick: Callable[[Point], object]) -> None:
-    """`on_pick` gets the place as fractions of the width and height."""
-    _mount("picker", (), {"image": render.data_url(image), "label": label}, on_pick)
+def mount_with_acts(
+    key: str,
+    scripts: Sequence[str],
+    css: str,
+    data: Mapping[str, Any],
+    on_act: Callable[[Act], object],
+) -> None:
+    """Streamlit may merge quick messages, so a browser repeats its acts until they are confirmed.
+
+    The last script is the component's own.
+    """
+    js = "\n".join(web_file(f"{name}.js") for name in ("pointer", "measure/acts", *scripts))
+    name = f"kseg_{scripts[-1].replace('/', '_')}"
+    component = st.components.v2.component(name, css=web_file(css), js=js)
+    done: dict[str, int] = st.session_state.setdefault(f"{key}-done", {})
+
+    def acted() -> None:
+        if not (sent := st.session_state[key].get("acts")):
+            return
+        last = done.get(sent["sender"], 0)
+        done.clear()
+        done[sent["sender"]] = max([last, *(act["number"] for act in sent["acts"])])
+        for act in sent["acts"]:
+            if act["number"] > last:
+                on_act(act)
+
+    component(key=key, data={**data, "done": dict(done)}, on_acts_change=acted)
 
 
 def grid_download(label: str, file_name: str, grid: Grid) -> None:
@@ -78,31 +108,43 @@ def _cloud(cells: Points) -> dict[str, Any]:
     }
 
 
-def _scatter(table: Table, settings: Settings, caption: str, **marks: Any) -> None:
+def _scatter(
+    table: Table,
+    settings: Settings,
+    caption: str,
+    model: ClusteredModel | None = None,
+    **marks: Any,
+) -> None:
     """Things are drawn along their three main directions, and all else in RGB."""
     empty: dict[str, Any] = {"centers": [], "paths": [], "methods": []}
     if isinstance(table, ColorTable):
         cells = table.cloud().for_display
+        working = to_working(cells.values, settings.space, settings.lightness)
     else:
-        cells = cloud_of(table, settings).for_display
+        cells = cloud_of(table, settings, model.axes if model else None).for_display
+        working = cells.values
         cells = replace(cells, values=in_cube(cells.values.T, settings).T)
+    if model:
+        marks["owners"] = model.nearest(replace(cells, values=working)).tolist()
     dots = "Dots are colours, larger if commoner."
     if are_directions := settings.features == "things":
         dots = "Dots are parts of the picture, along the learned features' three main directions."
     data = empty | _cloud(cells) | marks | {"areDirections": are_directions}
     caption = f"{dots} {caption}"
-    _mount("scatter", ("cube",), data | {"caption": f"{caption} Drag to turn."})
+    _mount("scatter", ("light", "cube"), data | {"caption": f"{caption} Drag to turn."})
 
 
 def run_cube(table: Table, model: ClusteredModel) -> None:
     """The scene's points, with the starts, the final centres and the paths between them."""
+    has_moved = model.paths.shape[1] > 1
     _scatter(
         table,
         model.settings,
-        "Small rings are the starts, and lines lead to their numbered centres.",
+        "Lines lead from the starts (rings) to the centres." * has_moved,
+        model,
         centers=model.paths[:, -1].round(1).tolist(),
         colors=list(map(to_hex, model.colors)),
-        paths=model.paths.round(1).tolist(),
+        paths=model.paths.round(1).tolist() * has_moved,
     )
 
 

@@ -26,7 +26,7 @@ def _setting(name: str, widget: Callable[..., Any], **options: Any) -> None:
     bound(
         widget,
         spec.label,
-        name,
+        options.pop("key", name),
         options.pop("shown", getattr(space.settings, name)),
         # An emptied field goes back to the default.
         lambda value: space.change(**{name: spec.default if value is None else value}),
@@ -100,10 +100,14 @@ def jotted(widget: Callable[..., Any], label: str, key: str, default: Any, **opt
     return value
 
 
-def picture() -> None:
+def picture(has_uploader: bool = True) -> None:
     space = session.workspace()
     pictures = space.shelf.pictures
     names = {item.name: key for key, item in pictures.items()}
+    formats = (
+        f"An upload can be {FORMAT_NAMES}, up to {MAX_PIXELS // 10**6} megapixels. It stays in "
+        f"memory, until {session.KEEP_MINUTES:g} minutes after you leave, and is never stored."
+    )
     bound(
         st.selectbox,
         "Picture",
@@ -112,13 +116,10 @@ def picture() -> None:
         lambda name: space.choose(names[name]),
         options=list(names),
         filter_mode=None,
+        help=None if has_uploader else formats,
     )
-
-    formats = (
-        f"{FORMAT_NAMES}, up to {MAX_PIXELS // 10**6} megapixels. It stays in memory, until "
-        f"{session.KEEP_MINUTES:g} minutes after you leave, and is never stored."
-    )
-    widgets.uploader("Or use your own", "upload", space.upload, help=formats)
+    if has_uploader:
+        widgets.uploader("Or use your own", "upload", space.upload, help=formats)
     if space.chosen in space.shelf.uploads:
         _bands_and_plane()
         st.button(
@@ -165,21 +166,39 @@ def problems() -> None:
             st.error(widgets.plain(space.problems.pop(0)))
 
 
-def clusters(largest: int = MAX_K) -> None:
+def clusters(largest: int = MAX_K, key: str = "k") -> None:
     space = session.workspace()
     k = space.settings.k
     shown = k if isinstance(k, str) else min(k, largest)
     options = ["auto", *sorted({n for n in (*_KS, shown) if isinstance(n, int) and n <= largest})]
     help = f"{SPECS['k'].help} At the far left, kseg chooses."
-    _setting("k", st.select_slider, shown=shown, options=options, help=help)
+    _setting("k", st.select_slider, shown=shown, options=options, help=help, key=key)
 
 
 def group_by() -> None:
-    titles = SPECS["features"].choices
-    options = {"options": list(titles), "format_func": titles.get, "required": True, "wrap": True}
-    _setting("features", st.pills, **options)
+    titles = {**SPECS["features"].choices, "place": "+ Place"}  # short enough for one line
+    options = {"options": list(titles), "format_func": titles.get, "required": True}
+    _setting("features", st.segmented_control, width="stretch", **options)
     if session.workspace().settings.uses("place"):
         _number("place", st.slider)
+
+
+def no_start(why: str) -> None:
+    """For a result that had none. Choosing one goes back to clustering."""
+    titles = SPECS["init"].choices
+    bound(
+        st.selectbox,
+        SPECS["init"].label,
+        "no-start",
+        None,
+        lambda start: session.workspace().change(init=start),
+        options=list(titles),
+        format_func=titles.get,
+        index=None,
+        placeholder=why,
+        filter_mode=None,
+        help="Choose a start to see the centres that k-means finds from it.",
+    )
 
 
 def method(choose: bool = True, spaces: bool = True) -> None:

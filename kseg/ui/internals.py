@@ -45,6 +45,11 @@ def release_upload(file_id: str) -> None:
     context.uploaded_file_mgr.remove_file(context.session_id, file_id)  # type: ignore[attr-defined]
 
 
+def served(name: str, data: bytes, kind: str) -> str:
+    """A path from the app's root, for a component: the browser then fetches a file only once."""
+    return runtime.get_instance().media_file_mgr.add(data, kind, f"kseg.{name}")
+
+
 def session_id() -> str:
     return _context().session_id
 

@@ -8,10 +8,13 @@ from kseg.segmentation.settings import DEFAULTS, NAMES, parse
 from kseg.ui import choices
 from kseg.ui.choices import Choice
 from kseg.ui.samples import SAMPLES
+from kseg.ui.segment.making import PARSERS, Making
 from kseg.ui.workspace import Workspace
 
 Query = Mapping[str, str]
-_KNOWN = {*NAMES, "sample", "with", *(choice.name for choice in choices.ALL)}
+_KNOWN = {*NAMES, *PARSERS, "sample", "with", *(choice.name for choice in choices.ALL)}
+# What a new visitor to Segment sees, if the address asks for nothing.
+OPENING = {"sample": "fig", "k": "5", "paint": "riso"}
 
 
 def query_of(space: Workspace, page: str) -> dict[str, str]:
@@ -21,6 +24,8 @@ def query_of(space: Workspace, page: str) -> dict[str, str]:
     if page == "compare" and (beside := [key for key in others if key in SAMPLES]):
         query["with"] = ",".join(beside)
     query |= space.settings.changed()
+    if page == "segment":
+        query |= space.own.making.query()
     for choice in choices.ALL:
         if choice.page == page and space[choice] != choice.default:
             query[choice.name] = choice.text(space[choice])
@@ -44,14 +49,15 @@ def _chosen(page: str, name: str, text: str) -> dict[Choice, Any]:
     return {named[0]: named[0].parse(text)}
 
 
-def follow(space: Workspace, query: Query) -> list[str]:
+def follow(space: Workspace, query: Query, is_first: bool = False) -> list[str]:
     """Open a link on the workspace's page. Returns a note for each value that was refused.
 
     Whatever it leaves unsaid goes back to its default, except the chosen picture.
     """
     if not query.keys() & _KNOWN:
-        return []
-    values, problems = {}, []
+        is_new = space.page == "segment" and not space.picked and space.settings == DEFAULTS
+        return follow(space, OPENING) if is_new and is_first else []
+    values, made, problems = {}, {}, []
     pictures = {"sample": [space.chosen], "with": []}
     chosen = {choice: choice.default for choice in choices.ALL if choice.page == space.page}
     for name, text in query.items():
@@ -59,6 +65,8 @@ def follow(space: Workspace, query: Query) -> list[str]:
             if name in NAMES:
                 # A plus typed in a link, as in kmeans++, arrives as a space.
                 values[name] = parse(name, text.replace(" ", "+"))
+            elif name in PARSERS:
+                made[name] = PARSERS[name](text)
             elif name in pictures:
                 pictures[name] = _samples(name, text)
             elif name in _KNOWN:
@@ -72,4 +80,5 @@ def follow(space: Workspace, query: Query) -> list[str]:
         space.choose(pictures["sample"][0])
     space.start_from(DEFAULTS)
     space.change(**values)
+    space.keep(making=Making(**made))
     return problems

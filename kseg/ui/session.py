@@ -42,8 +42,8 @@ def enter(page: str) -> list[str]:
         state.update(tab=tab, workspace=tab.space)
     tab, space = state["tab"], workspace()
     _VISITORS.use(tab)
-    has_arrived, space.page = space.page != page, page
-    problems = link.follow(space, query) if has_arrived and not is_ours else []
+    is_first, has_arrived, space.page = not space.page, space.page != page, page
+    problems = link.follow(space, query, is_first) if has_arrived and not is_ours else []
     st.html(
         f"<script>{web_file('cookie.js').replace('$KEY', tab.key)}</script>",
         unsafe_allow_javascript=True,

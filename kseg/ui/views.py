@@ -16,6 +16,8 @@ COLORS, MAP, OUTLINES, EACH, REGIONS = (
     "Each cluster",
     "Regions",
 )
+FEATURES, CUT_OUT = "Features", "Cut-out"
+OF_A_START = (COLORS, MAP, OUTLINES)  # those in which starts can be set side by side
 
 
 def drawn(result: Result, view: str = COLORS, like: Result | None = None) -> bytes:

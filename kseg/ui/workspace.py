@@ -16,6 +16,7 @@ from kseg.ui import cache, choices
 from kseg.ui.choices import Choice
 from kseg.ui.measure.sizing import Sizing
 from kseg.ui.samples import SAMPLES
+from kseg.ui.segment.making import CENTERS, OWN_COLORS, Making
 from kseg.ui.shelf import Shelf
 
 Point = tuple[float, float]  # fractions of a picture's width and height
@@ -38,9 +39,11 @@ class Own:
     starts: tuple[Start, ...] = ()  # placed by hand
     are_starts_complete: bool = False
     probe: Point | None = None  # the pixel whose sums the lesson shows
+    making: Making = field(default_factory=Making)
 
 
 _OWN_SETTINGS = ("crop", "background")
+_OF_A_METHOD = {"init", "refine", "seed", "ra", "rb", "kernel", "sigma"}  # own colours use none
 
 
 @dataclass
@@ -195,6 +198,8 @@ class Workspace:
 
     def change(self, **values: Any) -> None:
         new, starts = self.settings.but(**values), self.own.starts
+        if self.own.making.paint == OWN_COLORS and values.keys() & _OF_A_METHOD:
+            self.keep(making=replace(self.own.making, paint=CENTERS, swatches=()))
         if "init" in values and values["init"] != self.settings.init:
             starts = () if isinstance(new.init, str) else tuple(map(Start, new.init))
         elif new.k != self.shared.k:

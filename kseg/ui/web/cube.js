@@ -46,7 +46,8 @@ function drawMark({ line, paper }, [x, y], index, color, unit) {
 }
 
 // No perspective, so the sphere that a radius reaches is a true circle from every side.
-function drawCube(canvas, camera, data, frame, centers) {
+// Returns where the centres were drawn.
+function drawCube(canvas, camera, data, frame, centers, lit = null) {
   const tools = surface(canvas);
   const { width, height, em, ink, paper, accent, line, disc, text } = tools;
   const scale = (Math.min(width, height) / 418) * camera.zoom;
@@ -79,8 +80,9 @@ function drawCube(canvas, camera, data, frame, centers) {
     .sort((a, b) => b.at[2] - a.at[2])
     .forEach(({ size, index, at }) => {
       const color = `#${hexAt(frame.cloud ?? data.points, index)}`;
-      const isFaint = frame.methods?.length;
-      disc(at, mark * (0.13 + size / 220), color + (isFaint ? "40" : ""), !isFaint && "#8889", 0.7);
+      const isUnlit = frame.owners && lit !== null && frame.owners[index] !== lit;
+      const fade = isUnlit ? "18" : frame.methods?.length ? "40" : "";
+      disc(at, mark * (0.13 + size / 220), color + fade, !fade && "#8889", 0.7);
     });
   axes.forEach(([name, color, , , at], index) => {
     text(data.areDirections ? ["1st", "2nd", "3rd"][index] : name, project(at), { color });
@@ -106,6 +108,7 @@ function drawCube(canvas, camera, data, frame, centers) {
   const pixel = data.probe && project(data.probe.color);
   if (pixel) centers.forEach((center) => line([pixel, project(center)], accent, mark / 7, [6, 6]));
   centers.map(project).forEach((at, index) => {
+    if (index === lit) disc(at, 1.25 * mark, paper, accent, mark / 4);
     disc(at, 0.85 * mark, frame.colors[index], ink, mark / 9);
     disc(at, 0.48 * mark, paper);
     // A start that has hardly moved would cover the number, so it is shown on the rim.
@@ -119,6 +122,7 @@ function drawCube(canvas, camera, data, frame, centers) {
     text(index + 1, at, { size: (0.85 * mark) / em });
   });
   if (pixel) disc(pixel, mark / 2.6, data.probe.hex, accent, mark / 5);
+  return centers.map(project);
 }
 
 function steerCube(canvas, camera, redraw) {

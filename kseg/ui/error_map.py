@@ -1,0 +1,52 @@
+"""Tune's maps: the error for each pair of two settings, as buttons that one tap adopts."""
+
+from collections.abc import Callable, Mapping, Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from kseg.color.spaces import to_hex
+from kseg.support.arrays import Array
+from kseg.ui import components
+
+_SHADES = {0: (253, 244, 208), 0.25: (169, 216, 184), 1: (91, 159, 212)}  # from best to worst
+_MOST_NUMBERED = 7  # columns in which a phone has room for the errors
+
+
+class Axis(NamedTuple):
+    title: str
+    ticks: Sequence[str | float]
+
+
+def error_map(
+    key: str,
+    across: Axis,
+    down: Axis,
+    rmse: Array,
+    marks: Mapping[str, Sequence[tuple[int, int]]],
+    adopt: Callable[[int, int], object],
+) -> None:
+    """`rmse` has a row for each tick of `down`. Cells are given as a column and a row."""
+    best = rmse.min()
+    worst = max(rmse.max(), 1.03 * best, 0.01)  # so that a trifling spread looks trifling
+    levels = np.transpose(list(_SHADES.values()))
+    shades = np.dstack(
+        [np.interp((rmse - best) / (worst - best), list(_SHADES), one) for one in levels]
+    )
+    data = {
+        "axes": [{"title": one.title, "ticks": list(map(str, one.ticks))} for one in (across, down)],
+        "errors": [[f"{error:.2f}" for error in row] for row in rmse],
+        "shades": [list(map(to_hex, row)) for row in shades],
+        "isNumbered": len(across.ticks) <= _MOST_NUMBERED,
+        "marks": {name: np.array(cells).tolist() for name, cells in marks.items() if cells},
+        "scale": [f"{best:.2f}", f"{worst:.2f}"],
+        "stops": [f"{to_hex(color)} {at:.0%}" for at, color in _SHADES.items()],
+    }
+
+    def acted(act: components.Act) -> None:
+        # By their values, since a map that was just redrawn may have other ticks.
+        pairs = list(zip((across, down), act["ticks"], strict=True))
+        if all(tick in map(str, axis.ticks) for axis, tick in pairs):
+            adopt(*(list(map(str, axis.ticks)).index(tick) for axis, tick in pairs))
+
+    components.mount_with_acts(key, ("errors",), "errors.css", data, acted)

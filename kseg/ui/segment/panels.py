@@ -1,0 +1,177 @@
+"""Segment's three kinds of screen: clusters, connected regions, and a cut-out."""
+
+from collections.abc import Callable
+from functools import partial
+from html import escape
+from typing import Any
+
+import streamlit as st
+
+from kseg.cluster.methods import STARTS
+from kseg.color.names import color_names
+from kseg.output import render
+from kseg.output.cutout import NOTHING_CHOSEN, cut_out
+from kseg.segmentation.clustered import ClusteredModel
+from kseg.segmentation.result import Result
+from kseg.ui import cache, choices, components, controls, views, widgets
+from kseg.ui.segment import downloads, numbers, parts, studio
+from kseg.ui.segment.making import OWN_COLORS
+from kseg.ui.workspace import Workspace
+
+_THREE = ("random", "subtractive", "kernel-subtractive")
+
+
+def _columns() -> Any:
+    return st.container(key="studio").columns([63, 37], gap="medium")
+
+
+def _picking(space: Workspace) -> dict[str, Any]:
+    """While a colour is left out, a click in the picture chooses it."""
+    if not isinstance(space.settings.background, tuple):
+        return {}
+    picture = cache.picture(space.item)
+    return {
+        "hint": "Click the background to leave out its colour",
+        "on_pick": lambda at: space.change(background=picture.color_at(*at)),
+    }
+
+
+def _count(number: int, what: str) -> str:
+    return f"{number} {what}{'s' * (number != 1)}"
+
+
+def _three_starts(space: Workspace, result: Result, view: str) -> None:
+    for start, slot in zip(_THREE, st.columns(3), strict=True):
+        with slot:
+            other = studio.result_of(space, init=start)
+            detail = f"RMSE {other.rmse:.2f}, {other.iterations} iterations"
+            widgets.tile(views.drawn(other, view, like=result), STARTS[start].title, detail)
+
+
+def _each_cluster(space: Workspace, result: Result) -> None:
+    small = cache.result(space.item, result.model, cache.THUMBNAIL)
+    across = 2 if result.k in (1, 2, 4) else 3 if result.k < 10 else 4
+    with st.container(key="thumbnails"):
+        for index, slot in enumerate(widgets.slots(result.k, across)):
+            with slot:
+                title = f"{index + 1}. {result.model.names[index]}"
+                widgets.tile(views.one_cluster(small, index), title, f"{result.shares[index]:.1%}")
+
+
+def _stage(space: Workspace, result: Result[ClusteredModel], view: str, caption: str) -> None:
+    model = result.model
+    look: dict[str, Any] = {}
+    if view == views.FEATURES:
+        look["image"] = cache.remembered(
+            space.item,
+            ("false colour", model.settings.scene_key),
+            lambda: views.false_color(cache.scene(space.item, model.settings), model.settings),
+        )
+    elif view != views.OUTLINES:
+        look["colors"] = render.distinct_colors(model.k) if view == views.MAP else model.colors
+    # Two things can have one mean colour, so they get outlines and numbers, unless repainted.
+    are_things = model.settings.features == "things" and not model.legend.colors
+    parts.stage(
+        space,
+        cache.result(space.item, model, parts.side_of(space)).labels,
+        caption=caption,
+        title="Result" if view == views.COLORS else view,
+        legend=parts.Legend(model.colors, model.names, result.shares),
+        is_outlined=view == views.OUTLINES or (are_things and view == views.COLORS),
+        **look | _picking(space),
+    )
+
+
+def clusters(space: Workspace) -> None:
+    view, is_own = studio.view_of(space), studio.paint_of(space) == OWN_COLORS
+    with st.container(key="above"):
+        with st.spinner("Segmenting…"):
+            result = studio.result_of(space)
+        if result.notes:
+            widgets.note(" ".join(result.notes))
+        if studio.shows_three(space):
+            _three_starts(space, result, view)
+    model, caption = result.model, _count(result.k, "own colour" if is_own else "cluster")
+    left, right = _columns()
+    with left:
+        if view == views.EACH:
+            _each_cluster(space, result)
+        elif not studio.shows_three(space):
+            _stage(space, result, view, caption)
+        map_colors = render.distinct_colors(model.k) if view == views.MAP else None
+        parts.palette(space, parts.Legend(model.colors, model.names, result.shares), map_colors)
+        numbers.in_units(result.picture, model.centers, "Cluster")
+    with right:
+        downloads.of_clusters(space.item, result)
+        components.run_cube(cache.scene(space.item, model.settings).table, model)
+        chosen = ", chosen for you" * (space.settings.k == "auto")
+        numbers.of_clusters(space.item, result, caption + chosen)
+
+
+def regions(space: Workspace) -> None:
+    item, settings = space.item, space.settings
+    with st.container(key="above"), st.spinner("Finding regions…"):
+        found = cache.regions(item, settings)
+        if notes := cache.picture(item).notes:
+            widgets.note(" ".join(notes))
+    legend = parts.Legend(found.centers, color_names(found.centers), found.shares)
+    caption = _count(found.k, "connected region")
+    left, right = _columns()
+    with left:
+        parts.stage(
+            space,
+            found.labels,
+            caption=caption,
+            title=views.REGIONS,
+            legend=legend,
+            is_outlined=True,
+            **_picking(space),
+        )
+        parts.palette(space, legend, can_paint=False)
+        widgets.note("As a person might draw them. The start and k do not apply.")
+        numbers.in_units(cache.picture(item), found.centers, "Region")
+    with right:
+        downloads.of_regions(item, settings)
+        components.regions_cube(cache.table(item, settings), found.centers)
+        numbers.of_regions(item, found, caption)
+
+
+def _quiet_button(label: str, icon: str, act: Callable[[], object]) -> None:
+    st.button(label, icon=f":material/{icon}:", on_click=act, type="tertiary")
+
+
+def cutting(space: Workspace) -> None:
+    item, keep = space.item, space.own.making.keep
+    with st.container(key="above"), st.spinner("Finding things to keep…"):
+        by_clusters = studio.shows_clusters(space)
+        found = studio.result_of(space) if by_clusters else cache.regions(item, space.settings)
+    lifted = cut_out(cache.picture(item), found.labels, keep)
+    left, right = _columns()
+    with left:
+        parts.stage(
+            space,
+            found.labels,
+            caption="",
+            title=views.CUT_OUT,
+            kept=lifted.kept,
+            is_outlined=True,
+            hint="Click more to keep, or again to drop" if keep else "Click the things to keep",
+            on_pick=partial(studio.keep_or_drop, space, found.labels),
+        )
+    with right:
+        with st.container(key="lifted"):
+            if problem := lifted.problem:
+                words = "Your cut-out appears here." if problem == NOTHING_CHOSEN else problem
+                st.html(f'<p class="note">{escape(words)}</p>')
+            else:
+                image = lifted.image()
+                preview = render.encode(image.crop(image.getbbox()))
+                st.image(preview, width="stretch", output_format="PNG", alt="The cut-out")
+        with st.container(horizontal=True, vertical_alignment="center"):
+            if not problem:
+                downloads.of_cut_out(item, lifted)
+            if keep:
+                _quiet_button("Start again", "restart_alt", partial(studio.make, space, keep=()))
+        help = "Regions suit most photos. Clusters follow k, the grouping and the cleaning."
+        controls.choice(choices.CUT_ALONG, st.segmented_control, required=True, help=help)
+        numbers.credit(item)

@@ -1,0 +1,137 @@
+"""Segment's own components: the picture that wipes and zooms, and the palette beneath it."""
+
+import zlib
+from collections.abc import Callable, Sequence
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from kseg.color.spaces import to_hex
+from kseg.output import render
+from kseg.output.inks import INKS
+from kseg.segmentation.rules import Point
+from kseg.support.arrays import Array
+from kseg.ui import cache, components, internals
+from kseg.ui.components import Act
+from kseg.ui.segment import studio
+from kseg.ui.segment.making import CENTERS, OWN_COLORS
+from kseg.ui.workspace import Workspace
+
+_MOST_SWATCHES = 64
+_ZOOMED = "zoomed picture"
+
+
+class Legend(NamedTuple):
+    colors: Array
+    names: Sequence[str]
+    shares: Array
+
+    @property
+    def tags(self) -> list[str]:
+        pairs = enumerate(zip(self.names, self.shares, strict=True), start=1)
+        return [f"{number}. {name}, {share:.1%}" for number, (name, share) in pairs]
+
+
+def _mount(name: str, data: dict[str, Any], on_act: Callable[[Act], object], *needs: str) -> None:
+    scripts = ("light", *(f"segment/{one}" for one in (*needs, name)))
+    components.mount_with_acts(name, scripts, "segment/parts.css", data, on_act)
+
+
+def _image(name: str, data: bytes) -> str:
+    return internals.served(name, data, f"image/{render.screen_format(data).lower()}")
+
+
+def side_of(space: Workspace) -> int:
+    """A sharper copy is sent only while the visitor is zoomed in."""
+    is_large = max(cache.picture(space.item).size) > cache.SCREEN
+    return cache.SHARP if is_large and space.jottings.get(_ZOOMED) == space.chosen else cache.SCREEN
+
+
+def stage(
+    space: Workspace,
+    labels: Array,
+    *,
+    caption: str,
+    title: str,
+    colors: Array | None = None,
+    image: bytes | None = None,
+    kept: Array | None = None,
+    legend: Legend | None = None,
+    is_outlined: bool = False,
+    hint: str = "",
+    on_pick: Callable[[Point], object] | None = None,
+) -> None:
+    """The original against the labels in `colors`, or an `image`, or else the original outlined.
+
+    With `kept`, there is no wipe, and the rest is veiled. Without `on_pick`, a click lights up.
+    """
+
+    def acted(act: Act) -> None:
+        if act["kind"] == "zoom":
+            space.jottings[_ZOOMED] = act["isIn"] and space.chosen
+        elif on_pick:
+            on_pick(components.point_of(act["at"]))
+
+    def packed(name: str, values: Array) -> dict[str, Any]:
+        numbers = (values + 1).astype("u1" if values.max() < 255 else "<u4")
+        url = internals.served(name, zlib.compress(numbers.tobytes(), 4), "application/zlib")
+        return {"url": url, "width": values.shape[1], "height": values.shape[0]}
+
+    side = side_of(space)
+    data = {
+        "picture": space.chosen,
+        "isSharp": space.jottings.get(_ZOOMED) == space.chosen,
+        "original": _image("original", cache.original(space.item, side)),
+        "labels": packed("labels", labels),
+        "kept": None if kept is None else packed("kept", kept.astype(np.int8)),
+        "image": image and _image("image", image),
+        "colors": None if colors is None else list(map(to_hex, colors)),
+        "isOutlined": is_outlined,
+        "canPick": on_pick is not None,
+        "tags": legend.tags if legend else [],
+        "shades": list(map(to_hex, legend.colors if colors is None else colors)) if legend else [],
+        "title": title,
+        "caption": caption,
+        "hint": hint,
+    }
+    _mount("stage", data, acted, "drawing", "lens")
+
+
+def palette(
+    space: Workspace, legend: Legend, map_colors: Array | None = None, can_paint: bool = True
+) -> None:
+    colors, names, shares = legend
+
+    def acted(act: Act) -> None:
+        if act["kind"] == "paint":
+            studio.choose_paint(space, act["paint"])
+        elif act["kind"] == "smooth":
+            studio.smooth(space, bool(act["isOn"]))
+        elif act["kind"] == "restore":
+            studio.make(space, swatches=())
+        elif act["index"] in range(len(colors)):
+            studio.recolor(space, len(colors), act["index"], act["color"])
+
+    swatches = [
+        {
+            "index": index,
+            "color": to_hex(colors[index]),
+            "name": names[index],
+            "share": f"{shares[index]:.1%}",
+            "mapColor": None if map_colors is None else to_hex(map_colors[index]),
+        }
+        for index in sorted(np.argsort(-shares, kind="stable")[:_MOST_SWATCHES].tolist())
+    ]
+    paints = [
+        {"name": CENTERS, "title": "Centres", "help": "Each cluster's average colour"},
+        {"name": OWN_COLORS, "title": "Own colours", "help": "Real colours, with the accents"},
+        *({"name": name, "title": name.capitalize(), "inks": inks} for name, inks in INKS.items()),
+    ]
+    data = {
+        "swatches": swatches,
+        "paints": paints if can_paint else [],
+        "paint": studio.paint_of(space),
+        "isSmooth": space.settings.cleans,
+        "isRecolored": any(space.own.making.swatches_at(len(colors))),
+    }
+    _mount("palette", data, acted)

@@ -1,0 +1,78 @@
+"""The top of Segment: the name, and the upload, the camera and the samples."""
+
+import functools
+
+import streamlit as st
+
+from kseg.output import render
+from kseg.ui import cache, controls, internals, widgets
+from kseg.ui.samples import SAMPLES, web_file
+from kseg.ui.shelf import SAMPLE_ITEMS
+from kseg.ui.workspace import Workspace
+
+_CAMERA = "camera is open"
+
+
+@functools.cache
+def _style() -> str:
+    """With each sample as the face of its button."""
+    faces = (
+        f".st-key-samples button:nth-of-type({place}) "
+        f"{{ background-image: url({render.data_url(cache.face(item))}); }}"
+        for place, item in enumerate(SAMPLE_ITEMS.values(), start=1)
+    )
+    return f"<style>{web_file('segment/page.css')}{''.join(faces)}</style>"
+
+
+def masthead(space: Workspace) -> None:
+    st.html(_style())
+    with st.container(horizontal=True, vertical_alignment="center", key="masthead"):
+        st.html(
+            '<div class="page-heading"><h1>Segment</h1><b>kseg</b> '
+            "<span>Split a picture into colours or things. Make a palette, a poster or a cut-out."
+            "</span></div>"
+        )
+        with st.container(
+            horizontal=True, vertical_alignment="center", gap="xsmall", width="content", key="ways"
+        ):
+            widgets.uploader(
+                "Upload a picture", "upload", space.upload, label_visibility="collapsed"
+            )
+            st.button(
+                "Camera",
+                key="open-camera",
+                icon=":material/photo_camera:",
+                on_click=st.session_state.update,
+                args=({_CAMERA: True},),
+            )
+            widgets.bound(
+                st.pills,
+                "Samples",
+                "samples",
+                space.chosen if space.chosen in SAMPLES else None,
+                lambda key: key and space.choose(key),
+                options=list(SAMPLES),
+                format_func=lambda key: SAMPLES[key].title,
+                label_visibility="collapsed",
+            )
+    controls.problems()
+
+
+def camera(space: Workspace) -> None:
+    """The browser asks for the camera when this is drawn, so it is drawn only once chosen."""
+    state = st.session_state
+    if not state.get(_CAMERA):
+        return
+
+    def close() -> None:
+        state[_CAMERA] = False
+
+    def taken() -> None:
+        if photo := state["camera"]:
+            space.upload("Camera.jpg", photo.getvalue())
+            internals.release_upload(photo.file_id)
+            close()
+
+    with st.container(border=True, width=560):
+        st.camera_input("Take a photo", key="camera", on_change=taken, resolution="1080p")
+        st.button("Close the camera", on_click=close, type="tertiary", icon=":material/close:")
