@@ -4,6 +4,7 @@ import streamlit as st
 
 from kseg.studies import charts, tuning
 from kseg.ui import cache, choices, controls, shell, sweeps, views, weights, widgets
+from kseg.ui.error_map import Axis, error_map
 
 space = shell.begin(__file__)
 with st.sidebar:
@@ -67,11 +68,13 @@ if radii.open:
                     on_click=partial(space.change, **found.changes(ra, rb)),
                     type="primary" if name == "Best" else "secondary",
                 )
-        widgets.chart(
-            charts.radius_heat(found),
+        error_map(
             "by-radii",
-            "Error over ra and rb",
-            lambda x, y: space.change(**found.changes(found.ra[round(x)], found.rb[round(y)])),
+            Axis("Neighbourhood radius, ra", found.ra),
+            Axis("Flattening radius, rb", found.rb),
+            found.rmse,
+            found.marked_cells,
+            lambda x, y: space.change(**found.changes(found.ra[x], found.rb[y])),
         )
         widgets.note(
             f"{tuning.radii_verdict(found)} Paler is better. The map is estimated on coarse "
@@ -83,12 +86,13 @@ if kernels.open:
     with kernels:
         grid = sweeps.by_kernel(item, settings)
         st.markdown(f"Each at its best sigma: {grid.verdict}")
-        in_use = (settings.kernel, settings.sigma) if settings.uses("kernel") else None
-        widgets.chart(
-            charts.kernel_heat(grid.kernels, grid.sigmas, grid.rmse, in_use),
+        error_map(
             "by-kernel",
-            "Error for each kernel and sigma",
-            lambda x, y: space.change(**grid.changes(round(x), round(y))),
+            Axis("Kernel width, sigma", grid.sigmas),
+            Axis("Kernel", [kernel.capitalize() for kernel in grid.kernels]),
+            grid.rmse,
+            {"Current": grid.cells_of(settings)},
+            lambda x, y: space.change(**grid.changes(x, y)),
         )
         if "auto" in (settings.ra, settings.rb):
             widgets.note(

@@ -1,5 +1,7 @@
 """A kseg server on 127.0.0.1, and a real Chromium to visit it."""
 
+import base64
+import io
 import shutil
 import socket
 import subprocess
@@ -10,6 +12,8 @@ from contextlib import contextmanager
 from pathlib import Path
 from urllib.parse import parse_qsl, urlsplit
 
+import numpy as np
+from PIL import Image
 from playwright.sync_api import sync_playwright
 
 PROJECTOR = {"width": 1366, "height": 768}
@@ -106,7 +110,17 @@ def query(page):
     return dict(parse_qsl(urlsplit(page.url).query))
 
 
-def downloaded(page, label):
+def painted(page):
+    """The pixels of the result on Segment."""
+    url = page.locator("canvas.result").evaluate("canvas => canvas.toDataURL()")
+    return np.asarray(Image.open(io.BytesIO(base64.b64decode(url.split(",")[1]))).convert("RGB"))
+
+
+def downloaded(page, label, menu=None):
+    if menu:
+        page.get_by_test_id("stPopoverButton").filter(has_text=menu).click()
     with page.expect_download(timeout=90_000) as waiting:
         page.get_by_role("button", name=label).first.click()
+    if menu:
+        page.keyboard.press("Escape")
     return Path(waiting.value.path()).read_bytes()

@@ -9,7 +9,7 @@ import numpy as np
 from kseg.cluster import mixture
 from kseg.cluster.loop import Trace
 from kseg.cluster.methods import REFINEMENTS
-from kseg.cluster.points import Points, Clusters, cheapest
+from kseg.cluster.points import Clusters, Points, cheapest
 from kseg.cluster.seeding import Seeds
 from kseg.features.axes import Axes
 from kseg.features.network import WIDTH

@@ -9,7 +9,6 @@ import plotly.graph_objects as go
 
 from kseg.output.records import Row
 from kseg.studies.experiments import GROUPINGS, METHODS, REGIONS
-from kseg.studies.tuning import RadiusMap
 from kseg.support.arrays import Array
 
 ACCENT = "#c8501e"
@@ -210,114 +209,6 @@ def error_by_k(errors: Mapping[int, float], suggested: int, current: int) -> go.
         yaxis={"rangemode": "tozero"},
         height=290,
     )
-
-
-def _error_grid(
-    columns: Sequence[Any],
-    rows: Sequence[Any],
-    rmse: Array,
-    x: str,
-    y: str,
-    marks: Sequence[Row],
-    **heat: Any,
-) -> go.Figure:
-    """A heat map on which a click reports the column's and the row's index."""
-    across, down = (
-        grid.ravel().tolist() for grid in np.meshgrid(range(len(columns)), range(len(rows)))
-    )
-    text = [
-        f"{columns[i]}, {rows[j]}: RMSE {rmse[j, i]:.2f}" for i, j in zip(across, down, strict=True)
-    ]
-    scale = [[0, "#fdf4d0"], [0.25, "#a9d8b8"], [1, "#5b9fd4"]]
-    colors = {
-        "colorscale": scale,
-        "zmin": rmse.min(),
-        "zmax": max(rmse.max(), 1.03 * rmse.min(), 0.01),
-    }
-    bar = {"title": {"text": RMSE_AXIS, "side": "right"}, "thickness": 14}
-    cells = (
-        {"type": "heatmap", "z": rmse, "xgap": 2, "ygap": 2, "hoverinfo": "skip", "colorbar": bar}
-        | colors
-        | heat
-    )
-    xaxis, yaxis = (
-        {
-            "tickvals": list(range(len(ticks))),
-            "ticktext": list(map(str, ticks)),
-            "showgrid": False,
-            "zeroline": False,
-            "range": [-0.5, len(ticks) - 0.5],
-        }
-        for ticks in (columns, rows)
-    )
-    traces = [cells, *marks, _clickable(across, down, text, size=26, symbol="square", color=_CLEAR)]
-    return _figure(
-        traces,
-        x,
-        y,
-        xaxis=xaxis,
-        yaxis=yaxis,
-        height=190 + 21 * len(rows),
-        hoverdistance=200,
-        showlegend=True,
-    )
-
-
-def radius_heat(found: RadiusMap) -> go.Figure:
-    down, across = np.nonzero(found.ran_out)
-    out = {"symbol": "x-thin", "size": 8, "line": {"width": 1.5, "color": "#666c75"}}
-    marks = [
-        {
-            "name": "Potential runs out",
-            "x": across,
-            "y": down,
-            "mode": "markers",
-            "marker": out,
-            "hoverinfo": "skip",
-        }
-    ]
-    styles = {
-        "Published": ("circle-open", "#7a3fc4"),
-        "Current": ("square-open", "#d6208f"),
-        "Best": ("star", ACCENT),
-    }
-    for name, (ra, rb, _) in found.marks.items():
-        marks.append(
-            _mark(
-                name,
-                found.ra.index(ra),
-                found.rb.index(rb),
-                *styles[name],
-                12 if name == "Best" else 21,
-            )
-        )
-    return _error_grid(
-        found.ra, found.rb, found.rmse, "Neighbourhood radius, ra", "Flattening radius, rb", marks
-    )
-
-
-def kernel_heat(
-    kernels: Sequence[str], sigmas: Sequence[float], rmse: Array, current: tuple[str, float] | None
-) -> go.Figure:
-    marks = (
-        [
-            _mark(
-                "Current",
-                sigmas.index(current[1]),
-                kernels.index(current[0]),
-                "square-open",
-                ACCENT,
-                46,
-            )
-        ]
-        if current
-        else []
-    )
-    names = [kernel.capitalize() for kernel in kernels]
-    labels = {"texttemplate": "%{z:.2f}", "textfont": {"color": "#1d2026", "size": 14}}
-    return _error_grid(
-        sigmas, names, rmse, "Kernel width, sigma", "Kernel", marks, **labels
-    ).update_layout(height=360)
 
 
 def stacked_shares(

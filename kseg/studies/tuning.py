@@ -37,6 +37,15 @@ class RadiusMap:
     marks: dict[str, tuple[float, float, float]]  # ra, rb and the whole picture's RMSE
     settings: Settings
 
+    @property
+    def marked_cells(self) -> dict[str, list[tuple[int, int]]]:
+        """As columns and rows."""
+        cells = {
+            name: [(self.ra.index(ra), self.rb.index(rb))]
+            for name, (ra, rb, _) in self.marks.items()
+        }
+        return cells | {"Potential runs out": list(map(tuple, np.argwhere(self.ran_out.T)))}
+
     def changes(self, ra: float, rb: float) -> dict[str, Any]:
         """The settings to change to get those radii. If they are in use, they stay automatic."""
         if (ra, rb) == self.marks["Current"][:2]:

@@ -34,7 +34,9 @@ def error_map(
         [np.interp((rmse - best) / (worst - best), list(_SHADES), one) for one in levels]
     )
     data = {
-        "axes": [{"title": one.title, "ticks": list(map(str, one.ticks))} for one in (across, down)],
+        "axes": [
+            {"title": one.title, "ticks": list(map(str, one.ticks))} for one in (across, down)
+        ],
         "errors": [[f"{error:.2f}" for error in row] for row in rmse],
         "shades": [list(map(to_hex, row)) for row in shades],
         "isNumbered": len(across.ticks) <= _MOST_NUMBERED,

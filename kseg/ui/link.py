@@ -14,7 +14,7 @@ from kseg.ui.workspace import Workspace
 Query = Mapping[str, str]
 _KNOWN = {*NAMES, *PARSERS, "sample", "with", *(choice.name for choice in choices.ALL)}
 # What a new visitor to Segment sees, if the address asks for nothing.
-OPENING = {"sample": "fig", "k": "5", "paint": "riso"}
+OPENING = {"sample": "fig", "k": "6", "paint": "riso"}
 
 
 def query_of(space: Workspace, page: str) -> dict[str, str]:

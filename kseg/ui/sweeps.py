@@ -44,6 +44,12 @@ class KernelMap:
         titles = SPECS["kernel"].choices
         return experiments.verdict({titles[kernel]: error for kernel, error in best})
 
+    def cells_of(self, settings: Settings) -> list[tuple[int, int]]:
+        """The column and row that are in use, if any."""
+        if not settings.uses("kernel") or settings.kernel not in self.kernels:
+            return []
+        return [(self.sigmas.index(settings.sigma), self.kernels.index(settings.kernel))]
+
     def changes(self, column: int, row: int) -> dict[str, Any]:
         kernel, sigma = self.kernels[row], self.sigmas[column]
         return {"init": "kernel-subtractive", "kernel": kernel, "sigma": sigma}

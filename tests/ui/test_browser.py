@@ -13,6 +13,7 @@ from browser import (
     choose,
     downloaded,
     go,
+    painted,
     query,
     settle,
     unfold,
@@ -26,18 +27,16 @@ from kseg.ui.shell import PAGES
 
 def test_upload_change_the_start_and_k_and_download(visit):
     data = (ASSETS / "meadow.jpg").read_bytes()
-    page = visit()
+    page = visit("?sample=fig")
     upload(page, {"mine.jpg": data})
     choose(page, "Start", "Random")
     page.get_by_role("slider").first.press("ArrowRight")
     expected = kseg.segment(kseg.load(data), k=4, init="random")
     expect(page.get_by_test_id("stMetricValue").first).to_have_text(f"{expected.rmse:.2f}")
     settle(page)
-    shown = page.request.get(
-        page.get_by_alt_text("4 clusters").evaluate("image => image.src")
-    ).body()
-    assert np.array_equal(Image.open(io.BytesIO(shown)).convert("RGB"), expected.reduced(900).image)
-    assert np.array_equal(Image.open(io.BytesIO(downloaded(page, "Label map"))), expected.labels)
+    assert np.array_equal(painted(page), expected.reduced(900).image)
+    labels = downloaded(page, "Label map", "More")
+    assert np.array_equal(Image.open(io.BytesIO(labels)), expected.labels)
     name = "*a* :smile: www.b.org <i>c $d$ -> [e](f).png"
     upload(page, {name: b"nonsense"})
     assert page.get_by_test_id("stAlert").inner_text().replace("\u2060", "").startswith(name)
@@ -98,7 +97,7 @@ def test_a_click_on_the_heat_map_adopts_its_radii(visit):
     settle(page)
     assert "ra" not in query(page)
     found = tuning.radius_map(kseg.load(ASSETS / "fig.jpg").table, kseg.Settings(), lambda _: None)
-    page.locator(".scatterlayer .trace").last.locator(".point").nth(40).click(force=True)
+    page.locator(".map button").nth(40).click()
     page.wait_for_url("**ra=*&rb=*")
     row, column = divmod(40, len(found.ra))
     ra, rb = found.ra[column], found.rb[row]
@@ -106,6 +105,7 @@ def test_a_click_on_the_heat_map_adopts_its_radii(visit):
     go(page, "Segment")
     unfold(page, "Method details")
     expect(page.get_by_role("spinbutton", name="radius, ra")).to_have_value(f"{ra:g}")
+    unfold(page, "Radii, iterations and time")
     expect(page.get_by_text(f"ra = {ra:g}, rb = {rb:g}")).to_be_visible()
 
 
@@ -124,10 +124,10 @@ def test_regions_have_their_own_numbers_and_files(visit, photo):
     means = np.array([photo[labels == one].mean(axis=0) for one in range(labels.max() + 1)])
     error = np.square(means[labels] - photo).mean() ** 0.5
     expect(page.get_by_test_id("stMetricValue").first).to_have_text(f"{error:.2f}")
-    expect(page.locator(".sheet tbody tr")).to_have_count(len(means))
+    expect(page.locator(".strip .swatch")).to_have_count(len(means))
     assert np.array_equal(Image.open(io.BytesIO(downloaded(page, "Label map"))), labels)
-    painted = Image.open(io.BytesIO(downloaded(page, "Result"))).convert("RGB")
-    assert np.abs(painted - means[labels]).max() < 0.51
+    image = Image.open(io.BytesIO(downloaded(page, "Result"))).convert("RGB")
+    assert np.abs(image - means[labels]).max() < 0.51
 
 
 def test_the_sliders_on_learn_reach_its_links(visit):

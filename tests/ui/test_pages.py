@@ -29,7 +29,7 @@ def run(app):
 
 def visit(page="segment", **query):
     app = AppTest.from_file(APP_FOLDER / "app.py", default_timeout=90)
-    app.query_params.update(query)
+    app.query_params.update({"sample": "fig"} | query)
     run(app)
     return app if page == "segment" else run(app.switch_page(f"pages/{page}.py"))
 
@@ -53,7 +53,7 @@ def press(app, label):
     return run(app)
 
 
-def test_it_opens_on_a_finished_result_with_the_librarys_numbers():
+def test_a_link_gives_the_librarys_numbers():
     app, expected = visit(), kseg.segment(kseg.load(ASSETS / "fig.jpg"))
     assert app.metric[0].value == f"{expected.rmse:.2f}"
     assert all(f"{share:.1%}" in text(app) for share in expected.shares)
@@ -133,7 +133,9 @@ def test_every_view_copes_with_awkward_pictures_and_settings(page, pixels, query
         open_tabs = [tab for tab in app.tabs if tab.children]
         if app.tabs:
             assert [tab.label for tab in open_tabs] == [view]
-        if page == "segment":
+        if view == "Cut-out":
+            assert app.get("bidi_component") and not app.get("download_button")
+        elif page == "segment":
             assert app.metric and app.get("download_button")
         elif page == "steps":
             assert app.get("bidi_component")

@@ -125,7 +125,7 @@ class Walk:
         return kseg.segment(self.pictures[self.picture], **self.settings | changes)
 
     def check_download(self):
-        labels = Image.open(io.BytesIO(downloaded(self.page, "Label map")))
+        labels = Image.open(io.BytesIO(downloaded(self.page, "Label map", "More")))
         assert np.array_equal(labels, self.expected().labels.astype(np.uint8))
 
     def check(self):
@@ -163,7 +163,7 @@ class Walk:
 
 @pytest.mark.parametrize("seed", range(int(os.environ.get("KSEG_WALKS", 1))))
 def test_controls_address_result_and_downloads_agree(visit, seed):
-    walk = Walk(visit(), seed)
+    walk = Walk(visit("?sample=fig"), seed)
     moves = [*Walk.MOVES, Walk.back, Walk.reload, *walk.dice.choices(Walk.MOVES, k=3)]
     walk.dice.shuffle(moves)
     for move in moves:
