@@ -143,7 +143,26 @@ def _things(offsets: Array) -> Array:
     is_plain = (~differs | (strength < 0.33) & ~faint) & ~is_sure
     markers = is_plain + 2 * is_sure.astype(np.int8)
     flooded = watershed(slope, markers, mask=grown(markers == 0))
-    return is_sure | (flooded == 2)
+    things = is_sure | (flooded == 2)
+    is_gray = (tint < 0.09) & (light < -0.4) & (offsets[0] - offsets[2] < 0.03)
+    return _without_flash_shadows(
+        things, is_gray & (2 * offsets[1] - offsets[0] - offsets[2] < 0.11)
+    )
+
+
+def _without_flash_shadows(things: Array, is_gray: Array) -> Array:
+    """A flash leaves a thin, hard, grey band beside a thing. A large coloured one shows it."""
+    from scipy.ndimage import binary_dilation, label
+
+    if not (is_gray & things).any():
+        return things
+    parts, count = label(things)
+    sizes, grays = (np.bincount(parts[where], minlength=count + 1) for where in (things, is_gray))
+    is_colored = (sizes > 0.05 * things.size) & (grays < 0.2 * sizes)
+    if not is_colored.any():
+        return things
+    reach = max(things.shape) // 100 + 1
+    return ~binary_dilation(~things, iterations=reach, mask=is_gray & is_colored[parts])
 
 
 def _with_pale_spots(things: Array, offsets: Array) -> Array:

@@ -42,3 +42,12 @@ def test_a_grey_thing_on_white_is_found():
 def test_a_photo_with_no_plain_background_says_so_and_loses_nothing(name):
     result = kseg.segment(kseg.load(ASSETS / f"{name}.jpg"), background="auto")
     assert (result.notes[0], result.left_out) == (NO_PLAIN_BACKGROUND, 0)
+
+
+def test_a_flashs_hard_shadow_is_background_but_a_black_card_is_not():
+    pixels = np.where(LEAF[..., None], (60, 110, 40), (215, 210, 205))
+    pixels[np.roll(LEAF, 4, 0) & ~LEAF] = 42, 41, 42
+    pixels[20:50, 20:70] = 42, 41, 42
+    found = kseg.segment(np.uint8(pixels), background="auto").labels >= 0
+    assert found[20:50, 20:70].all()
+    assert (found[60:] != LEAF[60:]).sum() < 50
