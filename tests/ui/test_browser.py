@@ -1,6 +1,4 @@
-import csv
 import io
-import zipfile
 
 import numpy as np
 import pytest
@@ -19,7 +17,7 @@ from browser import (
     unfold,
     upload,
 )
-from drawings import encoded, flag, leaf
+from drawings import encoded, flag
 from kseg.studies import tuning
 from kseg.ui.samples import ASSETS
 from kseg.ui.shell import PAGES
@@ -170,35 +168,6 @@ def test_a_race_shows_a_pixels_whole_panel_and_owns_up_to_no_bad_luck(visit):
     expect(page.locator(".sentence").first).to_contain_text("The 6 starts")
     page.get_by_role("slider", name="Step").press("End")
     expect(page.locator(".lane h2").first).to_contain_text("levels more error")
-
-
-def test_leaves_from_upload_to_spreadsheet(visit):
-    leaves = {f"leaf {spots}.jpg": leaf(200 + spots, spots) for spots in (0, 2, 6, 12)}
-    page = visit("batch")
-    upload(page, {name: data for name, (data, _) in leaves.items()} | {"=empty.jpg": b""}, "stMain")
-    page.get_by_text("plain background").click()
-    settle(page)
-    for box in page.get_by_role("textbox", name="Name of cluster").all():
-        box.fill("diseased" if "brown" in box.get_attribute("placeholder") else "healthy")
-        box.press("Enter")
-        settle(page)
-    bad, *rows = csv.DictReader(io.StringIO(downloaded(page, "Spreadsheet").decode("utf-8-sig")))
-    assert {row["file"]: float(row["diseased: share (%)"]) for row in rows} == pytest.approx(
-        {name: 100 * truth for name, (_, truth) in leaves.items()}, abs=1
-    )
-    assert (bad["file"], bad["problem"]) == ("'=empty.jpg", "The file is empty.")
-    assert (
-        "leaf 6-mask-diseased.png"
-        in zipfile.ZipFile(io.BytesIO(downloaded(page, "Masks"))).namelist()
-    )
-
-    model, first = downloaded(page, "Save the model"), downloaded(page, "Spreadsheet")
-    page.get_by_text("From a saved model").click()
-    settle(page)
-    upload(page, {"model.json": model})
-    page.get_by_role("tab", name="Chart").click()
-    settle(page)
-    assert downloaded(page, "Spreadsheet") == first
 
 
 @pytest.mark.parametrize("name", PAGES)

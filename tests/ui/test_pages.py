@@ -7,8 +7,7 @@ from streamlit.testing.v1 import AppTest
 
 import kseg
 from drawings import blobs, encoded, flag
-from kseg.segmentation.model_file import model_json
-from kseg.ui import cache, choices, link, shell
+from kseg.ui import cache, choices, link
 from kseg.ui.samples import APP_FOLDER, ASSETS
 
 VIEWS = {
@@ -17,7 +16,6 @@ VIEWS = {
     "learn": choices.LEARN_TAB,
     "segment": choices.VIEW,
     "steps": choices.LESSON,
-    "measure": choices.STEP,
 }
 
 
@@ -105,7 +103,7 @@ def test_a_bad_value_in_a_link_gets_a_note_and_the_default():
     assert app.session_state["workspace"].settings == kseg.Settings(seed=5, init="kmeans++")
 
 
-@pytest.mark.parametrize("page", shell.PAGES)
+@pytest.mark.parametrize("page", VIEWS)
 @pytest.mark.parametrize(
     ("pixels", "query"),
     [
@@ -123,8 +121,6 @@ def test_a_bad_value_in_a_link_gets_a_note_and_the_default():
 )
 def test_every_view_copes_with_awkward_pictures_and_settings(page, pixels, query):
     app = run(upload(visit(), encoded(pixels)).switch_page(f"pages/{page}.py"))
-    if page == "batch":
-        upload(app, encoded(pixels))
     space = app.session_state["workspace"]
     assert link.follow(space, query) == []
     for view in VIEWS[page].options.values():
@@ -170,29 +166,6 @@ def test_ground_truth_adds_scores_and_the_wrong_size_is_refused():
 def test_a_click_on_tune_holds_on_every_page():
     app = press(visit("tune"), "k = 7")
     assert "7 clusters" in text(run(app.switch_page("pages/segment.py")))
-
-
-def test_names_survive_a_change_of_k_and_reach_the_batch():
-    app = upload(visit(), encoded(flag()))
-    app.session_state["workspace"][choices.MEASURING] = True
-    run(app).text_input[1].set_value("<b>rust</b>")
-    for k in (2, 3):
-        run(app).select_slider("k").set_value(k)
-    upload(run(run(app).switch_page("pages/batch.py")), encoded(flag()))
-    app.radio(choices.CLASSES.key).set_value("From the Segment page")
-    assert "&lt;b&gt;rust&lt;/b&gt; 20.0%" in text(run(app))
-
-
-def test_a_saved_model_labels_a_batch():
-    app = upload(visit("batch"), encoded(np.tile(flag(), (2, 1, 1))))
-    app.radio(choices.CLASSES.key).set_value("From a saved model")
-    model = kseg.segment(flag()).model.described(["sky", "a", "b"], [0])
-    index = next(
-        i for i, widget in enumerate(run(app).file_uploader) if widget.label == "Model file"
-    )
-    assert "a 50.0%, b 50.0%" in text(upload(app, model_json(model), index=index))
-    assert "damaged" in upload(app, b"{", index=index).error[0].value
-    assert "a 50.0%, b 50.0%" in text(app)
 
 
 def test_the_exercise_on_running_out_has_an_answer():

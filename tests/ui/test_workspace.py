@@ -27,18 +27,18 @@ def click(space, *places):
 
 def test_what_belongs_to_a_picture_stays_with_it_until_a_reset():
     space = opened("segment", crop="0,0,0.5,1", background="ffffff", init="ff0000,0000ff", ra="1")
-    space.keep(scale=12.0)
+    space.keep(probe=(0.5, 0.5))
     before = space.settings
     space.upload("mine.png", encoded(flag()))
     assert (space.settings, space.own) == (kseg.Settings(k=2, ra=1), Own())
     space.choose("fig")
-    assert (space.settings, space.own.scale) == (before, 12)
+    assert (space.settings, space.own.probe) == (before, (0.5, 0.5))
     space.page = "measure"
     assert space.settings == kseg.Settings(k=2, ra=1)
     space.page = "segment"
     space.reset()
     assert (space.settings, space.own, space.can_reset) == (kseg.Settings(), Own(), False)
-    space.keep(scale=3.0)
+    space.keep(crop=(0, 0, 1, 0.5))
     assert space.can_reset
 
 
@@ -106,7 +106,11 @@ def test_all_visitors_share_one_allowance():
     one, other = Workspace(Shelf(allowance)), Workspace(Shelf(allowance))
     one.upload("a.png", first)
     one.upload("again.png", first)
-    for upload in (other.upload, other.upload_to_compare, other.upload_to_batch):
+    for upload in (
+        other.upload,
+        other.upload_to_compare,
+        lambda *file: other.upload_to_batch([file]),
+    ):
         upload("b.png", second)
         assert "The server is full" in other.problems.pop()
     assert (one.problems, other.chosen, other.shelf.batch) == ([], "fig", [])

@@ -1,6 +1,6 @@
 """Taking in files: what is new, what was passed over, and what never arrived."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import PurePosixPath
@@ -15,6 +15,12 @@ Mark = tuple[str, int]  # a file's own name and its size, which browser and serv
 def listed(names: Sequence[str], most: int = 5) -> str:
     more = f" and {len(names) - most:,} more" * (len(names) > most)
     return ", ".join(names[:most]) + more
+
+
+def with_reason(reasons: Mapping[str, str]) -> str:
+    """Files by name, and what is wrong with the first."""
+    first, why = next(iter(reasons.items()))
+    return f"{listed(list(reasons))}. {f'{first}: ' * (len(reasons) > 1)}{why}"
 
 
 def counted(count: int, what: str) -> str:

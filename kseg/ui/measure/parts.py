@@ -1,7 +1,4 @@
-"""Measure's own components: the zoomable picture, the contact sheet and the sortable table.
-
-Streamlit may merge quick messages, so a browser repeats its acts until the page confirms them.
-"""
+"""Measure's own components: the zoomable picture, the contact sheet and the sortable table."""
 
 from collections.abc import Callable, Mapping, Sequence
 from html import escape
@@ -14,35 +11,16 @@ from kseg.color.spaces import from_hex
 from kseg.measuring.objects import Objects
 from kseg.output import render
 from kseg.support.arrays import Array
-from kseg.ui import widgets
+from kseg.ui import components, internals, widgets
 from kseg.ui.measure.tints import class_tints
-from kseg.ui.samples import web_file
 
-Act = Mapping[str, Any]
+Act = components.Act
 
 _OUTLINE_POINTS = 50_000
 
 
 def _mount(script: str, key: str, data: Mapping[str, Any], on_act: Callable[[Act], object]) -> None:
-    js = "\n".join(
-        web_file(f"{name}.js") for name in ("pointer", "measure/acts", f"measure/{script}")
-    )
-    component = st.components.v2.component(
-        f"kseg_{script}", css=web_file("measure/parts.css"), js=js
-    )
-    done: dict[str, int] = st.session_state.setdefault(f"{key}-done", {})
-
-    def acted() -> None:
-        if not (sent := st.session_state[key].get("acts")):
-            return
-        last = done.get(sent["sender"], 0)
-        done.clear()
-        done[sent["sender"]] = max([last, *(act["number"] for act in sent["acts"])])
-        for act in sent["acts"]:
-            if act["number"] > last:
-                on_act(act)
-
-    component(key=key, data={**data, "done": dict(done)}, on_acts_change=acted)
+    components.mount_with_acts(key, [f"measure/{script}"], "measure/parts.css", data, on_act)
 
 
 class Tool(NamedTuple):
@@ -69,7 +47,7 @@ def viewer(
     """
     data = {
         "picture": picture,
-        "photo": render.data_url(photo),
+        "photo": internals.served(key, photo, "image/jpeg"),
         "overlay": overlay and render.data_url(overlay),
         "tools": [tool._asdict() for tool in tools],
     }

@@ -14,7 +14,7 @@ from kseg.studies import charts
 from kseg.ui import choices, controls, widgets
 from kseg.ui.measure import accuracy, closeup, parts, plots
 from kseg.ui.measure.bench import Bench
-from kseg.ui.measure.intake import counted, listed
+from kseg.ui.measure.intake import counted, listed, with_reason
 from kseg.ui.measure.survey import Card, picture_rows
 from kseg.ui.measure.tints import class_tints
 
@@ -53,9 +53,8 @@ def _flags(card: Card) -> list[str]:
 
 def cautions(bench: Bench) -> None:
     cards = bench.cards
-    if failed := [title for title, card in cards.items() if not card.image]:
-        why = f"{failed[0]}: {cards[failed[0]].row['problem']}"
-        st.warning(widgets.plain(f"Not measured: {listed(failed)}. {why}"))
+    if failed := {title: card.row["problem"] for title, card in cards.items() if not card.image}:
+        st.warning(widgets.plain(f"Not measured: {with_reason(failed)}"))
     for flag in _FLAGS.values():
         if titles := [title for title, card in cards.items() if flag in _flags(card)]:
             how_many = f"{len(titles):,} of {len(cards):,}"

@@ -6,7 +6,7 @@ from kseg.ui import choices, controls, widgets
 from kseg.ui.measure import parts, rows
 from kseg.ui.measure.album import thumbnail
 from kseg.ui.measure.bench import Bench
-from kseg.ui.measure.intake import counted, listed
+from kseg.ui.measure.intake import counted, listed, with_reason
 from kseg.ui.measure.plan import LEAVES_CREDIT
 from kseg.ui.measure.step_check import contact_sheet, one_sheet
 from kseg.ui.workspace import Workspace
@@ -21,9 +21,10 @@ def missing(space: Workspace) -> None:
                 f"**{counted(len(names), 'file')} did not arrive**, so the results lack them. Add "
                 f"them again: {widgets.plain(listed(names, 8))}."
             )
-            with st.popover("List them"):
-                st.code("\n".join(names), None, height=300)
-            st.button("Dismiss", on_click=space.shelf.awaited.dismiss)
+            with st.container(horizontal=True, width="content", wrap=False):
+                with st.popover("List them"):
+                    st.code("\n".join(names), None, height=300)
+                st.button("Dismiss", on_click=space.shelf.awaited.dismiss)
 
 
 def intake(bench: Bench) -> None:
@@ -50,7 +51,9 @@ def show(bench: Bench) -> None:
     if bench.is_sample:
         st.markdown(
             "**Add your pictures above, or try the steps on these sample leaves.** A few brush "
-            "strokes on four of them taught kseg what is healthy and what is diseased."
+            "strokes on five of them taught kseg what is healthy and what is diseased."
+            + " It is using colour alone, which is less accurate."
+            * (not bench.learns)
         )
         contact_sheet(bench)
         widgets.note(LEAVES_CREDIT)
@@ -60,10 +63,9 @@ def show(bench: Bench) -> None:
         st.button(
             "Remove all", on_click=shelf.clear_batch, icon=":material/delete:", type="tertiary"
         )
-    if refused := list(album.refusals):
-        lead = "These cannot be read" if album.readable else "None of these files can be read"
-        why = f"{refused[0]}: {album.refusals[refused[0]]}"
-        st.warning(widgets.plain(f"{lead}: {listed(refused)}. {why}"))
+    if album.refusals:
+        lead = "Cannot be read" if album.readable else "None of these files can be read"
+        st.warning(widgets.plain(f"{lead}: {with_reason(album.refusals)}"))
     tiles = []
     for item in widgets.each(one_sheet(album.items), "Reading the pictures…"):
         small = thumbnail(item)

@@ -40,13 +40,13 @@ class Viewer {
     this.showTools(old);
     const loaded = async (name) => {
       if (!data[name]) return null;
-      if (this[name]?.src === data[name]) return this[name];
-      const image = Object.assign(new Image(), { src: data[name] });
-      await image.decode();
-      return image;
+      const src = data[name].startsWith("/") ? new URL(`.${data[name]}`, location).href : data[name];
+      if (this[name]?.src === src) return this[name];
+      const image = Object.assign(new Image(), { src });
+      return image.decode().then(() => image, () => null); // A later run may have withdrawn it.
     };
     const [photo, overlay] = await Promise.all([loaded("photo"), loaded("overlay")]);
-    if (this.data !== data) return;
+    if (this.data !== data || !photo) return;
     if (this.picture !== data.picture) Object.assign(this, { zoom: 1, center: [0.5, 0.5], first: null, drag: null });
     Object.assign(this, { photo, overlay, picture: data.picture });
     this.stage.style.setProperty("--ratio", photo.width / photo.height);

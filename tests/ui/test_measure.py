@@ -1,0 +1,240 @@
+import io
+import zipfile
+
+import numpy as np
+import pandas as pd
+import pytest
+from test_pages import press, run, text, visit
+
+import kseg
+from drawings import BLUE, GREEN, RED, blobs, encoded, flag
+from kseg.features import learned, network
+from kseg.segmentation.model_file import model_json
+from kseg.ui import choices, weights
+from kseg.ui.measure import files, sizing, survey, truth
+from kseg.ui.measure.bench import Bench
+from kseg.ui.measure.plan import Class, Plan
+from kseg.ui.measure.strokes import ERASER, Stroke, marks_of
+from kseg.ui.measure.tints import tinted, tints_of
+from kseg.ui.workspace import Workspace
+
+FLAG = encoded(flag())
+# The blue is background, the green healthy and the red diseased.
+STROKES = [
+    Stroke(label, 0.1, points)
+    for label, points in enumerate(
+        [((0.6, 0.2), (0.9, 0.8)), ((0.1, 0.7), (0.3, 0.8)), ((0.1, 0.2), (0.3, 0.3))]
+    )
+]
+
+
+def measuring(pictures, source=choices.PAINT):
+    space = Workspace(page="measure")
+    space[choices.CLASSES] = source
+    space.upload_to_batch(list(pictures.items()))
+    plan = space.shelf.plan
+    plan.is_color_only = True
+    for stroke in STROKES:
+        plan.paint(space.shelf.batch[0].key, stroke)
+    return space
+
+
+def measured(space):
+    bench = Bench(space)
+    return survey.cards(bench.album, bench.method, lambda done: None)
+
+
+def page_of(space, step, view=choices.SHEET):
+    app = visit(k="1")
+    space[choices.STEP], space[choices.CHECK_VIEW] = step, view
+    app.session_state["workspace"] = space
+    app.query_params.clear()
+    return run(app.switch_page("pages/measure.py"))
+
+
+def mostly_green():
+    pixels = flag()
+    pixels[12:24, :32] = GREEN
+    return pixels
+
+
+def test_strokes_on_one_picture_measure_them_all_and_name_their_masks():
+    pictures = {"a/x.png": FLAG, "b/x.png": encoded(mostly_green()), "c/=bad.png": b"?"}
+    bench = Bench(space := measuring(pictures))
+    book = files.spreadsheet(measured(space), bench.method, ["lost.png"])
+    sheets = pd.read_excel(io.BytesIO(book), None)
+    rows = sheets["pictures"]
+    assert list(rows["file"]) == [*pictures, "lost.png"]
+    assert list(rows["diseased: share (%)"][:2]) == [50, 25]
+    assert list(rows["problem"].notna()) == [False, False, True, True]
+    assert list(sheets["classes"]["shown as"]) == tints_of(bench.model)
+    archive = zipfile.ZipFile(io.BytesIO(files.masks_zip(bench.album, bench.method, print)))
+    assert rows["diseased: mask file"][1] == "b/x-mask-diseased.png"
+    mask = kseg.load(archive.read(rows["diseased: mask file"][1])).pixels[..., 0]
+    assert np.array_equal(mask > 0, (mostly_green() == RED).all(axis=2))
+    assert files.prefixes(["../a/x.png", "/a/X.jpg"]) == {
+        "../a/x.png": "a/x",
+        "/a/X.jpg": "a/X (2)",
+    }
+
+
+def test_the_eraser_and_a_crop_act_where_they_were_drawn():
+    line, rub = Stroke(7, 0.1, ((0.5, 0.5), (1, 0.5))), Stroke(ERASER, 0.2, ((1, 0.5),))
+    row = marks_of([line, rub], {7: 2}, (100, 50), (0.5, 0, 1, 1))[50]
+    assert (row[:39] == 2).all() and (row[41:] == -1).all()
+
+
+def test_a_lesion_that_is_counted_as_healthy_does_not_look_found():
+    model = kseg.segment(flag()).model.described(["", "healthy", "Healthy"], [0])
+    assert len(set(tints_of(model))) == 2
+    model = model.described(["", "healthy", "diseased"])
+    brown = kseg.output.render.original(kseg.load(encoded(np.full((8, 8, 3), (70, 40, 20), "u1"))))
+    missed, found = (tinted(brown, np.full((8, 8), n), model).getpixel((4, 4)) for n in (1, 2))
+    assert missed[2] > missed[0] + 40 and found[0] > found[2] + 40
+
+
+def test_it_suggests_the_picture_in_doubt_and_runs_the_network_once_for_each(monkeypatch):
+    between = flag()
+    between[:24, :32] = np.linspace(RED, GREEN, 32)
+    pictures = {"a.png": FLAG, "b.png": encoded(mostly_green()), "c.png": encoded(between)}
+    space, runs = measuring(pictures | {"d.png": encoded(flag()[::-1])}), []
+
+    def forward(seen):
+        runs.append(seen.shape)
+        return np.ones((3, len(seen) // 14, seen.shape[1] // 14, network.WIDTH), np.float32)
+
+    bench = Bench(space)
+    assert bench.teacher.most_in_doubt(bench.item, print).name == "c.png"
+    monkeypatch.setattr(network, "forward", forward)
+    monkeypatch.setattr(weights, "are_here", lambda: True)
+    monkeypatch.setattr(learned.RECENT, "limit", 0)
+    space.shelf.plan.is_color_only = False
+    for stroke in STROKES[:2]:
+        space.shelf.plan.paint(bench.item.key, stroke)
+        with (bench := Bench(space)).album.keeping_features():
+            bench.teacher.most_in_doubt(bench.item, print)
+            measured(space)
+    assert len(runs) == 4
+
+
+def test_teaching_goes_on_from_a_saved_model_under_its_names():
+    model = Bench(measuring({"a.png": FLAG})).model.described(["sky", "leaf", "healthy"])
+    space = Workspace(page="measure")
+    space.upload_to_batch([("b.png", encoded(mostly_green()))])
+    space.open_model("m.json", model_json(model))
+    space[choices.CLASSES] = choices.SAVED
+    press(page_of(space, choices.CLASS_STEP), "Go on teaching")
+    assert space[choices.CLASSES] == choices.PAINT
+    assert measured(space)["b.png"].shares == {"leaf": 75, "healthy": 25}
+
+
+def test_every_picture_unlike_the_models_own_is_flagged():
+    model = Bench(measuring({"a.png": FLAG})).model
+    others = {f"{n}.png": encoded(flag()[..., [1, 2, 0]] // n + 90) for n in (2, 3)}
+    space = measuring(others, choices.SAVED)
+    space.open_model("m.json", model_json(model.described(ignored=[])))
+    assert [card.row["unlike the model"] for card in measured(space).values()] == [True, True]
+    assert "(2 of 2)" in page_of(space, choices.DOWNLOAD).warning[0].value
+
+
+def test_a_name_is_never_guessed_and_returns_with_its_k():
+    plan, (two, three) = Plan(), (kseg.segment(flag(), k=k).model for k in (2, 3))
+    plan.name_cluster(GREEN, Class(0, "healthy"))
+    assert "healthy" not in plan.described(two).names
+    assert plan.described(three).names.count("healthy") == 1
+    browner = flag()
+    browner[24:, :32] = np.add(GREEN, (20, -10, 0))
+    assert "healthy" not in plan.described(kseg.segment(browner).model).names
+
+
+def test_files_are_sorted_out_and_missed_ones_are_named_until_they_come():
+    space, mask = Workspace(), encoded(flag()[::-1])
+    shelf = space.shelf
+    shelf.awaited.announce([("d/a.png", len(FLAG)), ("d/b.png", len(FLAG)), ("d/x.txt", 1)])
+    space.upload_to_batch([("d/a.png", FLAG), ("d/b_mask.png", mask), ("d/x.txt", b"x")])
+    assert shelf.awaited.missing == ["d/b.png"]
+    assert "d/b" in page_of(space, choices.PICTURES).warning[0].value.replace("\\", "")
+    space.upload_to_batch([("a.png", FLAG), ("b.png", FLAG), ("wine_label.png", mask)])
+    assert [item.name for item in shelf.batch] == ["b.png", "d/a.png", "wine_label.png"]
+    assert list(shelf.set_aside.values()) == [["d/x.txt"], ["a.png"], ["d/b_mask.png"]]
+    shelf.remove_from_batch(shelf.batch[0])
+    assert (len(shelf.batch), shelf.awaited.missing) == (2, [])
+    space.upload_to_batch([(f"{n}.png", b"") for n in range(1999)])
+    assert "up to 2,000 files" in space.problems.pop() and len(shelf.batch) == 2
+
+
+@pytest.mark.parametrize(
+    ("typed", "number"),
+    [("11,81", 11.81), (" 11.81", 11.81), ("0,125", 0.125), ("1e3", 1000), ("1.181", 1.181)]
+    + [(bad, None) for bad in ("1,181", "1.181,5", "0", "-2", "nan", "1e999", "4 cm")],
+)
+def test_a_scale_is_read_rightly_or_refused(typed, number):
+    own = sizing.Sizing(way=sizing.PIXELS, amount=typed)
+    assert (own.number, bool(own.problem)) == (number, number is None)
+
+
+def test_a_saved_models_scale_is_shown_and_beats_one_typed_earlier():
+    space = measuring({"a.png": FLAG})
+    space.shelf.plan.sizing = sizing.Sizing(way=sizing.PIXELS, amount="2")
+    model = Bench(space).method.model
+    assert measured(space)["a.png"].row["diseased: area (cm²)"] == 768 / 4
+    space.open_model("m.json", model_json(model.described(scale=4000, unit="mm")))
+    space[choices.CLASSES] = choices.SAVED
+    assert measured(space)["a.png"].row["diseased: area (mm²)"] == 768 / 4000**2
+    app = page_of(space, choices.CHECK, choices.ONE)
+    assert "4000 pixels per mm (saved with the model)" in text(app)
+    app.selectbox("scale-way").set_value(sizing.NO_SCALE)
+    assert "No scale" in text(run(app))
+    assert not any("area" in name for name in measured(space)["a.png"].row)
+
+
+def test_true_masks_give_the_error_on_pictures_that_were_not_painted():
+    space = measuring({"a.png": FLAG, "b.png": encoded(mostly_green())})
+    numbered = (flag() == RED).all(axis=2) * 2 + (flag() != BLUE).any(axis=2)
+    numbered[12:16, :32] = 1  # a third less disease than in a.png, and a third more than in b.png
+    mask = encoded(numbered.astype(np.uint8))
+    space.upload_masks([("a_mask.png", mask), ("b.png", mask), ("c.png", mask)])
+    app = page_of(space, choices.CHECK, choices.ACCURACY)
+    assert "1 picture not painted, diseased is off by **16.67 points**" in text(app)
+    assert "No picture has the name of c" in app.warning[0].value
+    assert truth.Agreement.of(np.array([2.0, 3, 4]), np.array([1.0, 2, 3])) == pytest.approx(
+        (1, 1, 4 / 7)
+    )
+
+
+def test_without_the_network_the_sample_opens_and_colour_alone_is_offered(monkeypatch):
+    monkeypatch.setattr(weights, "are_here", lambda: False)
+    monkeypatch.setattr(network, "forward", None)
+    app = page_of(space := Workspace(page="measure"), choices.PICTURES)
+    shares = {title: card.shares["diseased"] for title, card in measured(space).items()}
+    assert shares["leaf-1152.jpg"] < 2 and 6 < shares["leaf-73.jpg"] < 16
+    space = measuring({"a.png": FLAG})
+    space.shelf.plan.is_color_only = False
+    app = page_of(space, choices.CLASS_STEP)
+    assert "88 MB" in text(app) and not app.get("bidi_component")
+    app.toggle("color-alone").set_value(True)
+    assert "diseased 50.0%" in text(run(app))
+
+
+@pytest.mark.parametrize("source", choices.CLASSES.options.values())
+def test_every_view_copes_with_awkward_files(source):
+    deep = encoded(blobs(0)[..., 0].astype(np.uint16) * 9)
+    pictures = {"<b>.png": FLAG, "cut.png": FLAG[:90], "deep.png": deep, "no.png": b""}
+    space = measuring(pictures | {"dot.png": encoded(flag()[:1, :1])}, source)
+    space.open_model("m.json", model_json(kseg.segment(flag()).model))
+    app = page_of(space, choices.PICTURES)
+    space.shelf.plan.sizing.counts_objects = True
+    for step, views in {
+        choices.CLASS_STEP: ["cut.png", "deep.png", "dot.png"],
+        choices.CHECK: choices.CHECK_VIEW.options.values(),
+        choices.DOWNLOAD: [choices.SHEET],
+    }.items():
+        for view in views:
+            space[choices.STEP], space.jottings["measured"] = step, view
+            if step == choices.CHECK:
+                space[choices.CHECK_VIEW] = view
+            assert [tab.label for tab in run(app).tabs if tab.children] == [step]
+    assert len(press(app, "Make the masks").get("download_button")) > 2
+    space.shelf.clear_batch()
+    space.upload_to_batch([("no.png", b"")])
+    assert "None of these files can be read" in run(app).info[0].value

@@ -1,0 +1,113 @@
+import io
+
+import numpy as np
+import pandas as pd
+import pytest
+from PIL import Image, ImageDraw
+from playwright.sync_api import expect
+
+from browser import choose, downloaded, query, settle, upload
+from drawings import encoded, flag
+
+
+def press(page, name, role="button"):
+    page.get_by_role(role, name=name, exact=True).click()
+    settle(page)
+
+
+def drag(page, tool, *points):
+    """Through places on the picture, as fractions of it. It does not wait for the page."""
+    if tool:
+        page.get_by_role("button", name=tool, exact=True).click()
+    stage = page.locator(".stage")
+    box, ratio = stage.bounding_box(), stage.evaluate("s => s.style.getPropertyValue('--ratio')")
+    size = min(box["width"], box["height"] * float(ratio)) / np.array([1, float(ratio)])
+    middle = box["x"] + box["width"] / 2, box["y"] + box["height"] / 2
+    first, *others = (middle + (np.array(points) - 0.5) * size).tolist()
+    page.mouse.move(*first)
+    page.mouse.down()
+    for place in others:
+        page.mouse.move(*place, steps=3)
+    page.mouse.up()
+
+
+def sheets(page):
+    press(page, "4 Download", "tab")
+    return pd.read_excel(io.BytesIO(downloaded(page, "Spreadsheet")), None)
+
+
+def test_quick_strokes_all_count_and_survive_a_reload(visit):
+    page = visit("batch?classes=own&tab=table")
+    expect(page.locator("th").first).to_have_text("file")
+    assert "/measure?" in page.url and query(page)["classes"] == "own"
+    press(page, "1 Pictures", "tab")
+    other = flag()
+    other[12:24, :32] = other[30, 0]
+    upload(page, {"a.png": encoded(flag()), "b.png": encoded(other), "c.png": b""}, "stMain")
+    press(page, "Remove c.png")
+    press(page, "Open a.png")
+    press(page, "Paint examples", "radio")
+    if not page.locator(".stage").count():  # The network is not on this machine.
+        page.get_by_text("Use colour alone").click()
+        settle(page)
+    drag(page, "background", (0.6, 0.2), (0.9, 0.8))
+    drag(page, "healthy", (0.1, 0.7), (0.3, 0.8))
+    drag(page, "diseased", (0.1, 0.2), (0.3, 0.3))
+    drag(page, None, (0.05, 0.55), (0.35, 0.95))
+    press(page, "Undo")
+    page.reload()
+    expect(page.locator(".class-key")).to_have_text("healthy 50.0%diseased 50.0%")
+    rows = sheets(page)["pictures"]
+    assert dict(zip(rows["file"], rows["diseased: share (%)"], strict=True)) == pytest.approx(
+        {"a.png": 50, "b.png": 25}, abs=1
+    )
+
+
+def test_objects_are_corrected_and_sized_by_clicks(visit):
+    tray = Image.new("RGB", (600, 300), "white")
+    pen = ImageDraw.Draw(tray)
+    pen.rectangle((30, 200, 89, 259), "black")
+    for left in (150, 300, 450):
+        pen.ellipse((left, 60, left + 99, 159), "green")
+    page = visit("measure?classes=objects")
+    upload(page, {"tray.png": encoded(tray)}, "stMain")
+    press(page, "Next: classes")
+    drag(page, "Cut", (1 / 3, 0.1), (1 / 3, 0.7))
+    expect(page.get_by_text("5 objects")).to_be_visible()
+    drag(page, "Drop", (5 / 6, 0.35))
+    expect(page.get_by_text("4 objects")).to_be_visible()
+    choose(page, "Scale", "Scale: an object of known area")
+    drag(page, None, (0.1, 0.75))
+    page.get_by_role("textbox", name="Its area").fill("3,6")
+    page.keyboard.press("Enter")
+    expect(page.get_by_text("3 objects")).to_be_visible()
+    drag(page, "Select", (7 / 12, 0.35))
+    expect(page.locator("tr.chosen td").first).to_have_text("3")
+    page.get_by_role("button", name="Sort by area").click()
+    expect(page.locator("tbody tr").first).to_have_class("chosen")
+    areas = sheets(page)["objects"]["area (cm²)"]
+    assert list(areas) == pytest.approx([3.93, 3.93, 7.85], rel=0.03)
+
+
+def test_too_many_files_are_refused_and_lost_ones_are_named(visit):
+    page = visit("measure?classes=all")
+
+    def give(count):
+        files = [{"name": f"{n}.png", "mimeType": "", "buffer": dot} for n in range(count)]
+        page.locator("input[type=file]").set_input_files(files)
+
+    def lose_one(route):
+        if b'filename="7.png"' in (route.request.post_data_buffer or b""):
+            route.abort()
+        else:
+            route.continue_()
+
+    dot = encoded(flag()[:1, :1])
+    give(2001)
+    expect(page.get_by_text("so none was added")).to_be_visible()
+    page.route("**/upload_file/**", lose_one)
+    give(65)
+    expect(page.get_by_text("64 pictures")).to_be_visible()
+    expect(page.locator(".st-key-missing")).to_contain_text("Add them again: 7.png.")
+    press(page, "Dismiss")
+    expect(page.get_by_text("did not arrive")).to_have_count(0)
