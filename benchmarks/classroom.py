@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 import psutil
 
-from dashboard import LOADED, STAMP, WAIT
+from dashboard import LOADED, PLAIN, STAMP, WAIT
 from pictures import jpeg, sized
 
 # isort: split
@@ -49,7 +49,7 @@ def main() -> None:
         for page in pages:
             page.set_default_timeout(120_000)
             page.add_init_script(STAMP)
-            page.goto(address)
+            page.goto(f"{address}/{PLAIN}")
             settle(page)
         before = memory().rss
         files = [{"name": "photo.jpg", "mimeType": "image/jpeg", "buffer": data} for data in photos]
@@ -72,7 +72,7 @@ def main() -> None:
             ]
             for page in pages[: len(pages) * (turn == 0)]:
                 page.get_by_role("slider").first.focus()
-            waits["slider"] += together(pages, moves, [f"{k} clusters ra" for k in ks])
+            waits["slider"] += together(pages, moves, [f"{k} clusters" for k in ks])
         wrong = 0
         for page, data, k in zip(pages, photos, ks, strict=True):
             expected = f"{kseg.segment(kseg.load(data), k).rmse:.2f}"

@@ -22,9 +22,13 @@ STAMP = (
     "for (const kind of ['keydown', 'click', 'change']) addEventListener(kind, () => "
     "window.began = performance.now(), true)"
 )
+# Segment's picture is drawn by the browser, and says which caption it goes with once it is.
 LOADED = (
     "[...document.querySelectorAll('[data-testid=stMain] img')].every((image) => image.complete)"
+    " && [...document.querySelectorAll('[data-shown]')].every((stage) =>"
+    " document.querySelector('[data-testid=stMain]').textContent.includes(stage.dataset.shown))"
 )
+PLAIN = "?sample=fig"  # the library's defaults, not the opening settings
 _IDLE = (
     "document.querySelector('[data-test-script-state=notRunning]') && "
     "!document.querySelector('[data-stale=true]')"
@@ -37,8 +41,12 @@ PAGES = {
     "Learn": "Paint it with",
     "Segment": "Shares and scores",
 }
+MODES = {  # what the page says once each is on, and what it then counts
+    "Things": ("Features", "clusters"),
+    "Own colours": ("3 own colours", "own colours"),
+}
 VIEWS = {
-    "Segment": {"Each cluster": "1. ", "Regions": "connected regions"},
+    "Segment": {"Each cluster": "1. ", "Regions": "connected regions", "Cut-out": "Cut along"},
     "Compare": {
         "Error by iteration": "Only k-means",
         "Disagreement": "They disagree",
@@ -82,7 +90,7 @@ def visit(page: Any, address: str, data: bytes, width: int) -> None:
         "response", lambda response: received.append(int(response.headers.get("content-length", 0)))
     )
     page.add_init_script(STAMP)
-    page.goto(address)
+    page.goto(f"{address}/{PLAIN}")
     settle(page)
     page.wait_for_timeout(2000)
     file = {"name": "photo.jpg", "mimeType": "image/jpeg", "buffer": data}
@@ -91,22 +99,33 @@ def visit(page: Any, address: str, data: bytes, width: int) -> None:
     )
     print(f"upload to result: {waited:.2f} s")
 
-    def slide(key: str, k: int) -> float:
+    def slide(key: str, k: int, what: str = "clusters") -> float:
         return seconds(
-            page, lambda: page.get_by_role("slider").first.press(key), f"{k} clusters ra", False
+            page, lambda: page.get_by_role("slider").first.press(key), f"{k} {what}", False
         )
 
-    received.clear()
-    waits = [slide("ArrowRight", k) for k in range(4, 9)]
-    print(
-        f"slider, k = 4 to 8: median {statistics.median(waits):.2f} s, worst {max(waits):.2f} s, "
-        f"{sum(received) / 5000:.0f} kB a move"
-    )
+    def slide_up(title: str, what: str = "clusters") -> None:
+        received.clear()
+        waits = [slide("ArrowRight", k, what) for k in range(4, 9)]
+        print(
+            f"{title}, k = 4 to 8: median {statistics.median(waits):.2f} s, "
+            f"worst {max(waits):.2f} s, {sum(received) / 5000:.0f} kB a move"
+        )
+
+    def reset() -> None:
+        page.get_by_role("button", name="Reset the settings").click()
+        settle(page)
+
+    slide_up("slider")
     print(
         f"slider, k = 32: {[slide('ArrowRight', k) for k in (*range(9, 17), 20, 24, 32)][-1]:.2f} s"
     )
-    page.get_by_role("button", name="Reset the settings").click()
-    settle(page)
+    reset()
+    for choice, (text, what) in MODES.items():
+        press = page.get_by_text(choice, exact=True).click
+        print(f"{choice}: {seconds(page, press, text):.2f} s")
+        slide_up(f"slider with {choice}", what)
+        reset()
 
     def open_page(name: str) -> float:
         return seconds(page, page.get_by_role("link", name=name).first.click, PAGES[name])

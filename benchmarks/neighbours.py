@@ -19,7 +19,7 @@ def main() -> None:
     Image.open(ASSETS / "meadow.jpg").resize((12_240, 8_160)).save(giant := io.BytesIO(), "JPEG")
     with server() as (address, process), chromium() as browser:
         large, small = (browser.new_page(viewport=PROJECTOR) for _ in range(2))
-        for page, query in ((large, "?smooth=0.2&min_piece=0.01"), (small, "")):
+        for page, query in ((large, "?smooth=0.2&min_piece=0.01"), (small, "?sample=fig")):
             page.goto(f"{address}/{query}")
             settle(page)
         upload(large, {"giant.jpg": giant.getvalue()})

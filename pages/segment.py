@@ -1,15 +1,16 @@
 import streamlit as st
 
 from kseg.ui import choices, controls, shell, views, weights
-from kseg.ui.segment import panels, studio, ways_in
+from kseg.ui.segment import panels, parts, studio, ways_in
 from kseg.ui.segment.making import OWN_COLORS
 
 space = shell.begin(__file__)
 view, has_clusters = studio.view_of(space), studio.shows_clusters(space)
+is_narrow = parts.is_narrow()
 with st.sidebar:
     controls.picture(has_uploader=False)
     with st.container():
-        if has_clusters:
+        if has_clusters and not is_narrow:
             controls.clusters()
     controls.group_by()
     with st.container():
@@ -26,9 +27,9 @@ with st.sidebar:
     controls.reset()
 
 ways_in.masthead(space)
-with st.container(key="pocket"):  # in place of the sidebar's, while that is shut
-    if has_clusters:
-        controls.clusters(key="pocket-k")
+with st.container(key="pocket"):
+    if has_clusters and is_narrow:
+        controls.clusters()
 with st.container(key="asking"):
     ways_in.camera(space)
     weights.require(space.settings)

@@ -208,6 +208,8 @@ def error_by_k(errors: Mapping[int, float], suggested: int, current: int) -> go.
         xaxis={"dtick": 1},
         yaxis={"rangemode": "tozero"},
         height=290,
+        hovermode="x",
+        dragmode=False,  # Otherwise a tap only shows the label.
     )
 
 

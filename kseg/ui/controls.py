@@ -26,7 +26,7 @@ def _setting(name: str, widget: Callable[..., Any], **options: Any) -> None:
     bound(
         widget,
         spec.label,
-        options.pop("key", name),
+        name,
         options.pop("shown", getattr(space.settings, name)),
         # An emptied field goes back to the default.
         lambda value: space.change(**{name: spec.default if value is None else value}),
@@ -166,13 +166,13 @@ def problems() -> None:
             st.error(widgets.plain(space.problems.pop(0)))
 
 
-def clusters(largest: int = MAX_K, key: str = "k") -> None:
+def clusters(largest: int = MAX_K) -> None:
     space = session.workspace()
     k = space.settings.k
     shown = k if isinstance(k, str) else min(k, largest)
     options = ["auto", *sorted({n for n in (*_KS, shown) if isinstance(n, int) and n <= largest})]
     help = f"{SPECS['k'].help} At the far left, kseg chooses."
-    _setting("k", st.select_slider, shown=shown, options=options, help=help, key=key)
+    _setting("k", st.select_slider, shown=shown, options=options, help=help)
 
 
 def group_by() -> None:

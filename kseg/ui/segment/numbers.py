@@ -1,7 +1,9 @@
 """A result's scores, with the finer figures in a fold."""
 
+from collections.abc import Sequence
 from html import escape
 
+import numpy as np
 import streamlit as st
 
 from kseg.color.names import color_names
@@ -11,7 +13,6 @@ from kseg.segmentation.clustered import ClusteredModel
 from kseg.segmentation.result import Result
 from kseg.segmentation.scores import Tally, psnr
 from kseg.studies.regions import Regions
-from kseg.support.arrays import Array
 from kseg.ui import cache, widgets
 from kseg.ui.samples import SAMPLES
 
@@ -86,15 +87,10 @@ def _left_out(tally: Tally, picture: Picture) -> None:
         widgets.note(f"{share:.1%} of the picture is left out of the shares and scores.")
 
 
-def in_units(picture: Picture, centers: Array, what: str) -> None:
-    """For data that is not a photo, where a hex code says little."""
-    if (values := picture.in_units(centers)) is None or not picture.levels:
-        return
-    widgets.note("The centres, in the data's own units:")
-    widgets.table(
-        [what, *(f"Band {band}" for band in picture.levels.bands)],
-        [
-            [widgets.swatch(center, number), *(f"{value:,.5g}" for value in row)]
-            for number, (center, row) in enumerate(zip(centers, values, strict=True), start=1)
-        ],
-    )
+def notes(picture: Picture, about_the_result: Sequence[str]) -> None:
+    said = list(about_the_result)
+    if picture.levels and picture.in_units(np.empty((0, 3))) is not None:
+        bands = ", ".join(map(str, picture.levels.bands))
+        said.append(f"Under each swatch is its centre in the data's own units, by band ({bands}).")
+    if said:
+        widgets.note(" ".join(said))

@@ -10,7 +10,7 @@ import streamlit as st
 from kseg.cluster.methods import STARTS
 from kseg.color.names import color_names
 from kseg.output import render
-from kseg.output.cutout import NOTHING_CHOSEN, cut_out
+from kseg.output.cutout import NOTHING_CHOSEN, CutOut, cut_out
 from kseg.segmentation.clustered import ClusteredModel
 from kseg.segmentation.result import Result
 from kseg.ui import cache, choices, components, controls, views, widgets
@@ -19,6 +19,8 @@ from kseg.ui.segment.making import OWN_COLORS
 from kseg.ui.workspace import Workspace
 
 _THREE = ("random", "subtractive", "kernel-subtractive")
+_SMALL = 0.1  # of the picture
+_PREVIEW = 700
 
 
 def _columns() -> Any:
@@ -31,13 +33,17 @@ def _picking(space: Workspace) -> dict[str, Any]:
         return {}
     picture = cache.picture(space.item)
     return {
-        "hint": "Click the background to leave out its colour",
+        "hint": "Click the background",
         "on_pick": lambda at: space.change(background=picture.color_at(*at)),
     }
 
 
 def _count(number: int, what: str) -> str:
     return f"{number} {what}{'s' * (number != 1)}"
+
+
+def _legend(result: Result) -> parts.Legend:
+    return parts.Legend(result.model.colors, result.model.names, result.shares, result.values)
 
 
 def _three_starts(space: Workspace, result: Result, view: str) -> None:
@@ -76,7 +82,7 @@ def _stage(space: Workspace, result: Result[ClusteredModel], view: str, caption:
         cache.result(space.item, model, parts.side_of(space)).labels,
         caption=caption,
         title="Result" if view == views.COLORS else view,
-        legend=parts.Legend(model.colors, model.names, result.shares),
+        legend=_legend(result),
         is_outlined=view == views.OUTLINES or (are_things and view == views.COLORS),
         **look | _picking(space),
     )
@@ -87,8 +93,7 @@ def clusters(space: Workspace) -> None:
     with st.container(key="above"):
         with st.spinner("Segmenting…"):
             result = studio.result_of(space)
-        if result.notes:
-            widgets.note(" ".join(result.notes))
+        numbers.notes(result.picture, result.notes)
         if studio.shows_three(space):
             _three_starts(space, result, view)
     model, caption = result.model, _count(result.k, "own colour" if is_own else "cluster")
@@ -99,8 +104,7 @@ def clusters(space: Workspace) -> None:
         elif not studio.shows_three(space):
             _stage(space, result, view, caption)
         map_colors = render.distinct_colors(model.k) if view == views.MAP else None
-        parts.palette(space, parts.Legend(model.colors, model.names, result.shares), map_colors)
-        numbers.in_units(result.picture, model.centers, "Cluster")
+        parts.palette(space, _legend(result), map_colors)
     with right:
         downloads.of_clusters(space.item, result)
         components.run_cube(cache.scene(space.item, model.settings).table, model)
@@ -112,9 +116,11 @@ def regions(space: Workspace) -> None:
     item, settings = space.item, space.settings
     with st.container(key="above"), st.spinner("Finding regions…"):
         found = cache.regions(item, settings)
-        if notes := cache.picture(item).notes:
-            widgets.note(" ".join(notes))
-    legend = parts.Legend(found.centers, color_names(found.centers), found.shares)
+        picture = cache.picture(item)
+        numbers.notes(picture, picture.notes)
+    legend = parts.Legend(
+        found.centers, color_names(found.centers), found.shares, picture.in_units(found.centers)
+    )
     caption = _count(found.k, "connected region")
     left, right = _columns()
     with left:
@@ -129,7 +135,6 @@ def regions(space: Workspace) -> None:
         )
         parts.palette(space, legend, can_paint=False)
         widgets.note("As a person might draw them. The start and k do not apply.")
-        numbers.in_units(cache.picture(item), found.centers, "Region")
     with right:
         downloads.of_regions(item, settings)
         components.regions_cube(cache.table(item, settings), found.centers)
@@ -138,6 +143,15 @@ def regions(space: Workspace) -> None:
 
 def _quiet_button(label: str, icon: str, act: Callable[[], object]) -> None:
     st.button(label, icon=f":material/{icon}:", on_click=act, type="tertiary")
+
+
+def _preview(space: Workspace, lifted: CutOut) -> bytes:
+    """Cropped to what is kept, so a small thing is taken from a sharper copy."""
+    side = cache.SHARP if lifted.kept.mean() < _SMALL else cache.SCREEN
+    image = CutOut(cache.picture(space.item, side), lifted.kept).image()
+    image = image.crop(image.getbbox())
+    image.thumbnail((_PREVIEW, _PREVIEW))
+    return render.encode(image)
 
 
 def cutting(space: Workspace) -> None:
@@ -155,8 +169,12 @@ def cutting(space: Workspace) -> None:
             title=views.CUT_OUT,
             kept=lifted.kept,
             is_outlined=True,
-            hint="Click more to keep, or again to drop" if keep else "Click the things to keep",
+            hint="" if keep else "Click the things to keep",
             on_pick=partial(studio.keep_or_drop, space, found.labels),
+        )
+        widgets.note(
+            "A second click drops a piece. If a thing has no outline of its own, group by Things "
+            "or cut along clusters."
         )
     with right:
         with st.container(key="lifted"):
@@ -164,8 +182,7 @@ def cutting(space: Workspace) -> None:
                 words = "Your cut-out appears here." if problem == NOTHING_CHOSEN else problem
                 st.html(f'<p class="note">{escape(words)}</p>')
             else:
-                image = lifted.image()
-                preview = render.encode(image.crop(image.getbbox()))
+                preview = _preview(space, lifted)
                 st.image(preview, width="stretch", output_format="PNG", alt="The cut-out")
         with st.container(horizontal=True, vertical_alignment="center"):
             if not problem:

@@ -5,6 +5,7 @@ from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
+import streamlit as st
 
 from kseg.color.spaces import to_hex
 from kseg.output import render
@@ -25,6 +26,7 @@ class Legend(NamedTuple):
     colors: Array
     names: Sequence[str]
     shares: Array
+    values: Array | None  # the centres in the data's own units, shown in place of hex codes
 
     @property
     def tags(self) -> list[str]:
@@ -39,6 +41,15 @@ def _mount(name: str, data: dict[str, Any], on_act: Callable[[Act], object], *ne
 
 def _image(name: str, data: bytes) -> str:
     return internals.served(name, data, f"image/{render.screen_format(data).lower()}")
+
+
+def is_narrow() -> bool:
+    """Whether the sidebar is out of sight, as on a phone. Until the browser says so, it is not."""
+    state = st.session_state
+    with st.container(key="unseen"):
+        data = {"isNarrow": state.setdefault("is_narrow", False)}
+        _mount("width", data, lambda act: state.update(is_narrow=bool(act["isNarrow"])))
+    return bool(state["is_narrow"])
 
 
 def side_of(space: Workspace) -> int:
@@ -100,7 +111,7 @@ def stage(
 def palette(
     space: Workspace, legend: Legend, map_colors: Array | None = None, can_paint: bool = True
 ) -> None:
-    colors, names, shares = legend
+    colors, names, shares, values = legend
 
     def acted(act: Act) -> None:
         if act["kind"] == "paint":
@@ -118,6 +129,7 @@ def palette(
             "color": to_hex(colors[index]),
             "name": names[index],
             "share": f"{shares[index]:.1%}",
+            "values": None if values is None else "\n".join(f"{one:,.5g}" for one in values[index]),
             "mapColor": None if map_colors is None else to_hex(map_colors[index]),
         }
         for index in sorted(np.argsort(-shares, kind="stable")[:_MOST_SWATCHES].tolist())

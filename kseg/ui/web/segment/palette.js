@@ -9,10 +9,11 @@ function addSwatch(strip, root) {
   input.type = "color";
   swatch.label = button(box, "", () => light.pin(swatch.index));
   [swatch.hex, swatch.share] = [add(swatch.label, "code"), add(swatch.label, "span")];
-  box.onpointerenter = (event) => light.hover(swatch.index, event);
+  box.onpointermove = (event) => light.hover(swatch.index, event);
   box.onpointerleave = (event) => light.hover(null, event);
   swatch.fill = (color) => {
-    face.style.background = swatch.hex.textContent = color;
+    face.style.background = color;
+    swatch.hex.textContent = swatch.values ?? color;
     face.style.color = isPale(color) ? "#000" : "#fff";
   };
   const send = () => {
@@ -61,8 +62,8 @@ export default function (component) {
   while (swatches.length > data.swatches.length) swatches.pop().box.remove();
   while (swatches.length < data.swatches.length) swatches.push(addSwatch(strip, root));
   strip.style.setProperty("--count", swatches.length);
-  data.swatches.forEach(({ index, color, name, share, mapColor }, place) => {
-    const swatch = Object.assign(swatches[place], { index });
+  data.swatches.forEach(({ index, color, name, share, values, mapColor }, place) => {
+    const swatch = Object.assign(swatches[place], { index, values });
     const { input, label, face } = swatch;
     if (!swatch.timer && !isWaiting) swatch.fill((input.value = color));
     swatch.number.textContent = index + 1;

@@ -6,6 +6,7 @@ class Stage {
   cursor = [0.5, 0.5];
 
   constructor(root) {
+    this.host = root.host;
     const frame = (this.frame = add(root, "div", "frame"));
     Object.assign(frame, { tabIndex: 0, role: "application" });
     const panes = ["before", "after"].map((name) => add(frame, "div", `pane ${name}`));
@@ -80,24 +81,29 @@ class Stage {
 
   pick(at) {
     if (!this.map) return;
-    if (!this.data.canPick) light.pin(labelAt(this.map, at));
-    else if (at.every((one) => one >= 0 && one < 1)) this.box.send({ kind: "pick", at });
+    if (!this.data.canPick) return light.pin(labelAt(this.map, at));
+    clearTimeout(this.resting);
+    light.clear();
+    if (at.every((one) => one >= 0 && one < 1)) this.box.send({ kind: "pick", at });
   }
 
   get wipe() {
     const { title, colors, image, kept, isOutlined } = this.data;
-    return kept ? 0 : (this.wipes[title + isOutlined] ?? ((colors || image) && !isOutlined ? 0.36 : 0));
+    const { size, zoom, room } = this.lens;
+    const opening = 0.5 - (0.14 * size[0]) / zoom / (room[0] || 1); // a third of the way into the picture
+    return kept ? 0 : (this.wipes[title + isOutlined] ?? ((colors || image) && !isOutlined ? opening : 0));
   }
 
   wipeTo(wipe) {
     if (wipe !== undefined) this.wipes[this.data.title + this.data.isOutlined] = clamp(wipe, 0, 1);
-    this.frame.style.setProperty("--wipe", `${100 * this.wipe}%`);
+    this.frame.style.setProperty("--wipe", this.wipe);
     this.handle.ariaValueNow = Math.round(100 * this.wipe);
   }
 
   setPaired(isPaired) {
     this.pair.ariaPressed = this.isPaired = isPaired;
-    this.frame.classList.toggle("paired", isPaired && !this.data.kept);
+    // The page reads the attribute, to give the pair its whole width.
+    this.host.toggleAttribute("data-paired", this.frame.classList.toggle("paired", isPaired && !this.data.kept));
   }
 
   onZoom() {
@@ -105,13 +111,14 @@ class Stage {
     this.frame.classList.toggle("zoomed", isIn);
     this.frame.classList.toggle("blocky", this.lens.size[0] > 3 * this.map?.width);
     this.out.disabled = !isIn;
+    this.wipeTo();
     clearTimeout(this.sharpening);
     if (isIn !== this.data.isSharp && !this.box.acts.some((act) => act.kind === "zoom")) {
       this.sharpening = setTimeout(() => this.box.send({ kind: "zoom", isIn }), 300);
     }
   }
 
-  async show(data, box, host) {
+  async show(data, box) {
     const isNew = data.picture !== this.data?.picture;
     Object.assign(this, { latest: data, box }).data ??= data;
     const load = (known, wanted) => (known?.url === wanted?.url ? known : wanted && fetchMap(wanted));
@@ -125,21 +132,20 @@ class Stage {
     if (isNew || (map !== this.map && data.isSharp === this.data.isSharp)) light.clear();
     Object.assign(this, { data, map, kept, veiled: undefined });
     this.photos.forEach((photo, side) => photo.getAttribute("src") === sources[side] || (photo.src = sources[side]));
-    if (isNew) Object.assign(this.lens, { zoom: 1 });
+    if (isNew) this.lens.zoom = 1;
     this.lens.ratio = map.width / map.height;
     this.frame.style.setProperty("--ratio", this.lens.ratio);
     this.frame.classList.toggle("cutting", Boolean(kept));
     this.frame.classList.toggle("picking", data.canPick);
     this.frame.classList.toggle("painted", Boolean(data.colors));
-    this.frame.ariaLabel = `${data.hint || data.caption}. Arrow keys move the cross, Enter picks, plus and minus zoom.`;
+    this.frame.ariaLabel = `${data.hint || data.caption || data.title}. Arrow keys move the cross, Enter picks, plus and minus zoom.`;
     this.title.textContent = data.title;
     this.crosses.forEach((cross) => place(cross, this.cursor));
     this.setPaired(Boolean(this.isPaired));
-    this.wipeTo();
     this.draw();
     this.drawLight();
     this.lens.apply();
-    host.dataset.shown = data.caption;
+    this.host.dataset.shown = data.caption;
   }
 
   get paper() {
@@ -176,7 +182,7 @@ class Stage {
     if (lit === null || lit === this.veiled) return;
     this.veiled = lit;
     const colors = Array(Math.max(data.tags.length, lit + 1) + 1).fill(data.kept ? 0 : packed(this.shade(lit), 215));
-    paint(veils[1], map, colors.with(lit + 1, data.kept ? packed("#ffffff", 70) : 0));
+    paint(veils[1], map, colors.with(lit + 1, data.kept ? packed("#ffffff", 45) : 0));
     Object.assign(veils[0], { width: map.width, height: map.height }).getContext("2d").drawImage(veils[1], 0, 0);
   }
 
@@ -188,5 +194,5 @@ class Stage {
 
 export default function (component) {
   const { parentElement: root, data } = component;
-  (root.stage ??= new Stage(root)).show(data, outbox(component), root.host);
+  (root.stage ??= new Stage(root)).show(data, outbox(component));
 }
