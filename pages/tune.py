@@ -2,9 +2,9 @@ from functools import partial
 
 import streamlit as st
 
-from kseg.studies import charts, tuning
+from kseg.studies import tuning
 from kseg.ui import cache, choices, controls, shell, sweeps, views, weights, widgets
-from kseg.ui.error_map import Axis, error_map
+from kseg.ui.error_map import Axis, error_curve, error_map
 
 space = shell.begin(__file__)
 with st.sidebar:
@@ -32,12 +32,7 @@ if count.open:
         current = advice.k if isinstance(settings.k, str) else settings.k
         st.markdown(f"**Suggested: k = {advice.k}.** {tuning.reasons(advice)}")
         errors = {k: result.rmse for k, result in results.items()}
-        widgets.chart(
-            charts.error_by_k(errors, advice.k, current),
-            "by-k",
-            "Error against the number of clusters",
-            lambda k, _: space.change(k=round(k)),
-        )
+        error_curve(errors, advice.k, current, lambda k: space.change(k=k))
         with st.container(key="thumbnails"):
             for (k, result), slot in zip(
                 results.items(), widgets.slots(len(results), 6), strict=True

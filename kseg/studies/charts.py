@@ -41,7 +41,6 @@ _SERIES = (
 )
 _SYMBOLS = ("circle", "square", "diamond", "cross", "x", "star", "triangle-up", "triangle-down")
 _PATTERNS = ("", "/", ".", "x", "\\", "-", "|", "+")
-_CLEAR = "rgba(0,0,0,0)"
 
 
 def _text(value: str) -> str:
@@ -160,56 +159,6 @@ def luck(errors: Sequence[float], marks: Mapping[str, float]) -> go.Figure:
         "Seeds, from luckiest to unluckiest",
         RMSE_AXIS,
         yaxis={"range": [low - pad, high + pad]},
-    )
-
-
-def _clickable(x: Sequence[Any], y: Sequence[Any], text: Sequence[str], **marker: Any) -> Row:
-    """Points whose clicks the page hears, and which look the same once clicked."""
-    same = {"marker": {"opacity": 1}}
-    trace = {
-        "x": x,
-        "y": y,
-        "mode": "markers",
-        "marker": marker,
-        "hovertext": text,
-        "hoverinfo": "text",
-    }
-    return trace | {"showlegend": False, "selected": same, "unselected": same}
-
-
-def _mark(name: str, x: Any, y: Any, symbol: str, color: str, size: int = 24) -> Row:
-    marker = {"symbol": symbol, "size": size, "color": color, "line": {"width": 3, "color": color}}
-    return {
-        "name": name,
-        "x": [x],
-        "y": [y],
-        "mode": "markers",
-        "marker": marker,
-        "hoverinfo": "skip",
-    }
-
-
-def error_by_k(errors: Mapping[int, float], suggested: int, current: int) -> go.Figure:
-    text = [f"k = {k}: RMSE {error:.2f}" for k, error in errors.items()]
-    traces = [
-        _clickable(list(errors), list(errors.values()), text, size=13, color=_SERIES[0])
-        | {"mode": "lines+markers"}
-    ]
-    for name, k, symbol, color in (
-        ("Suggested", suggested, "star-open", ACCENT),
-        ("Current", current, "square-open", GREY),
-    ):
-        if k in errors:
-            traces.append(_mark(f"{name}: k = {k}", k, errors[k], symbol, color, 28))
-    return _figure(
-        traces,
-        "Number of clusters, k",
-        RMSE_AXIS,
-        xaxis={"dtick": 1},
-        yaxis={"rangemode": "tozero"},
-        height=290,
-        hovermode="x",
-        dragmode=False,  # Otherwise a tap only shows the label.
     )
 
 

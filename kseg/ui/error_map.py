@@ -1,4 +1,4 @@
-"""Tune's maps: the error for each pair of two settings, as buttons that one tap adopts."""
+"""Tune's charts of the error, drawn as buttons: Plotly takes a first tap for a hover."""
 
 from collections.abc import Callable, Mapping, Sequence
 from typing import NamedTuple
@@ -52,3 +52,15 @@ def error_map(
             adopt(*(list(map(str, axis.ticks)).index(tick) for axis, tick in pairs))
 
     components.mount_with_acts(key, ("errors",), "errors.css", data, acted)
+
+
+def error_curve(
+    errors: Mapping[int, float], suggested: int, current: int, adopt: Callable[[int], object]
+) -> None:
+    data = {
+        "ks": list(errors),
+        "errors": list(errors.values()),
+        "suggested": suggested,
+        "current": current,
+    }
+    components.mount_with_acts("by-k", ("curve",), "errors.css", data, lambda act: adopt(act["k"]))

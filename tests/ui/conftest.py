@@ -23,8 +23,8 @@ def visit(browser, address):
     """Opens a page, and afterwards checks that it asked no other host and raised no error."""
     pages, trouble = [], []
 
-    def open_page(path="", size=PROJECTOR, at=address, before=lambda page: None):
-        pages.append(page := browser.new_context(viewport=size).new_page())
+    def open_page(path="", size=PROJECTOR, at=address, before=lambda page: None, **options):
+        pages.append(page := browser.new_context(viewport=size, **options).new_page())
         page.on(
             "request",
             lambda request: (

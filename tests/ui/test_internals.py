@@ -141,3 +141,11 @@ def test_a_click_straight_after_typing_takes_the_typed_value(visit, photo):
     seed.fill("8")
     go(page, "Step by step")
     assert query(page)["seed"] == "8"
+
+
+def test_a_served_picture_is_fetched_once(visit):
+    page, fetched = visit("?sample=coffee"), []
+    page.on("response", lambda response: fetched.append(response.headers["content-type"]))
+    page.get_by_role("slider").first.press("ArrowRight")
+    expect(page.locator("[data-shown='4 clusters']")).to_be_visible()
+    assert fetched == ["application/zlib"]

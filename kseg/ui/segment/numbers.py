@@ -1,6 +1,5 @@
 """A result's scores, with the finer figures in a fold."""
 
-from collections.abc import Sequence
 from html import escape
 
 import numpy as np
@@ -67,6 +66,8 @@ def of_clusters(item: Item, result: Result[ClusteredModel], caption: str) -> Non
             widgets.note(f"Radii: ra = {result.ra:g}, rb = {result.rb:g}, {how}.")
         widgets.palette("Cluster", model.colors, model.names, result.shares)
         widgets.note(widgets.denominator(result.tally, result.picture.size))
+    if notes := [note for note in result.notes if note not in result.picture.notes]:
+        widgets.note(" ".join(notes))
     _left_out(result.tally, result.picture)
     credit(item)
 
@@ -87,8 +88,9 @@ def _left_out(tally: Tally, picture: Picture) -> None:
         widgets.note(f"{share:.1%} of the picture is left out of the shares and scores.")
 
 
-def notes(picture: Picture, about_the_result: Sequence[str]) -> None:
-    said = list(about_the_result)
+def reading(picture: Picture) -> None:
+    """How its file was read, and what the numbers under its swatches are."""
+    said = list(picture.notes)
     if picture.levels and picture.in_units(np.empty((0, 3))) is not None:
         bands = ", ".join(map(str, picture.levels.bands))
         said.append(f"Under each swatch is its centre in the data's own units, by band ({bands}).")

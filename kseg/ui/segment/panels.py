@@ -93,7 +93,7 @@ def clusters(space: Workspace) -> None:
     with st.container(key="above"):
         with st.spinner("Segmenting…"):
             result = studio.result_of(space)
-        numbers.notes(result.picture, result.notes)
+        numbers.reading(result.picture)
         if studio.shows_three(space):
             _three_starts(space, result, view)
     model, caption = result.model, _count(result.k, "own colour" if is_own else "cluster")
@@ -117,7 +117,7 @@ def regions(space: Workspace) -> None:
     with st.container(key="above"), st.spinner("Finding regions…"):
         found = cache.regions(item, settings)
         picture = cache.picture(item)
-        numbers.notes(picture, picture.notes)
+        numbers.reading(picture)
     legend = parts.Legend(
         found.centers, color_names(found.centers), found.shares, picture.in_units(found.centers)
     )

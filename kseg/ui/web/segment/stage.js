@@ -175,7 +175,7 @@ class Stage {
 
   drawLight() {
     const { data, map, veils } = this;
-    if (!map) return;
+    if (!map || !this.host.isConnected) return;
     const lit = light.isPassing && !data.kept ? light.pinned : light.lit;
     this.told.textContent = data.hint || (data.tags[light.lit] ?? "");
     this.frame.dataset.lit = lit ?? "";
@@ -188,7 +188,7 @@ class Stage {
 
   // A pale cluster stands out of a dark veil, and a dark one out of a pale veil.
   shade(label) {
-    return isPale(this.data.shades[label]) ? "#15171b" : "#fdfcfa";
+    return isPale(this.data.shades[label] ?? "#000000") ? "#15171b" : "#fdfcfa";
   }
 }
 

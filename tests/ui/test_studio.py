@@ -1,0 +1,181 @@
+"""What a visitor makes on Segment: first with no browser, then by mouse and by touch."""
+
+import io
+
+import numpy as np
+import pytest
+import tifffile
+from PIL import Image
+from playwright.sync_api import expect
+from test_workspace import opened
+
+import kseg
+from browser import PHONE, downloaded, painted, query, settle, upload
+from drawings import encoded, flag
+from kseg.color.spaces import from_hex, to_hex
+from kseg.output.cutout import UNCHANGED
+from kseg.output.inks import INKS
+from kseg.ui import choices, link
+from kseg.ui.samples import ASSETS
+from kseg.ui.segment import studio
+from kseg.ui.segment.making import Making
+from kseg.ui.workspace import Workspace
+
+COUNT_CAMERA_REQUESTS = """window.asked = 0;
+navigator.mediaDevices.getUserMedia = () => new Promise(() => window.asked++);"""
+
+
+def colors_of(space):
+    return list(map(to_hex, studio.result_of(space).model.colors))
+
+
+def place_in(page, x, y):
+    box = page.locator(".after .sheet").bounding_box()
+    return box["x"] + x * box["width"], box["y"] + y * box["height"]
+
+
+@pytest.mark.parametrize(
+    ("page", "asked", "is_first", "k"),
+    [
+        ("segment", {}, True, 6),
+        ("segment", {}, False, 3),
+        ("compare", {}, True, 3),
+        ("segment", {"sample": "coffee"}, True, 3),
+        ("segment", {"k": "4"}, True, 4),
+    ],
+)
+def test_only_a_bare_first_visit_to_segment_gets_the_opening(page, asked, is_first, k):
+    link.follow(space := Workspace(page=page), asked, is_first)
+    assert space.settings == kseg.Settings(k=k)
+    assert (space.own.making != Making()) == (k == 6)
+
+
+def test_paint_is_in_the_link_stays_with_its_picture_and_changes_no_score():
+    space = opened("segment", sample="coffee", k="4")
+    error = studio.result_of(space).rmse
+    studio.choose_paint(space, "riso")
+    studio.recolor(space, 4, 1, "#00FF00")
+    studio.make(space, keep=((0.25, 0.0),))
+    expected = [INKS["riso"][0], "#00ff00", *INKS["riso"][2:]]
+    again = opened("segment", **link.query_of(space, "segment"))
+    assert (colors_of(again), again.own) == (expected, space.own)
+    assert studio.result_of(space).rmse == error
+    space.change(k=5)
+    assert "#00ff00" not in colors_of(space)
+    space.change(k=4)
+    space.choose("fig")
+    assert link.query_of(space, "segment") == {"sample": "fig", "k": "4"}
+    space.choose("coffee")
+    assert colors_of(space) == expected
+
+
+@pytest.mark.parametrize(
+    "bad",
+    [
+        {"paint": "gold"},
+        {"swatches": "red,-"},
+        {"swatches": ",".join("-" * 65)},
+        {"keep": "0.5"},
+        {"keep": "nan,1.5"},
+        {"keep": ",".join(["0.5"] * 402)},
+    ],
+)
+def test_a_bad_making_in_a_link_gets_a_note(bad):
+    (note,) = link.follow(space := Workspace(page="segment"), bad)
+    assert f"{next(iter(bad))} must" in note
+    assert space.own.making == Making()
+
+
+def test_own_colors_are_the_librarys_until_a_start_is_asked_for():
+    space = opened("segment", sample="brushes", k="5", features="place")
+    brushes = kseg.load(ASSETS / "brushes.jpg")
+    studio.choose_paint(space, "own")
+    assert sorted(colors_of(space)) == sorted(map(to_hex, kseg.palette(brushes, 5)))
+    centers = list(map(to_hex, kseg.segment(brushes, 5).centers))
+    space[choices.THREE_STARTS] = True
+    assert colors_of(space) == centers
+    studio.choose_paint(space, "own")
+    space.change(init="kernel-subtractive")
+    assert (colors_of(space), space[choices.THREE_STARTS]) == (centers, False)
+
+
+def test_a_poster_by_mouse(visit):
+    page = visit(
+        "?sample=coffee&k=4", before=lambda tab: tab.add_init_script(COUNT_CAMERA_REQUESTS)
+    )
+    frame, expected = page.locator(".frame"), kseg.segment(kseg.load(ASSETS / "coffee.jpg"), 4)
+    page.mouse.move(*place_in(page, 0.52, 0.1))
+    lit = str(label := expected.labels[40, 312])
+    expect(frame).to_have_attribute("data-lit", lit)
+    expect(page.locator("canvas.cube")).to_have_attribute("data-lit", lit)
+    expect(page.locator(".swatch.lit b")).to_have_text(str(label + 1))
+
+    page.locator(".handle").hover()
+    page.mouse.down()
+    page.mouse.move(*place_in(page, 0.8, 0.5))
+    page.mouse.up()
+    expect(page.get_by_role("slider", name="Wipe")).to_have_attribute("aria-valuenow", "80")
+    page.get_by_label("Zoom in").click()
+    before, after = (sheet.bounding_box() for sheet in frame.locator(".sheet").all())
+    assert before == after
+    assert before["width"] == pytest.approx(2 * frame.bounding_box()["width"], abs=2)
+
+    page.get_by_label("Riso inks").click()
+    page.get_by_label("Recolour 2").fill("#00ff00")
+    image = Image.open(io.BytesIO(downloaded(page, "Result"))).convert("RGB")
+    inks = np.array([from_hex(ink) for ink in (INKS["riso"][0], "#00ff00", *INKS["riso"][2:])])
+    assert np.array_equal(image, inks[expected.labels])
+    assert np.array_equal(painted(page), image)
+    assert query(page)["swatches"] == "-,00ff00,-,-"
+
+    assert page.evaluate("asked") == 0
+    page.get_by_role("button", name="Camera").click()
+    page.wait_for_function("asked > 0")
+
+
+def test_a_cut_out_by_touch(visit):
+    page = visit("", PHONE, has_touch=True)
+    slider = page.get_by_role("slider", name="Number of clusters")
+    expect(slider).to_have_count(1)
+    for part in (page.get_by_test_id("stFileUploader"), page.locator(".st-key-k, .frame")):
+        for one in part.all():
+            expect(one).to_be_in_viewport(ratio=0.99)
+    upload(page, {"bad.png": b"nonsense"})
+    expect(page.get_by_test_id("stAlert")).to_be_in_viewport(ratio=0.99)
+
+    page.get_by_text("Cut-out", exact=True).tap()
+    expect(page.get_by_text("Click the things to keep")).to_be_visible()
+    settle(page)
+    for at in ((0.55, 0.5), (0.2, 0.8), (0.46, 0.475), (0.1, 0.8)):  # The table is dropped again.
+        page.touchscreen.tap(*place_in(page, *at))
+    settle(page)
+    lifted = Image.open(io.BytesIO(downloaded(page, "Download the cut-out")))
+    assert lifted.getbbox() == pytest.approx((500, 282, 845, 612), abs=15)
+
+
+def test_data_keeps_its_units_and_the_whole_picture_is_no_cut_out(visit):
+    page, values = visit("?k=2"), np.tile(np.uint16([100, 3000]).repeat(20), (30, 1))
+    tifffile.imwrite(file := io.BytesIO(), values)
+    upload(page, {"cells.tif": file.getvalue()})
+    shown = [
+        float(text.replace(",", "")) for text in page.locator(".swatch code").all_inner_texts()
+    ]
+    assert shown == pytest.approx([100, 3000], abs=10)
+    page.get_by_role("button", name="More").click()
+    expect(page.get_by_role("button", name="Label map")).to_be_visible()
+    expect(page.get_by_test_id("stPopoverBody")).not_to_contain_text("Cut-out")
+    page.keyboard.press("Escape")
+    upload(page, {"plain.png": encoded(flag()[:9, :9])})
+    page.get_by_role("radio", name="Cut-out").click()
+    page.get_by_role("application", name="Click the things").click()
+    expect(page.get_by_text(UNCHANGED)).to_be_visible()
+    expect(page.get_by_test_id("stDownloadButton")).to_have_count(0)
+
+
+def test_tune_takes_one_tap(visit):
+    page = visit("tune?sample=coffee", PHONE, has_touch=True)
+    page.get_by_role("button", name="7 clusters;").tap()
+    page.wait_for_url("**k=7")
+    page.get_by_role("tab", name="Kernel").tap()
+    page.get_by_role("button", name="sigma 0.25; Kernel Cauchy").tap()
+    page.wait_for_url("**kernel=cauchy&sigma=0.25*")
