@@ -30,15 +30,18 @@ def page(name: str) -> Any:
     return st.Page(path, title=PAGES[name], default=name == "segment")
 
 
+def _from_batch(query: dict[str, str]) -> dict[str, str]:
+    """On /batch, settings meant one fit for all the pictures, and a tab meant the results."""
+    meant = {"classes": "all"} if query.keys() - {"sample"} else {}
+    return meant | ({"step": "check"} if "tab" in query else {}) | query
+
+
 def run(script: str | None = None) -> None:
     """Frame and run the page that was navigated to, or else the given one."""
     moved = st.Page(APP_FOLDER / "pages" / "batch.py", title="Batch", visibility="hidden")
     current = st.navigation([*map(page, PAGES), moved], position="top")
     if (Path(script).stem if script else current.url_path) == "batch":
-        query = st.query_params.to_dict()
-        st.switch_page(
-            page("measure"), query_params=({"step": "check"} if "tab" in query else {}) | query
-        )
+        st.switch_page(page("measure"), query_params=_from_batch(st.query_params.to_dict()))
     navigated = next(name for name in PAGES if PAGES[name] == current.title)
     name, icon = Path(script).stem if script else navigated, str(ASSETS / "icon.png")
     st.set_page_config(f"{PAGES[name]} · kseg", icon, "wide")

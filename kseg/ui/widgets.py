@@ -202,6 +202,13 @@ def bound(
     return widget(label, key=key, on_change=lambda: adopt(st.session_state[key]), **options)
 
 
+def popover(label: str, draw: Callable[[], object], **options: Any) -> None:
+    """For `bound` widgets, which a closed popover would drop and bring back with defaults."""
+    with (folded := st.popover(label, key=f"popover {label}", on_change="rerun", **options)):
+        if folded.open:
+            draw()
+
+
 def _uploader(
     label: str, name: str, take: Callable[[list[tuple[str, bytes]]], object], **options: Any
 ) -> None:

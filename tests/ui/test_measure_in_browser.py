@@ -55,8 +55,13 @@ def test_quick_strokes_all_count_and_survive_a_reload(visit):
     drag(page, "diseased", (0.1, 0.2), (0.3, 0.3))
     drag(page, None, (0.05, 0.55), (0.35, 0.95))
     press(page, "Undo")
+    page.get_by_role("button", name="Rename or add").click()
+    expect(page.get_by_role("textbox", name="Name of class 2")).to_have_value("healthy")
+    page.get_by_role("textbox", name="Name of class 2").fill("sound")
+    page.locator("h1").click()
+    expect(page.locator(".class-key")).to_contain_text("sound")
     page.reload()
-    expect(page.locator(".class-key")).to_have_text("healthy 50.0%diseased 50.0%")
+    expect(page.locator(".class-key")).to_have_text("sound 50.0%diseased 50.0%")
     rows = sheets(page)["pictures"]
     assert dict(zip(rows["file"], rows["diseased: share (%)"], strict=True)) == pytest.approx(
         {"a.png": 50, "b.png": 25}, abs=1

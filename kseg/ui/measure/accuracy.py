@@ -1,5 +1,6 @@
 """How far to trust the numbers: on held-out strokes, and against true masks."""
 
+from collections.abc import Sequence
 from html import escape
 
 import numpy as np
@@ -35,18 +36,23 @@ def held_out_rows(bench: Bench) -> list[HeldOut]:
         )
 
 
-def _on_strokes(bench: Bench, model: Model) -> None:
-    st.markdown("#### On your strokes")
-    if not (tests := held_out_rows(bench)):
-        widgets.note(
-            "Paint at least two pictures. kseg then tests itself on each, having learned only "
-            "from the others."
+def verdict(tests: Sequence[HeldOut]) -> str:
+    if not tests:
+        return (
+            "**This is untested.** Paint at least two pictures: kseg then tests itself on each, "
+            "having learned only from the others."
         )
-        return
-    st.markdown(
+    return (
         f"kseg agrees with **{np.mean([row.agreement for row in tests]):.0%}** of what you painted "
         "on a picture, when it has learned only from the others."
     )
+
+
+def _on_strokes(bench: Bench, model: Model) -> None:
+    st.markdown("#### On your strokes")
+    st.markdown(verdict(tests := held_out_rows(bench)))
+    if not tests:
+        return
 
     def cells(row: HeldOut) -> list[str]:
         pairs = zip(row.confusion.diagonal(), row.confusion.sum(axis=1), strict=True)

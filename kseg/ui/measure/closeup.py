@@ -166,37 +166,36 @@ def _scale_fields(bench: Bench) -> None:
 
 def _rule_fields(bench: Bench) -> None:
     own, rules, model = bench.sizing, bench.sizing.rules, bench.model
-    with st.popover("Options", icon=":material/tune:"):
-        if bench.has_classes and model:
-            kinds = {_WHOLE: None} | {f"Patches of {name}": name for name in model.classes}
-            bound(
-                st.selectbox,
-                "The objects are",
-                "of-class",
-                next((title for title, name in kinds.items() if name == rules.of_class), _WHOLE),
-                lambda title: own.change(of_class=kinds[title]),
-                options=list(kinds),
-                filter_mode=None,
-            )
-        for name, title in (
-            ("split", "Split things that touch"),
-            ("drop_edge", "Leave out what the picture's edge cuts"),
-        ):
-            adopt = partial(lambda name, is_on: own.change(**{name: is_on}), name)
-            bound(st.toggle, title, name, getattr(rules, name), adopt)
+    if bench.has_classes and model:
+        kinds = {_WHOLE: None} | {f"Patches of {name}": name for name in model.classes}
         bound(
-            st.number_input,
-            "Smallest object (pixels)",
-            "smallest",
-            None if rules.smallest is None else round(rules.smallest),
-            lambda least: own.change(smallest=least),
-            value=None,
-            min_value=0,
-            max_value=10**9,
-            placeholder="Automatic",
+            st.selectbox,
+            "The objects are",
+            "of-class",
+            next((title for title, name in kinds.items() if name == rules.of_class), _WHOLE),
+            lambda title: own.change(of_class=kinds[title]),
+            options=list(kinds),
+            filter_mode=None,
         )
-        if bench.source == choices.OBJECTS:
-            rows.picture_settings(bench)
+    for name, title in (
+        ("split", "Split things that touch"),
+        ("drop_edge", "Leave out what the picture's edge cuts"),
+    ):
+        adopt = partial(lambda name, is_on: own.change(**{name: is_on}), name)
+        bound(st.toggle, title, name, getattr(rules, name), adopt)
+    bound(
+        st.number_input,
+        "Smallest object (pixels)",
+        "smallest",
+        None if rules.smallest is None else round(rules.smallest),
+        lambda least: own.change(smallest=least),
+        value=None,
+        min_value=0,
+        max_value=10**9,
+        placeholder="Automatic",
+    )
+    if bench.source == choices.OBJECTS:
+        rows.picture_settings(bench)
 
 
 def _scale_note(bench: Bench, scale: Scale | None) -> str:
@@ -297,7 +296,7 @@ def show(bench: Bench) -> None:
         if method.model or method.objects:
             _scale_fields(bench)
         if method.objects:
-            _rule_fields(bench)
+            widgets.popover("Options", partial(_rule_fields, bench), icon=":material/tune:")
     found = None
     with st.container(), st.spinner("Measuring…"):
         try:

@@ -41,22 +41,22 @@ def _class_editor(plan: Plan) -> None:
             plan.put_class(how(one) if one.id == id else one)
 
     counting = sum(not one.is_background for one in plan.classes)
-    with st.popover("Rename or add classes", width="stretch", icon=":material/edit:"):
-        for place, (one, tint) in enumerate(zip(plan.classes, _tints(plan), strict=True), start=1):
-            with st.container(horizontal=True, vertical_alignment="center", width=560):
-                label, own = f"Name of class {place}", partial(change, one.id)
-                rows.class_fields(f"-{one.id}", label, one, tint, own, one.title, counting == 1)
-                st.button(
-                    "Remove",
-                    key=f"remove-{one.id}",
-                    help="With its strokes.",
-                    type="tertiary",
-                    on_click=plan.remove_class,
-                    args=(one.id,),
-                    disabled=len(plan.classes) < 3 or (counting == 1 and not one.is_background),
-                )
-        if len(plan.classes) < MOST_CLASSES:
-            st.button("Add a class", on_click=plan.add_class, icon=":material/add:")
+    for place, (one, tint) in enumerate(zip(plan.classes, _tints(plan), strict=True), start=1):
+        with st.container(horizontal=True, vertical_alignment="center", width=560):
+            label, own = f"Name of class {place}", partial(change, one.id)
+            rows.class_fields(f"-{one.id}", label, one, tint, own, one.title, counting == 1)
+            st.button(
+                "",
+                icon=":material/delete:",
+                key=f"remove-{one.id}",
+                help=f"Remove {widgets.plain(one.title)}, with its strokes",
+                type="tertiary",
+                on_click=plan.remove_class,
+                args=(one.id,),
+                disabled=len(plan.classes) < 3 or (counting == 1 and not one.is_background),
+            )
+    if len(plan.classes) < MOST_CLASSES:
+        st.button("Add a class", on_click=plan.add_class, icon=":material/add:")
 
 
 def _color_switch(bench: Bench) -> None:
@@ -68,6 +68,11 @@ def _color_switch(bench: Bench) -> None:
         partial(setattr, bench.plan, "is_color_only"),
         help="Quicker, and needs no network, but less accurate: it cannot see texture or shape.",
     )
+
+
+def _more_settings(bench: Bench) -> None:
+    _color_switch(bench)
+    rows.picture_settings(bench)
 
 
 def _advice(bench: Bench) -> str:
@@ -166,10 +171,11 @@ def show(bench: Bench) -> None:
         with st.container():
             if is_asked:
                 _suggest(bench)
-        _class_editor(plan)
-        with st.popover("More settings", width="stretch", icon=":material/tune:"):
-            _color_switch(bench)
-            rows.picture_settings(bench)
+        for label, draw, icon in (
+            ("Rename or add classes", partial(_class_editor, plan), ":material/edit:"),
+            ("More settings", partial(_more_settings, bench), ":material/tune:"),
+        ):
+            widgets.popover(label, draw, width="stretch", icon=icon)
         names = [one.name for one in teacher.painted]
         if names:
             widgets.note(

@@ -92,8 +92,6 @@ def likeness_chart(titles: Sequence[str], alike: Likeness) -> go.Figure:
         height=int(np.clip(170 + 15 * count, 420, 1100)),
         showlegend=False,
         xaxis={"domain": [0, 0.28]} | bare,
-        xaxis2={"domain": [0.3, 1], "showticklabels": False, "fixedrange": True}
-        | {"title": {"text": "Pictures, in the same order"}}
-        | bare,
+        xaxis2={"domain": [0.3, 1], "showticklabels": False, "fixedrange": True} | bare,
         yaxis={"range": [count - 0.5, -0.5], "side": "right", "anchor": "x2"} | labels | bare,
     )

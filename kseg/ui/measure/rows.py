@@ -40,10 +40,11 @@ def class_fields(
         )
     bound(
         st.checkbox,
-        "Background: not counted",
+        "Background",
         f"ignore{key}",
         said.is_background,
         lambda is_on: change(lambda latest: latest._replace(is_background=is_on)),
+        help="It is not counted.",
         disabled=must_count and not said.is_background,
     )
 

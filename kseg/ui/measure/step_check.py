@@ -55,6 +55,8 @@ def cautions(bench: Bench) -> None:
     cards = bench.cards
     if failed := {title: card.row["problem"] for title, card in cards.items() if not card.image}:
         st.warning(widgets.plain(f"Not measured: {with_reason(failed)}"))
+    if bench.source == choices.PAINT and (lacking := bench.teacher.unpainted_classes):
+        st.warning(f"Never painted, so never found: {widgets.plain(listed(lacking))}.")
     for flag in _FLAGS.values():
         if titles := [title for title, card in cards.items() if flag in _flags(card)]:
             how_many = f"{len(titles):,} of {len(cards):,}"
@@ -102,7 +104,7 @@ def _likeness(bench: Bench) -> None:
         return
     widgets.note(
         "Two pictures are 100% alike if they have the same share of every class. The tree joins "
-        "the most alike first."
+        "the most alike first, and the matrix's columns are in the order of its rows."
     )
     figure = plots.likeness_chart(titles, likeness([good[title] for title in titles]))
     widgets.chart(figure, "likeness", "How alike the pictures are, as a tree and a matrix")

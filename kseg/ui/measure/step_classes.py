@@ -42,6 +42,12 @@ def _editor(model: Model, change: Callable[[int, Callable[[Class], Class]], obje
             )
 
 
+def _more_settings(bench: Bench) -> None:
+    controls.group_by()
+    controls.method()
+    rows.picture_settings(bench)
+
+
 def _naming(bench: Bench) -> None:
     plan, settings = bench.plan, bench.space.settings
     with st.container(horizontal=True, vertical_alignment="bottom", gap="medium"):
@@ -51,10 +57,7 @@ def _naming(bench: Bench) -> None:
                 controls.clusters()
             rows.background_switch(bench)
             controls.shading_switch()
-            with st.popover("More settings", icon=":material/tune:"):
-                controls.group_by()
-                controls.method()
-                rows.picture_settings(bench)
+            widgets.popover("More settings", partial(_more_settings, bench), icon=":material/tune:")
     if not (model := bench.model):
         widgets.note("Each picture gets clusters of its own, so a column differs from row to row.")
     else:

@@ -8,7 +8,7 @@ from kseg.output import export
 from kseg.segmentation.model_file import model_json
 from kseg.segmentation.taught.model import TaughtModel
 from kseg.ui import cache, choices, controls, widgets
-from kseg.ui.measure import files
+from kseg.ui.measure import accuracy, files
 from kseg.ui.measure.bench import Bench
 from kseg.ui.measure.intake import counted
 from kseg.ui.measure.step_check import cautions
@@ -97,3 +97,11 @@ def show(bench: Bench) -> None:
     ):
         with column:
             part(bench)
+    if isinstance(bench.model, TaughtModel) and len(bench.album.readable) > 1:
+        st.markdown("#### How far to trust it")
+        st.markdown(accuracy.verdict(accuracy.held_out_rows(bench)))
+        widgets.note(
+            "That holds only for pictures like those painted, and strokes miss the edges. True "
+            "masks for a few pictures give the error of the shares themselves."
+        )
+        st.button("See the accuracy", on_click=bench.go_to, args=(choices.CHECK, choices.ACCURACY))

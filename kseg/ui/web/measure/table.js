@@ -33,7 +33,7 @@ function draw(root) {
   for (const row of shown) {
     const line = add(body, "tr", chosen.has(row[0]) ? "chosen" : "");
     line.onclick = () => root.outbox.send({ row: row[0] });
-    button(add(line, "td"), cellText(row[0]), null);
+    button(add(line, "td"), String(row[0]), null);
     for (const value of row.slice(1)) add(line, "td", "", cellText(value)).title = value ?? "";
   }
   if (shown.length < rows.length) add(root.pane, "p", "", `${shown.length} of ${rows.length} rows. Sort to see others; the spreadsheet has all.`);
