@@ -43,13 +43,13 @@ _SYMBOLS = ("circle", "square", "diamond", "cross", "x", "star", "triangle-up", 
 _PATTERNS = ("", "/", ".", "x", "\\", "-", "|", "+")
 
 
-def _text(value: str) -> str:
+def as_text(value: str) -> str:
     """Plotly reads tags in labels."""
     return html.escape(value, quote=False)
 
 
 def short(name: str) -> str:
-    return _text(name if len(name) < 30 else "…" + name[-28:])
+    return as_text(name if len(name) < 30 else "…" + name[-28:])
 
 
 def method_style(method: str) -> tuple[str, str]:
@@ -57,7 +57,7 @@ def method_style(method: str) -> tuple[str, str]:
     return _SERIES[index], _SYMBOLS[index % len(_SYMBOLS)]
 
 
-def _figure(traces: Sequence[Row], x: str = "", y: str = "", **layout: Any) -> go.Figure:
+def new_figure(traces: Sequence[Row], x: str = "", y: str = "", **layout: Any) -> go.Figure:
     base: Row = {
         "template": "none",
         "height": 360,
@@ -83,7 +83,7 @@ def score_bars(rows: Sequence[Row], score: str) -> go.Figure:
             {
                 "type": "bar",
                 "orientation": "h",
-                "name": _text(picture),
+                "name": as_text(picture),
                 "y": [row["method"].replace("subtractive k", "subtractive<br>k") for row in own],
                 "x": [value if np.isfinite(value) else 0 for value in values],
                 "text": [f"{value:.{digits}f}".replace("inf", "infinite") for value in values],
@@ -99,7 +99,7 @@ def score_bars(rows: Sequence[Row], score: str) -> go.Figure:
                 },
             }
         )
-    return _figure(
+    return new_figure(
         traces,
         SCORES[score],
         xaxis={"rangemode": "tozero"},
@@ -124,7 +124,7 @@ def error_lines(errors: Mapping[str, Mapping[int, float]]) -> go.Figure:
                 "marker": marker,
             }
         )
-    return _figure(traces, "Iteration (0 is the start)", RMSE_AXIS, height=440)
+    return new_figure(traces, "Iteration (0 is the start)", RMSE_AXIS, height=440)
 
 
 def luck(errors: Sequence[float], marks: Mapping[str, float]) -> go.Figure:
@@ -154,7 +154,7 @@ def luck(errors: Sequence[float], marks: Mapping[str, float]) -> go.Figure:
         )
     low, high = min(*errors, *marks.values()), max(*errors, *marks.values())
     pad = max(0.08 * (high - low), 0.01 * high)  # so that a trifling spread looks trifling
-    return _figure(
+    return new_figure(
         traces,
         "Seeds, from luckiest to unluckiest",
         RMSE_AXIS,
@@ -170,7 +170,7 @@ def stacked_shares(
         {
             "type": "bar",
             "orientation": "h",
-            "name": _text(name),
+            "name": as_text(name),
             "y": list(range(len(names))),
             "x": shares,
             "texttemplate": "%{x:.1f}",
@@ -188,7 +188,7 @@ def stacked_shares(
         "ticktext": ticks,
         "range": [len(names) - 0.5, -0.5],
     }
-    figure = _figure(
+    figure = new_figure(
         traces,
         "Share of the pixels counted (%)",
         barmode="stack",
@@ -210,8 +210,4 @@ def curves(x: Array, lines: Mapping[str, Array], x_title: str, y_title: str) -> 
         }
         for i, (name, y) in enumerate(lines.items())
     ]
-    return _figure(traces, x_title, y_title, height=260, yaxis={"rangemode": "tozero"})
-
-
-# For the charts of other folders.
-figure, text = _figure, _text
+    return new_figure(traces, x_title, y_title, height=260, yaxis={"rangemode": "tozero"})

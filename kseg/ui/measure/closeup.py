@@ -19,7 +19,7 @@ from kseg.segmentation.rules import Point, Rules, Scale
 from kseg.segmentation.scene import prepare
 from kseg.support.errors import PictureError
 from kseg.ui import cache, choices, widgets
-from kseg.ui.measure import parts, plots, rows, sizing
+from kseg.ui.measure import parts, plots, rows, scaling, sizing
 from kseg.ui.measure.album import ENLARGED, working
 from kseg.ui.measure.bench import Bench
 from kseg.ui.measure.intake import counted
@@ -28,7 +28,6 @@ from kseg.ui.measure.survey import Method, classless
 from kseg.ui.measure.tints import veil
 from kseg.ui.widgets import bound
 
-_UNITS = "µm", "mm", "cm", "m", "in"
 _WHOLE = "Whole things"
 _EDITING = (
     parts.Tool("choose", "Select", "point", "Click an object to find its row."),
@@ -36,12 +35,6 @@ _EDITING = (
     parts.Tool("join", "Join", "line", "Click two objects that are one."),
     parts.Tool("cut", "Cut", "line", "Draw a line across an object that is two."),
 )
-_SCALING = {
-    sizing.KNOWN_AREA: parts.Tool(
-        "reference", "Reference", "point", "Click the object of known area."
-    ),
-    sizing.KNOWN_LENGTH: parts.Tool("ruler", "Ruler", "line", "Click the two points."),
-}
 
 
 def _result(item: Item, method: Method) -> Result:
@@ -118,52 +111,6 @@ def _acted(
         bench.plan.edit(item.key, *checked_edits([Edit(tool, points)]))
 
 
-def _scale_fields(bench: Bench) -> None:
-    own = bench.sizing
-
-    def choose(way: str) -> None:
-        own.choose_way(way)
-        bench.plan.forget_references()
-
-    bound(
-        st.selectbox,
-        "Scale",
-        "scale-way",
-        own.way,
-        choose,
-        options=[*([sizing.OF_MODEL] if own.opened else []), *sizing.WAYS],
-        format_func=lambda way: f"Scale: {way[0].lower()}{way[1:]}",
-        label_visibility="collapsed",
-        filter_mode=None,
-        width=300,
-    )
-    asked = {
-        sizing.KNOWN_AREA: "Its area",
-        sizing.KNOWN_LENGTH: "Their distance",
-        sizing.DPI: "dpi",
-        sizing.PIXELS: "Pixels",
-    }.get(own.way)
-    if not asked:
-        return
-    bare: dict[str, Any] = {"label_visibility": "collapsed"}
-    keep = partial(setattr, own, "amount")
-    bound(st.text_input, asked, "scale", own.amount, keep, placeholder=asked, width=130, **bare)
-    if own.way != sizing.DPI:
-        form = {sizing.KNOWN_AREA: "{}²", sizing.PIXELS: "per {}"}.get(own.way, "{}")
-        bound(
-            st.selectbox,
-            "Unit",
-            f"unit {own.way}",
-            own.unit,
-            partial(setattr, own, "unit"),
-            options=_UNITS,
-            format_func=form.format,
-            filter_mode=None,
-            width=110,
-            **bare,
-        )
-
-
 def _rule_fields(bench: Bench) -> None:
     own, rules, model = bench.sizing, bench.sizing.rules, bench.model
     if bench.has_classes and model:
@@ -196,18 +143,6 @@ def _rule_fields(bench: Bench) -> None:
     )
     if bench.source == choices.OBJECTS:
         rows.picture_settings(bench)
-
-
-def _scale_note(bench: Bench, scale: Scale | None) -> str:
-    own = bench.sizing
-    has_pointed = own.rules.reference if own.way == sizing.KNOWN_AREA else own.ruler
-    if own.way in _SCALING and not has_pointed:
-        return _SCALING[own.way].hint
-    if own.way not in (sizing.NO_SCALE, sizing.OF_MODEL) and not own.number:
-        return own.problem or "Type the number above."
-    if own.in_force.reference and not scale:
-        return "The reference was not found here. If it is in view, click it with Reference."
-    return f"Scale: {scale}." if scale else "No scale, so sizes are in pixels."
 
 
 def _columns(row: Row) -> list[str]:
@@ -258,10 +193,10 @@ def _picture(bench: Bench, item: Item, result: Result, found: Objects | None) ->
         chosen = [*_chosen(bench, item), *filter(None, clicked[-1:] * (not found.reference))]
         tools = list(_EDITING)
         more = {"outlines": parts.outlines(found), "chosen": chosen, "can_undo": bool(item.edits)}
-    wanted = _SCALING.get(sizing.KNOWN_AREA if own.rules.reference else own.way)
+    wanted = scaling.TOOLS.get(sizing.KNOWN_AREA if own.rules.reference else own.way)
     if wanted and (found or wanted.name == "ruler"):
         tools.append(wanted)
-    is_set = bool(own.number and (own.ruler or own.rules.reference)) or own.way not in _SCALING
+    is_set = bool(own.number and (own.ruler or own.rules.reference)) or own.way not in scaling.TOOLS
     small = result.reduced(ENLARGED)
     parts.viewer(
         "closeup",
@@ -294,7 +229,7 @@ def show(bench: Bench) -> None:
                 disabled=is_needed,
             )
         if method.model or method.objects:
-            _scale_fields(bench)
+            scaling.fields(bench)
         if method.objects:
             widgets.popover("Options", partial(_rule_fields, bench), icon=":material/tune:")
     found = None
@@ -316,7 +251,7 @@ def show(bench: Bench) -> None:
         if scale and not found and (typed := bench.sizing.in_force.scale) and method.model:
             scale = typed
         count = f"**{counted(len(found), 'object')}.** " if found else ""
-        st.markdown(count + widgets.plain(_scale_note(bench, scale)))
+        st.markdown(count + widgets.plain(scaling.note(bench, scale)))
         with st.container():
             if bench.has_classes:
                 shares = {name: 100 * share for name, share in result.class_shares.items()}

@@ -7,7 +7,7 @@ import numpy as np
 import plotly.graph_objects as go
 
 from kseg.measuring.likeness import Likeness
-from kseg.studies.charts import ACCENT, GREY, figure, short, text
+from kseg.studies.charts import ACCENT, GREY, as_text, new_figure, short
 from kseg.support.arrays import Array
 
 _MOST_LABELS = 60
@@ -29,14 +29,14 @@ def against_truth(
                 "name": label,
                 "x": true[own],
                 "y": measured[own],
-                "text": [text(titles[index]) for index in np.flatnonzero(own).tolist()],
+                "text": [as_text(titles[index]) for index in np.flatnonzero(own).tolist()],
                 "mode": "markers",
                 "marker": {"color": ACCENT, "size": 9, "symbol": symbol},
                 "hovertemplate": "%{text}<br>true %{x:.1f}%, measured %{y:.1f}%<extra></extra>",
             }
         )
     axis = {"range": [-0.02 * top, top]}
-    return figure(
+    return new_figure(
         traces, f"True {short(name)} (%)", f"Measured {short(name)} (%)", xaxis=axis, yaxis=axis
     )
 
@@ -59,8 +59,14 @@ def histogram(sizes: Array, chosen: Array, title: str) -> go.Figure:
         for own, color in zip(counts, (ACCENT, GREY), strict=True)
     ]
     whole = {"dtick": 1} if np.add(*counts).max() < 5 else {}
-    return figure(
-        traces, text(title), "Objects", height=170, barmode="stack", showlegend=False, yaxis=whole
+    return new_figure(
+        traces,
+        as_text(title),
+        "Objects",
+        height=170,
+        barmode="stack",
+        showlegend=False,
+        yaxis=whole,
     )
 
 
@@ -86,7 +92,7 @@ def likeness_chart(titles: Sequence[str], alike: Likeness) -> go.Figure:
         matrix["text"] = [[f"{one} and {other}" for other in names] for one in names]
         matrix["hovertemplate"] = "%{text}: " + matrix["hovertemplate"]
     bare = {"showgrid": False, "zeroline": False}
-    return figure(
+    return new_figure(
         [tree | {"line": {"color": ACCENT, "width": 2}}, matrix],
         "Alike (%)",
         height=int(np.clip(170 + 15 * count, 420, 1100)),
