@@ -139,7 +139,8 @@ def _things(offsets: Array) -> Array:
 
     # Between the sure pixels of each kind, the border goes where the edge is steepest.
     core = is_sure & ~grown(~is_sure)
-    is_sure &= core | ~grown(core, 2)  # A blurred edge is not sure, but a thin thing is.
+    # A blurred edge is not sure, but a thin thing or a crisp corner is.
+    is_sure &= core | ~grown(core, 2) | (contrast > 0.98 * grown(contrast))
     is_plain = (~differs | (strength < 0.33) & ~faint) & ~is_sure
     markers = is_plain + 2 * is_sure.astype(np.int8)
     flooded = watershed(slope, markers, mask=grown(markers == 0))
