@@ -118,7 +118,7 @@ def painted(page):
 
 def downloaded(page, label, menu=None):
     if menu:
-        page.get_by_test_id("stPopoverButton").filter(has_text=menu).click()
+        page.get_by_role("button", name=menu, exact=True).click()
     with page.expect_download(timeout=90_000) as waiting:
         page.get_by_role("button", name=label).first.click()
     if menu:

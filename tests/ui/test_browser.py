@@ -91,7 +91,7 @@ def test_a_click_on_the_heat_map_adopts_its_radii(visit):
     page = visit("tune")
     page.get_by_role("tab", name="Radii").click()
     settle(page)
-    page.get_by_role("button", name="Current").click()
+    page.get_by_role("button", name="Current:").click()
     settle(page)
     assert "ra" not in query(page)
     found = tuning.radius_map(kseg.load(ASSETS / "fig.jpg").table, kseg.Settings(), lambda _: None)

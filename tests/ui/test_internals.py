@@ -80,7 +80,7 @@ def test_uploads_stay_off_the_disk_and_an_idle_server_frees_them(visit, watched)
     upload(page, {"big.bmp": encoded(np.zeros((1200, 1200, 3), np.uint8), "BMP")})
     go(page, "Segment")
     page.wait_for_timeout(1500)  # An open tab keeps its work, however long it rests.
-    assert downloaded(page, "Label map")
+    assert downloaded(page, "Result")
     expect(page.get_by_role("combobox", name="Picture")).to_have_value("big.bmp")
     assert comes_to(spooled=0, queued=0)
     page.goto("about:blank")
@@ -102,7 +102,7 @@ def test_a_laptop_that_wakes_to_a_new_session_carries_on(visit):
 
     sleep()
     page.get_by_role("slider").first.press("ArrowRight")
-    labels = Image.open(io.BytesIO(downloaded(page, "Label map")))
+    labels = Image.open(io.BytesIO(downloaded(page, "Result")))
     assert np.array_equal(labels, kseg.segment(blobs(0), k=3).labels)
     page.context.clear_cookies()
     sleep()
@@ -137,7 +137,7 @@ def test_a_click_straight_after_typing_takes_the_typed_value(visit, photo):
     seed = page.get_by_role("spinbutton", name="Seed")
     seed.fill("7")
     expected = kseg.segment(photo, init="random", refine="none", seed=7)
-    assert np.array_equal(Image.open(io.BytesIO(downloaded(page, "Label map"))), expected.labels)
+    assert np.array_equal(Image.open(io.BytesIO(downloaded(page, "Result"))), expected.labels)
     seed.fill("8")
     go(page, "Step by step")
     assert query(page)["seed"] == "8"
@@ -148,4 +148,4 @@ def test_a_served_picture_is_fetched_once(visit):
     page.on("response", lambda response: fetched.append(response.headers["content-type"]))
     page.get_by_role("slider").first.press("ArrowRight")
     expect(page.locator("[data-shown='4 clusters']")).to_be_visible()
-    assert fetched == ["application/zlib"]
+    assert (fetched.count("application/zlib"), fetched.count("image/jpeg")) == (1, 0)

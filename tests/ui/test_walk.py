@@ -125,7 +125,7 @@ class Walk:
         return kseg.segment(self.pictures[self.picture], **self.settings | changes)
 
     def check_download(self):
-        labels = Image.open(io.BytesIO(downloaded(self.page, "Label map", "More")))
+        labels = Image.open(io.BytesIO(downloaded(self.page, "Result")))
         assert np.array_equal(labels, self.expected().labels.astype(np.uint8))
 
     def check(self):

@@ -1,6 +1,5 @@
 """Segment's three kinds of screen: clusters, connected regions, and a cut-out."""
 
-from collections.abc import Callable
 from functools import partial
 from html import escape
 from typing import Any
@@ -141,10 +140,6 @@ def regions(space: Workspace) -> None:
         numbers.of_regions(item, found, caption)
 
 
-def _quiet_button(label: str, icon: str, act: Callable[[], object]) -> None:
-    st.button(label, icon=f":material/{icon}:", on_click=act, type="tertiary")
-
-
 def _preview(space: Workspace, lifted: CutOut) -> bytes:
     """Cropped to what is kept, so a small thing is taken from a sharper copy."""
     side = cache.SHARP if lifted.kept.mean() < _SMALL else cache.SCREEN
@@ -188,7 +183,8 @@ def cutting(space: Workspace) -> None:
             if not problem:
                 downloads.of_cut_out(item, lifted)
             if keep:
-                _quiet_button("Start again", "restart_alt", partial(studio.make, space, keep=()))
+                clear = partial(studio.make, space, keep=())
+                st.button("Start again", icon=":material/undo:", on_click=clear, type="tertiary")
         help = "Regions suit most photos. Clusters follow k, the grouping and the cleaning."
         controls.choice(choices.CUT_ALONG, st.segmented_control, required=True, help=help)
         numbers.credit(item)

@@ -50,7 +50,7 @@ def masthead(space: Workspace) -> None:
                 "Samples",
                 "samples",
                 space.chosen if space.chosen in SAMPLES else None,
-                lambda key: key and space.choose(key),
+                lambda key: space.choose(key or space.chosen),
                 options=list(SAMPLES),
                 format_func=lambda key: SAMPLES[key].title,
                 label_visibility="collapsed",

@@ -19,5 +19,5 @@ export default function (component) {
     add(cell, "span", "tick", isSuggested ? `${k}★` : k);
     if (label.split(";")[0] === focused) cell.focus({ preventScroll: true });
   });
-  add(root.map, "b", "across", "Number of clusters, k (★ suggested, boxed in use)");
+  add(root.map, "b", "across", "Number of clusters, k (★ suggested; shaded, in use)");
 }
