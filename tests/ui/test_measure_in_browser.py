@@ -68,6 +68,16 @@ def test_quick_strokes_all_count_and_survive_a_reload(visit):
     )
 
 
+def test_back_passes_through_the_old_address(visit, address):
+    page = visit("learn")
+    page.goto(f"{address}/batch?k=2")
+    expect(page.locator("h1")).to_have_text("Measure")
+    settle(page)
+    assert query(page)["classes"] == "all"
+    page.go_back()
+    expect(page.locator("h1")).to_have_text("Learn")
+
+
 def test_objects_are_corrected_and_sized_by_clicks(visit):
     tray = Image.new("RGB", (600, 300), "white")
     pen = ImageDraw.Draw(tray)

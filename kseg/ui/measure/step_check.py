@@ -37,10 +37,10 @@ def one_sheet(things: Sequence[T], most: int = PER_SHEET) -> Sequence[T]:
     first = controls.jotted(
         st.selectbox,
         "Pictures shown",
-        "sheet",
+        f"sheet of {len(things)}",
         0,
         options=starts,
-        format_func=lambda start: f"Pictures from {start + 1:,}",
+        format_func=lambda start: f"Pictures {start + 1:,} to {min(start + most, len(things)):,}",
         label_visibility="collapsed",
         width=220,
     )

@@ -49,11 +49,11 @@ def show(bench: Bench) -> None:
         if told:
             st.info("  \n".join(told))
     if bench.is_sample:
+        how = " A few brush strokes taught kseg what is healthy and what is diseased"
+        how += "." if bench.learns else ", here by colour alone."
         st.markdown(
-            "**Add your pictures above, or try the steps on these sample leaves.** A few brush "
-            "strokes on five of them taught kseg what is healthy and what is diseased."
-            + " It is using colour alone, which is less accurate."
-            * (not bench.learns)
+            "**Add your pictures above, or try the steps on these sample leaves.**"
+            + how * (bench.source == choices.PAINT)
         )
         contact_sheet(bench)
         widgets.note(LEAVES_CREDIT)
