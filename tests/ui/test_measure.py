@@ -238,3 +238,16 @@ def test_every_view_copes_with_awkward_files(source):
     space.shelf.clear_batch()
     space.upload_to_batch([("no.png", b"")])
     assert "None of these files can be read" in run(app).info[0].value
+
+
+def test_the_live_result_follows_a_crop_and_a_removed_class():
+    space = measuring({"a.png": FLAG})
+    space.change(crop=(0, 0.25, 1, 1))
+    bench = Bench(space)
+    labels = bench.teacher.preview(bench.item)
+    assert (labels[:12] == -1).all() and (labels[12:24, :32] == 2).all()
+    assert measured(space)["a.png"].shares["diseased"] == pytest.approx(100 / 3)
+    bench.plan.remove_class(2)
+    bench.plan.add_class()
+    assert Bench(space).teacher.unpainted_classes == ["class 3"]
+    assert "Never painted" in page_of(space, choices.CHECK).warning[0].value
