@@ -46,7 +46,7 @@ def superpixels(pixels: Array) -> Array:
     from skimage.segmentation import slic
 
     # Forcing them to be connected would hand stray pixels to neighbours of another colour.
-    ids = slic(pixels, _SUPERPIXELS, 8, 3, enforce_connectivity=False, start_label=0)
+    ids = slic(pixels, _SUPERPIXELS, 8, 3, sigma=0.6, enforce_connectivity=False, start_label=0)
     return (np.cumsum(np.bincount(ids.ravel()) > 0) - 1)[ids]
 
 
