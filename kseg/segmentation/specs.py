@@ -38,6 +38,8 @@ class Spec(ABC):
         """The value in its standard type, or _REFUSED."""
 
     def checked(self, name: str, value: Any) -> Any:
+        if value is self.default:  # as most are, and a page checks them often
+            return value
         if (standard := self.standard(value)) is _REFUSED:
             raise ValueError(f"{name} must be {self.allowed}, not {value!r:.40}")
         return standard

@@ -3,6 +3,7 @@
 import gc
 import sys
 import threading
+import time
 from collections import OrderedDict, deque
 from collections.abc import Callable, Hashable, Iterator, Mapping
 from contextlib import contextmanager
@@ -125,3 +126,35 @@ class Gate:
 
 
 room_for = Gate({4e6: 8_000_000, 26e6: 40_000_000, float("inf"): 100_000_000}).room_for
+
+
+class Turns:
+    """Lets short jobs go in order, so that half of a crowd is served in half the time.
+
+    Sharing the interpreter would finish them all together. A job holds up the rest only for its
+    first `seconds`, so a long one is never waited for.
+    """
+
+    def __init__(self, at_once: int, seconds: float) -> None:
+        self._at_once, self._seconds = at_once, seconds
+        self._expiries: dict[object, float] = {}
+        self._next = threading.Lock()
+        self._changed = threading.Condition()
+
+    def _holding(self) -> list[float]:
+        """For how much longer each job may hold its turn."""
+        now = time.monotonic()
+        return [expiry - now for expiry in self._expiries.values() if expiry > now]
+
+    @contextmanager
+    def take(self) -> Iterator[None]:
+        with self._next, self._changed:
+            while len(left := self._holding()) >= self._at_once:
+                self._changed.wait(min(left))
+            self._expiries[ticket := object()] = time.monotonic() + self._seconds
+        try:
+            yield
+        finally:
+            with self._changed:
+                del self._expiries[ticket]
+                self._changed.notify()

@@ -4,10 +4,11 @@ from contextlib import suppress
 from functools import partial
 
 import numpy as np
+import pytest
 from PIL import Image
 
 from kseg.support.arrays import checkpoint
-from kseg.support.memory import ByteCache, Gate, size_of
+from kseg.support.memory import ByteCache, Gate, Turns, size_of
 
 
 def test_the_cache_is_bounded_in_bytes_and_recomputes_what_it_dropped():
@@ -93,3 +94,17 @@ def test_small_work_passes_large_and_unwanted_work_leaves_the_queue():
     assert wanted.inside.wait(20) and not stale.inside.is_set()
     wanted.finish()
     small.finish()
+
+
+@pytest.mark.parametrize(("seconds", "is_held_up"), [(60, True), (0.01, False)])
+def test_a_job_waits_its_turn_but_not_for_a_long_one(seconds, is_held_up):
+    turns, entered = Turns(1, seconds), threading.Event()
+
+    def second():
+        with turns.take():
+            entered.set()
+
+    with turns.take():
+        threading.Thread(target=second).start()
+        assert entered.wait(0.2 if is_held_up else 30) != is_held_up
+    assert entered.wait(30)
