@@ -17,6 +17,7 @@ from sklearn.mixture import GaussianMixture
 
 import kseg
 from kseg.cluster.mixture import VARIANCE_FLOOR
+from kseg.features.learned import RECENT
 from kseg.output import export
 from kseg.segmentation.settings import CLEANING
 from kseg.support.arrays import Array
@@ -25,6 +26,11 @@ from pictures import jpeg, sized, timed
 
 def python(*words: object) -> None:
     subprocess.run([sys.executable, *map(str, words)], check=True, stdout=subprocess.DEVNULL)
+
+
+def afresh(work: Callable[..., object], *arguments: object, **settings: object) -> None:
+    RECENT.discard(lambda key: True)
+    work(*arguments, **settings)
 
 
 def features(pixels: Array, file: Path) -> dict[str, Callable[[], object]]:
@@ -41,11 +47,20 @@ def features(pixels: Array, file: Path) -> dict[str, Callable[[], object]]:
         "strong cleaning": partial(segment, **CLEANING["strong"]),
         "k = 64, light cleaning": partial(segment, 64, **CLEANING["light"]),
         "regions": partial(kseg.regions, pixels),
+        "place": partial(segment, 4, features="place"),
+        "things": partial(afresh, segment, 4, features="things"),
+        "regions with things": partial(afresh, kseg.regions, pixels, "things"),
+        "plain background": partial(segment, background="auto"),
+        "palette": partial(kseg.palette, pixels, 5),
+        "SVG": partial(export.files, kseg.segment(pixels, 4, **CLEANING["light"]), ["svg"]),
         "label map and masks": partial(export.files, result, ["labels", "masks"]),
         **{
             f"kseg segment --k {k}": partial(python, "-m", "kseg", "segment", file, "--k", k)
             for k in (3, 8, 32)
         },
+        "kseg segment --features things": partial(
+            python, "-m", "kseg", "segment", file, "--features", "things"
+        ),
         "kseg compare": partial(python, "-m", "kseg", "compare", file),
     }
 

@@ -9,6 +9,7 @@ import streamlit as st
 
 from kseg.support.arrays import checkpoint
 from kseg.support.errors import KsegError
+from kseg.support.memory import Turns
 from kseg.ui import internals, session, widgets
 from kseg.ui.samples import APP_FOLDER, ASSETS, web_file
 from kseg.ui.workspace import Workspace
@@ -21,6 +22,7 @@ PAGES = {
     "measure": "Measure",
     "learn": "Learn",
 }
+_TURNS = Turns(2, 0.25)
 _is_framed = ContextVar("is_framed", default=False)
 
 
@@ -55,7 +57,7 @@ def run(script: str | None = None) -> None:
     framing = _is_framed.set(True)
     watching = checkpoint.set(internals.stop_if_superseded())
     try:
-        with widgets.drawing(name):
+        with _TURNS.take(), widgets.drawing(name):
             try:
                 if script and name != navigated:
                     runpy.run_path(script)
