@@ -134,7 +134,10 @@ if scores.open:
         widgets.data_table(table)
         widgets.note(
             "RMSE and PSNR score colour fidelity, the very thing k-means minimises, so they "
-            "favour it. Add ground truth in the sidebar to score agreement with people."
+            "favour it."
+            + " Add ground truth in the sidebar to score agreement with people."
+            * (not found.has("covering"))
+            + " Seconds are for the fit alone, without the network." * found.has_things
         )
         groups = [group for group, own in charts.SCORE_GROUPS.items() if found.has(own[0])]
         group = controls.choice(choices.CHARTS, st.pills, options=groups, required=True, wrap=True)

@@ -204,11 +204,13 @@ if things.open:
         ):
             if has_things := weights.ready():
                 own = Settings(features="things")
-                widgets.tile(views.false_color(cache.scene(space.item, own), own), "False colour")
+                widgets.tile(
+                    views.false_color(cache.scene(space.item, own), own), "Learned features"
+                )
         with topic(
             "What it gets wrong",
             "- **It finds kinds, not individuals.** Three zebras are one cluster.\n"
-            "- **It must find k.** With too many, it splits a plain wall; with too few, it joins "
+            "- **It always finds k.** Too many split a plain wall; too few join "
             "cup and saucer.\n"
             "- **It sees coarsely.** Something under a thirtieth of the picture across is lost, "
             "and an edge between like colours can be a little off.\n"

@@ -15,14 +15,13 @@ with st.sidebar:
     controls.leave_out()
     controls.reset()
     widgets.note(
-        f"Lessons use RGB, up to {LARGEST_K} clusters and no cleaning. Drag the cube to turn it, "
-        "and click a pixel to see its distances."
+        f"Lessons use RGB, up to {LARGEST_K} clusters and no cleaning. Drag the cube to turn it."
     )
 
 with st.container(key="heading"):
-    widgets.heading(
-        "Step by step", "How does it work? Press Next, and click any pixel to see its sums."
-    )
+    has_sums = space[choices.LESSON] != choices.WHY_NOT
+    advice = "Press Next, and click any pixel to see its sums." if has_sums else "Press Next."
+    widgets.heading("Step by step", f"How does it work? {advice}")
     if space[choices.PRESENT]:
         st.html(f"<style>{web_file('presenting.css')}</style>")
 with st.container(), st.spinner("Preparing the lesson…"):
@@ -30,7 +29,7 @@ with st.container(), st.spinner("Preparing the lesson…"):
 
 with st.container(horizontal=True, vertical_alignment="center"):
     view = controls.choice(
-        choices.LESSON, st.segmented_control, required=True, wrap=True, label_visibility="collapsed"
+        choices.LESSON, st.pills, required=True, wrap=True, label_visibility="collapsed"
     )
     is_search_in_vain = False
     if view == choices.RACE:
@@ -57,10 +56,10 @@ with st.container(horizontal=True, vertical_alignment="center"):
 # Over the lesson, which would otherwise jump away from the pointer.
 with st.container(key="notices"):
     controls.problems()
-    if view == choices.WHY_NOT:
-        weights.ready()
     if is_search_in_vain:
         case = teaching.UNLUCKY_CASE | ({"present": "1"} if is_presenting else {})
         widgets.notice(teaching.NO_UNLUCKY_START, "Open a race that has one", "steps", case)
 
 components.player(lesson.stage, lesson.lanes, lesson.probe, is_presenting, lesson.pick)
+if view == choices.WHY_NOT:
+    weights.ready()

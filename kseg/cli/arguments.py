@@ -19,7 +19,7 @@ _KINDS = *EXPORTS, OVERLAY
 def parser() -> argparse.ArgumentParser:
     top = argparse.ArgumentParser(
         prog="kseg",
-        description="Split pictures into colours or things. With no command, open the dashboard.",
+        description="Segment and measure pictures. With no command, open the dashboard.",
     )
     top.add_argument("--version", action="version", version=f"kseg {kseg.__version__}")
     top.add_argument(
@@ -67,8 +67,8 @@ def parser() -> argparse.ArgumentParser:
         "--ignore", metavar="A,...", help="clusters that are background, by name or by label from 0"
     )
     add("--scale", type=float, help="pixels per unit of length, to report areas")
+    add("--unit", help="the unit of --scale or --reference (default: mm)")
     add("--dpi", type=float, help="the scale of a scan, in pixels per inch; sizes are in mm")
-    add("--unit", help="that unit (default: mm)")
     add("--pieces", action="store_true", help="count and size each class's pieces in the CSV")
     add("--palette", action="store_true", help="paint in the picture's own colours, with accents")
     inks = f"recolour with {', '.join(INKS)}, or with hex colours from dark to light"
@@ -145,12 +145,15 @@ def _export_kinds(text: str) -> list[str]:
 
 def _add_settings(command: argparse.ArgumentParser, skip: tuple[str, ...]) -> None:
     for step in GROUPS:
+        names = [name for name in SPECS if name in step.__dataclass_fields__ and name not in skip]
+        if not names:
+            continue
         group = command.add_argument_group(step.__name__.lower(), step.__doc__)
-        for name, spec in SPECS.items():
-            if name in step.__dataclass_fields__ and name not in skip:
-                text = f"{spec.label}: {spec.allowed} (default: {spec.default}). {spec.help}"
-                flag = f"--{name.replace('_', '-')}"
-                group.add_argument(flag, metavar="VALUE", help=text.replace("%", "%%"))
+        for name in names:
+            spec, flag = SPECS[name], f"--{name.replace('_', '-')}"
+            default = "" if spec.default is None else f" (default: {spec.default})"
+            text = f"{spec.label}: {spec.allowed}{default}. {spec.help}"
+            group.add_argument(flag, metavar="VALUE", help=text.replace("%", "%%"))
 
 
 def given_settings(options: argparse.Namespace) -> dict[str, Any]:

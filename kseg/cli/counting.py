@@ -26,8 +26,8 @@ def _reference(text: str) -> tuple[float, float, float]:
 def add_options(command: ArgumentParser) -> None:
     add = command.add_argument_group("objects", "Each of these implies --objects.").add_argument
     add("--objects", action="store_true", help="a row for each object, in objects.csv")
-    add("--objects-of", metavar="CLASS", help="the objects are the patches of this class")
-    add("--no-split", action="store_true", help="leave things that touch as one object")
+    add("--objects-of", metavar="CLASS", help="the objects are the pieces of this class")
+    add("--no-split", action="store_true", help="leave objects that touch as one")
     add("--smallest", type=float, metavar="PIXELS", help="ignore objects of less area")
     add("--drop-edge", action="store_true", help="ignore objects that the picture's edge cuts")
     add(

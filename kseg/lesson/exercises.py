@@ -64,7 +64,7 @@ def _error_against_the_eye(segment: Segmenter, features: str) -> Exercise:
     rival = "things" if features == "things" else "colour and place"
     runs = {"colour": segment(k=4), rival: segment(k=4, features=features)}
     errors = [f"{result.rmse:.1f} by {name}" for name, result in runs.items()]
-    patches = [
+    pieces = [
         f"{np.count_nonzero(find_pieces(result.labels).labels >= 0):,} by {name}"
         for name, result in runs.items()
     ]
@@ -76,7 +76,7 @@ def _error_against_the_eye(segment: Segmenter, features: str) -> Exercise:
             f"By {name}": render.for_screen(render.outlined(result.picture, result.labels))
             for name, result in runs.items()
         },
-        f"The RMSE is {' and '.join(errors)}. The separate patches number {' and '.join(patches)}. "
+        f"The RMSE is {' and '.join(errors)}. The separate pieces number {' and '.join(pieces)}. "
         "Clustering by colour aims at RMSE and nothing else, so it wins on that however speckled "
         "it is. To score outlines you need people's own.",
         ("compare", "Set them side by side", {"k": 4, "of": "groupings"}),

@@ -27,7 +27,7 @@ from kseg.support.arrays import Array
 _PLACE_WEIGHTS = (1.0, 5.0)
 
 
-def _patches(labels: Array) -> int:
+def _pieces(labels: Array) -> int:
     return int(np.count_nonzero(find_pieces(labels).labels >= 0))
 
 
@@ -56,7 +56,7 @@ def by_color_and_place(stage: Stage, settings: Settings) -> Iterator[Frame]:
         stage,
         plain,
         "It finds colours",
-        f"The {plain.k} clusters lie in {_patches(plain.labels):,} separate patches. They follow "
+        f"The {plain.k} clusters lie in {_pieces(plain.labels):,} separate pieces. They follow "
         "light and shade, not things.",
     )
     pixels, counted = picture.pixels.copy(), plain.labels >= 0
@@ -86,7 +86,7 @@ def by_color_and_place(stage: Stage, settings: Settings) -> Iterator[Frame]:
         gentle,
         "Add place, and they gather",
         "Now a pixel is five numbers: its colour, and where it is. The clusters lie in "
-        f"{_patches(gentle.labels):,} patches.",
+        f"{_pieces(gentle.labels):,} pieces.",
     )
     yield _clustered(
         stage,
@@ -136,7 +136,7 @@ class ThingsReplay:
         false_color = in_cube(self._values.T, settings)
         yield self._frame(
             "Switch to things",
-            "A network that has looked at millions of photos gives each place 384 numbers for "
+            "A network that has looked at millions of photos gives each patch 384 numbers for "
             "what is there.",
             "Its three main directions, as red, green and blue",
             false_color,
@@ -179,10 +179,10 @@ class ThingsReplay:
         owners = {index: self._model.at_round(index).assign(self._table) for index in told}
         shares = self._table.counts / self._table.counts.sum()
         sentences = [
-            "The same rounds, too. First each piece of the picture joins its nearest centre."
+            "The same rounds, too. First each small patch of the picture joins its nearest centre."
         ]
         sentences += [
-            f"The centres move to the middle of their pieces, and {share_text(changed)} of the "
+            f"The centres move to the middle of their patches, and {share_text(changed)} of the "
             "picture changes cluster."
             for changed in (shares[owners[a] != owners[b]].sum() for a, b in pairwise(told))
         ]

@@ -84,6 +84,11 @@ class Comparison:
             for row in self.rows
         }
 
+    @property
+    def has_things(self) -> bool:
+        results = (one for own in self.results.values() for one in own.values())
+        return any(one.model.settings.features == "things" for one in results)
+
     def has(self, score: str) -> bool:
         return any(score in row for row in self.rows)
 

@@ -64,6 +64,7 @@ class Shelf:
     plan: Plan = field(default_factory=Plan)
     sample_plan: Plan = field(default_factory=Plan.for_the_leaves)
     saved_model: Model | None = None
+    saved_name: str = ""  # of its file
     saved_sizing: Sizing = field(default_factory=Sizing)
     size: int = 0  # of the files, in bytes
     _is_mid_delivery: bool = False

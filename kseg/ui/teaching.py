@@ -1,7 +1,7 @@
 """What the Step by step page plays, and what a click on its picture does."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -21,6 +21,7 @@ NO_UNLUCKY_START = (
     f"There is no unlucky start here: none of {SEEDS_SEARCHED} random starts ends with more error "
     f"than the kernel-subtractive one (within {TIE:.1%}). Luck matters more as k grows."
 )
+_THE_REST = "The rest needs the network, which is offered below."
 # A race that the random start plainly loses.
 UNLUCKY_CASE = {"sample": "meadow", "k": "6", "view": "race"}
 
@@ -104,7 +105,7 @@ def _why_not(item: Item, stage: Stage, settings: Settings) -> list[Frame]:
         item, ("why not", settings), lambda: list(why_not.by_color_and_place(stage, settings))
     )
     if not weights.are_here():
-        return first
+        return [*first[:-1], replace(first[-1], sentence=f"{first[-1].sentence} {_THE_REST}")]
     return first + cache.remembered(item, ("things replay", settings), things)
 
 

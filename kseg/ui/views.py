@@ -4,6 +4,7 @@ import numpy as np
 from PIL import Image
 
 from kseg.output import render
+from kseg.picture.picture import Picture
 from kseg.segmentation.result import Result
 from kseg.segmentation.scene import Scene, cloud_of, in_cube
 from kseg.segmentation.settings import Settings
@@ -30,6 +31,8 @@ def drawn(result: Result, view: str = COLORS, like: Result | None = None) -> byt
         image = render.painted(result.labels, render.distinct_colors(64)[partners])
     else:
         image = render.painted(result.labels, result.model.colors)
+        if result.model.settings.features == "things":  # Two things can be of one colour.
+            image = render.outlined(Picture(np.asarray(image.convert("RGB"))), result.labels)
     return render.for_screen(image)
 
 

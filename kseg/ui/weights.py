@@ -9,6 +9,7 @@ from kseg.segmentation.settings import Settings
 from kseg.support.errors import WeightsError
 from kseg.ui import widgets
 
+THINGS = "Finding things"
 _fetching = threading.Lock()  # A class may all press the button at once.
 _is_sound = threading.Event()
 
@@ -19,14 +20,14 @@ def are_here() -> bool:
     return _is_sound.is_set()
 
 
-def ready() -> bool:
+def ready(needed_by: str = THINGS) -> bool:
     """Whether the weights are here. If not, this shows the offer to download them."""
     if are_here():
         return True
     with st.container(border=True):
         state = "The copy on this server is damaged" if weights.on_disk() else "It is not here yet"
         st.markdown(
-            f"**Finding things needs a pretrained network.** {state}. It is one download of "
+            f"**{needed_by} needs a pretrained network.** {state}. It is one download of "
             f"{weights.MEGABYTES} MB, from huggingface.co to the computer that runs kseg. No "
             "picture is sent anywhere."
         )

@@ -151,7 +151,7 @@ class Workspace:
 
     def open_model(self, name: str, data: bytes) -> None:
         with self.receiving(name):
-            self.shelf.saved_model = load_model(data)
+            self.shelf.saved_model, self.shelf.saved_name = load_model(data), name
             self.shelf.saved_sizing = Sizing.of(self.shelf.saved_model)
 
     def remove(self, key: str) -> None:

@@ -7,6 +7,7 @@ import pytest
 import kseg
 from drawings import blobs, encoded, flag
 from kseg.cli import main
+from kseg.cli.arguments import parser
 
 
 @pytest.fixture(autouse=True)
@@ -111,3 +112,10 @@ def test_earlier_outputs_are_not_measured(capsys):
         status, out, _ = run(capsys, f"segment in {line}")
         assert (status, len(out)) == (0, 2)
     assert "twice" in run(capsys, "segment in --out o --save-model o/measurements.csv")[2][0]
+
+
+def test_help_has_no_empty_group_and_no_python_words(capsys):
+    with pytest.raises(SystemExit):
+        parser().parse_args(["teach", "--help"])
+    said = capsys.readouterr().out
+    assert "cleaning:" in said and "clustering:" not in said and "None" not in said

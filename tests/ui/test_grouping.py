@@ -1,5 +1,6 @@
 import io
 import threading
+from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -13,6 +14,7 @@ from kseg.lesson import exercises, why_not
 from kseg.lesson.stage import Stage
 from kseg.segmentation.fitting import fit_scene
 from kseg.segmentation.scene import prepare
+from kseg.ui import views
 from kseg.ui import weights as asking
 from kseg.ui.samples import ASSETS
 
@@ -38,6 +40,13 @@ def test_compare_sets_the_three_side_by_side_against_ground_truth(photo):
     app.button_group(key="compare-of").set_value("Colour, place and things")
     upload(run(app), encoded(truth), "truth.png", 1)
     assert "best first: 1.00 for Things" in text(app)
+    assert "without the network" in text(app) and "Add ground truth" not in text(app)
+
+
+def test_things_of_one_colour_are_told_apart_by_outlines(photo):
+    result = kseg.segment(photo, features="things")
+    result = replace(result, model=result.model.described(colors=[(90, 90, 90)] * 3))
+    assert np.ptp(kseg.load(views.drawn(result)).pixels) > 150
 
 
 def test_the_dashboard_asks_before_it_fetches(monkeypatch):

@@ -210,6 +210,11 @@ def test_without_the_network_the_sample_opens_and_colour_alone_is_offered(monkey
     assert shares["leaf-1152.jpg"] < 2 and 6 < shares["leaf-73.jpg"] < 16
     space = measuring({"a.png": FLAG})
     space.shelf.plan.is_color_only = False
+    assert "colour alone under Classes" in page_of(space, choices.CHECK).info[0].value
+    space.change(features="things")
+    space[choices.CLASSES] = choices.SHARED
+    assert "group by colour" in page_of(space, choices.CHECK).info[0].value
+    space[choices.CLASSES] = choices.PAINT
     app = page_of(space, choices.CLASS_STEP)
     assert "88 MB" in text(app) and not app.get("bidi_component")
     app.toggle("color-alone").set_value(True)
@@ -251,3 +256,17 @@ def test_the_live_result_follows_a_crop_and_a_removed_class():
     bench.plan.add_class()
     assert Bench(space).teacher.unpainted_classes == ["class 3"]
     assert "Never painted" in page_of(space, choices.CHECK).warning[0].value
+
+
+def test_a_picture_that_is_painted_again_is_never_tested_against_itself():
+    space = measuring({"a.png": FLAG})
+    space.open_model("m.json", model_json(Bench(space).model))
+    space[choices.CLASSES] = choices.SAVED
+    assert "Using m.json" in text(app := page_of(space, choices.CLASS_STEP))
+    press(app, "Go on teaching")
+    key, plan = space.shelf.batch[0].key, space.shelf.plan
+    plan.strokes[key] = (STROKES[2]._replace(label=1, points=STROKES[2].points[:1]),)
+    teacher = Bench(space).teacher
+    [only] = teacher.examples
+    assert (only.marks[9, 6], only.marks[14, 19]) == (1, 2)
+    assert teacher.held_out(print) == []

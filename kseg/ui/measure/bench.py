@@ -21,6 +21,8 @@ from kseg.ui.measure.survey import Card, Method
 from kseg.ui.measure.teacher import Teacher
 from kseg.ui.workspace import Workspace
 
+TEACHING = "Learning texture and shape"
+
 
 class NotYetError(KsegError):
     """An earlier step is not done."""
@@ -97,17 +99,20 @@ class Bench:
         if source == choices.SAVED:
             if not (model := space.shelf.saved_model):
                 raise NotYetError("Open a saved model first.")
-            _require_weights(model.needs_weights)
+            _require_weights(model.needs_weights, "This model", "open a model of colour alone")
         elif source == choices.PAINT:
-            _require_weights(self.learns)
+            _require_weights(self.learns, TEACHING, "use colour alone under Classes")
             with st.container(), st.spinner("Learning from the strokes…"):
+                with widgets.progress("Studying each painted picture, just once…") as report:
+                    self.teacher.study(report)
                 model = self.teacher.model
             if not model:
                 raise NotYetError("Paint at least two classes first, or choose another way.")
         elif source == choices.OBJECTS:
             model = _one_class(space.settings)
         else:
-            _require_weights(space.settings.features == "things")
+            needs_them = space.settings.features == "things"
+            _require_weights(needs_them, weights.THINGS, "group by colour under More settings")
             if source == choices.OWN:
                 return None
             is_shared = source == choices.SHARED
@@ -143,9 +148,9 @@ class Bench:
             return survey.cards(self.album, method, report)
 
 
-def _require_weights(are_needed: bool) -> None:
-    if are_needed and not weights.ready():
-        raise NotYetError("Download the network first, or use colour alone under Classes.")
+def _require_weights(are_needed: bool, by: str, otherwise: str) -> None:
+    if are_needed and not weights.ready(by):
+        raise NotYetError(f"Download the network first, or {otherwise}.")
 
 
 def _one_class(settings: Settings) -> Model:

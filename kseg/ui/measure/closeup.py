@@ -28,7 +28,7 @@ from kseg.ui.measure.survey import Method, classless
 from kseg.ui.measure.tints import veil
 from kseg.ui.widgets import bound
 
-_WHOLE = "Whole things"
+_WHOLE = "Whole objects"
 _EDITING = (
     parts.Tool("choose", "Select", "point", "Click an object to find its row."),
     parts.Tool("drop", "Drop", "point", "Click an object that should not count."),
@@ -114,7 +114,7 @@ def _acted(
 def _rule_fields(bench: Bench) -> None:
     own, rules, model = bench.sizing, bench.sizing.rules, bench.model
     if bench.has_classes and model:
-        kinds = {_WHOLE: None} | {f"Patches of {name}": name for name in model.classes}
+        kinds = {_WHOLE: None} | {f"Pieces of {name}": name for name in model.classes}
         bound(
             st.selectbox,
             "The objects are",
@@ -125,7 +125,7 @@ def _rule_fields(bench: Bench) -> None:
             filter_mode=None,
         )
     for name, title in (
-        ("split", "Split things that touch"),
+        ("split", "Split objects that touch"),
         ("drop_edge", "Leave out what the picture's edge cuts"),
     ):
         adopt = partial(lambda name, is_on: own.change(**{name: is_on}), name)

@@ -12,7 +12,7 @@ from kseg.support.errors import PictureError
 from kseg.ui import weights, widgets
 from kseg.ui.measure import parts, rows
 from kseg.ui.measure.album import working
-from kseg.ui.measure.bench import Bench
+from kseg.ui.measure.bench import TEACHING, Bench
 from kseg.ui.measure.intake import counted, listed
 from kseg.ui.measure.plan import MOST_CLASSES, Class, Plan
 from kseg.ui.measure.strokes import ERASER, Stroke
@@ -71,7 +71,8 @@ def _color_switch(bench: Bench) -> None:
 
 
 def _more_settings(bench: Bench) -> None:
-    _color_switch(bench)
+    if weights.are_here() or not bench.is_sample:
+        _color_switch(bench)
     rows.picture_settings(bench)
 
 
@@ -91,7 +92,7 @@ def _advice(bench: Bench) -> str:
         return (
             "**This is kseg's guess.** Paint a stroke of each class, above all where it is wrong."
         )
-    more = len(teacher.painted) < min(_ENOUGH, len(bench.album.readable))
+    more = len(teacher.examples) < _ENOUGH and len(teacher.painted) < len(bench.album.readable)
     return "**Paint over any mistake.** " + (
         f"Then do another picture: about {_ENOUGH} is usually enough."
         if more
@@ -101,7 +102,7 @@ def _advice(bench: Bench) -> str:
 
 def _shares(bench: Bench, labels: Array) -> None:
     if model := bench.teacher.model:
-        sizes = np.bincount(labels[::2, ::2].ravel() + 1, minlength=model.k + 1)[1:]
+        sizes = np.bincount(labels.ravel() + 1, minlength=model.k + 1)[1:]
         own = {name: sizes[places].sum() for name, places in model.classes.items()}
         parts.key_line(
             parts.share_lines({n: 100 * s / max(1, sum(own.values())) for n, s in own.items()})
@@ -142,7 +143,7 @@ def _canvas(bench: Bench) -> Array | None:
 
 def show(bench: Bench) -> None:
     plan, item = bench.plan, bench.item
-    if bench.learns and not weights.ready():
+    if bench.learns and not weights.ready(TEACHING):
         _color_switch(bench)
         return
     left, right = st.columns([72, 28], gap="medium")

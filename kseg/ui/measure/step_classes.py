@@ -85,6 +85,7 @@ def _saved(bench: Bench) -> None:
     if not (model := shelf.saved_model):
         widgets.note("Open a model that you saved under Download, to measure in just the same way.")
         return
+    widgets.note(f"Using {shelf.saved_name}.")
 
     def change(index: int, how: Callable[[Class], Class]) -> None:
         latest = shelf.saved_model or model

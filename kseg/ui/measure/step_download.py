@@ -53,7 +53,7 @@ def _spreadsheet(bench: Bench) -> None:
         icon=":material/straighten:",
     )
     if bench.has_classes:
-        help = "Adds the number and size of each class's connected patches, specks included."
+        help = "Adds the number and size of each class's connected pieces, specks included."
         controls.choice(choices.PIECES, st.toggle, help=help)
 
 

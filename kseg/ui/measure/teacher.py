@@ -12,6 +12,7 @@ from kseg.segmentation.result import apply
 from kseg.segmentation.settings import DEFAULTS, Settings
 from kseg.segmentation.taught.example import UNPAINTED, Example
 from kseg.segmentation.taught.head import likeliest
+from kseg.segmentation.taught.merging import merged
 from kseg.segmentation.taught.model import TaughtModel
 from kseg.segmentation.taught.teaching import TAKEN, HeldOut, held_out, teach
 from kseg.support.arrays import Array, checkpoint
@@ -61,7 +62,7 @@ class Teacher:
             blank, strokes = self._blank(item), self._plan.strokes[item.key]
             marks = marks_of(strokes, self._places, blank.marks.shape, self._crop)
             examples.append(blank.repainted(marks))
-        return [one for one in examples if one.marks.max() > UNPAINTED]
+        return [one for one in merged(examples) if one.marks.max() > UNPAINTED]
 
     @cached_property
     def _key(self) -> tuple[Hashable, ...]:
@@ -115,6 +116,12 @@ class Teacher:
                 return apply(model, picture).labels
             return np.full(picture.pixels.shape[:2], -1, np.int8)
         return likeliest(model.odds(self._blank(item).sight(self._learns)))
+
+    def study(self, report: Report) -> None:
+        """The slow part of a first teaching, so that it can have a progress bar."""
+        for done, item in enumerate(self.painted):
+            report(done / len(self.painted))
+            self._blank(item)
 
     def get_ready(self, item: Item) -> None:
         """Run the network while the visitor is still choosing where to paint."""
