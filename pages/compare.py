@@ -2,6 +2,7 @@ from functools import partial
 
 import streamlit as st
 
+from kseg.segmentation.settings import FEATURES
 from kseg.studies import charts, report
 from kseg.studies.experiments import GROUPINGS
 from kseg.ui import choices, comparison, components, controls, shell, weights, widgets
@@ -153,6 +154,9 @@ else:
             weights.require(found.settings[name])
             study = comparison.luck(item, found.settings[name])
             st.markdown(study.verdict)
+            if by_grouping:
+                title = FEATURES[found.settings[name].features]
+                widgets.note(f"These runs group by {title.lower()}.")
             figure = charts.luck(study.by_seed, study.repeatable)
             widgets.chart(figure, "luck", "The error from each of 100 random starts")
             for tile, slot in zip(study.extremes, st.columns(2), strict=True):

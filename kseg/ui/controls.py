@@ -322,7 +322,7 @@ def cleaning() -> None:
     space = session.workspace()
     values = {name: getattr(space.settings, name) for name in CLEANING["off"]}
     level = next((name for name, preset in CLEANING.items() if preset == values), None)
-    with st.expander("Clean regions"):
+    with st.expander("Cleaning"):
         help = "Smooths edges and absorbs specks. Shares and scores follow the cleaned picture."
         bound(
             st.segmented_control,

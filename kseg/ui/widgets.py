@@ -52,24 +52,8 @@ def slots(count: int, across: int) -> list[Any]:
     return [column for _ in range(0, count, across) for column in st.columns(across)][:count]
 
 
-def chart(
-    figure: Any, key: str, alt: str, on_click: Callable[[Any, Any], None] | None = None
-) -> None:
-    options: dict[str, Any] = {}
-    if on_click:
-        # A new key after each click clears the selection, so the same point can be clicked again.
-        turn = f"{key}-clicks"
-        key = f"{key}-{st.session_state.get(turn, 0)}"
-
-        def clicked() -> None:
-            st.session_state[turn] = st.session_state.get(turn, 0) + 1
-            for point in st.session_state[key].selection.points[:1]:
-                on_click(point["x"], point["y"])
-
-        options = {"on_select": clicked, "selection_mode": "points"}
-    st.plotly_chart(
-        figure, key=key, alt=alt, config={"displayModeBar": False, "scrollZoom": False}, **options
-    )
+def chart(figure: Any, key: str, alt: str) -> None:
+    st.plotly_chart(figure, key=key, alt=alt, config={"displayModeBar": False, "scrollZoom": False})
 
 
 def swatch(color: Any, label: object = "") -> str:

@@ -14,7 +14,7 @@ from kseg.lesson import exercises, why_not
 from kseg.lesson.stage import Stage
 from kseg.segmentation.fitting import fit_scene
 from kseg.segmentation.scene import prepare
-from kseg.ui import views
+from kseg.ui import choices, views
 from kseg.ui import weights as asking
 from kseg.ui.samples import ASSETS
 
@@ -41,6 +41,11 @@ def test_compare_sets_the_three_side_by_side_against_ground_truth(photo):
     upload(run(app), encoded(truth), "truth.png", 1)
     assert "best first: 1.00 for Things" in text(app)
     assert "without the network" in text(app) and "Add ground truth" not in text(app)
+
+
+def test_the_luck_of_starts_says_what_it_groups_by():
+    app = visit("compare", of="groupings", tab=list(choices.COMPARE_TAB.options)[-1], k="2")
+    assert "These runs group by colour." in text(app)
 
 
 def test_things_of_one_colour_are_told_apart_by_outlines(photo):

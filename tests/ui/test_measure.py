@@ -270,3 +270,12 @@ def test_a_picture_that_is_painted_again_is_never_tested_against_itself():
     [only] = teacher.examples
     assert (only.marks[9, 6], only.marks[14, 19]) == (1, 2)
     assert teacher.held_out(print) == []
+
+
+def test_data_past_a_models_range_is_flagged():
+    low = flag()[..., 0].astype(np.uint16) * 2
+    model = kseg.segment(kseg.load(encoded(low))).model
+    space = measuring({"low.png": encoded(low), "high.png": encoded(low + 9000)}, choices.SAVED)
+    space.open_model("m.json", model_json(model))
+    warnings = [one.value for one in page_of(space, choices.CHECK).warning]
+    assert any("range** (1 of 2), so check: high" in one for one in warnings)

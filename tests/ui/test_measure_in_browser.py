@@ -84,7 +84,7 @@ def test_objects_are_corrected_and_sized_by_clicks(visit):
     pen.rectangle((30, 200, 89, 259), "black")
     for left in (150, 300, 450):
         pen.ellipse((left, 60, left + 99, 159), "green")
-    page = visit("measure?classes=objects")
+    page = visit("measure?classes=objects", has_touch=True)
     upload(page, {"tray.png": encoded(tray)}, "stMain")
     press(page, "Next: classes")
     drag(page, "Cut", (1 / 3, 0.1), (1 / 3, 0.7))
@@ -100,6 +100,10 @@ def test_objects_are_corrected_and_sized_by_clicks(visit):
     expect(page.locator("tr.chosen td").first).to_have_text("3")
     page.get_by_role("button", name="Sort by area").click()
     expect(page.locator("tbody tr").first).to_have_class("chosen")
+    page.locator(".histogram button").first.tap()
+    expect(page.locator("tr.chosen td:first-child").last).not_to_have_text("3")
+    page.locator(".histogram button").last.tap()
+    expect(page.locator("tr.chosen td:first-child")).to_have_text(["3"])
     areas = sheets(page)["objects"]["area (cm²)"]
     assert list(areas) == pytest.approx([3.93, 3.93, 7.85], rel=0.03)
 

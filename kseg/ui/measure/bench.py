@@ -102,9 +102,9 @@ class Bench:
             _require_weights(model.needs_weights, "This model", "open a model of colour alone")
         elif source == choices.PAINT:
             _require_weights(self.learns, TEACHING, "use colour alone under Classes")
+            with widgets.progress("Studying each painted picture, just once…") as report:
+                self.teacher.study(report)
             with st.container(), st.spinner("Learning from the strokes…"):
-                with widgets.progress("Studying each painted picture, just once…") as report:
-                    self.teacher.study(report)
                 model = self.teacher.model
             if not model:
                 raise NotYetError("Paint at least two classes first, or choose another way.")

@@ -19,7 +19,7 @@ from kseg.segmentation.rules import Point, Rules, Scale
 from kseg.segmentation.scene import prepare
 from kseg.support.errors import PictureError
 from kseg.ui import cache, choices, widgets
-from kseg.ui.measure import parts, plots, rows, scaling, sizing
+from kseg.ui.measure import parts, rows, scaling, sizing
 from kseg.ui.measure.album import ENLARGED, working
 from kseg.ui.measure.bench import Bench
 from kseg.ui.measure.intake import counted
@@ -165,12 +165,6 @@ def _object_numbers(bench: Bench, item: Item, found: Objects) -> None:
         f"{n} (pixels)" if n in ("area", "length", "width", "perimeter") else n for n in columns
     ]
     sizes = np.array([row[columns[1]] for row in table], float)
-
-    def choose_bar(middle: float, _: float) -> None:
-        edges = plots.bins_of(sizes)[1:-1]
-        is_in = np.digitize(sizes, edges) == np.digitize(middle, edges)
-        _choose(bench, item, (np.flatnonzero(is_in) + 1).tolist())
-
     parts.table(
         "objects",
         titles,
@@ -179,9 +173,7 @@ def _object_numbers(bench: Bench, item: Item, found: Objects) -> None:
         chosen,
         height=260,
     )
-    is_chosen = np.isin(np.arange(len(sizes)) + 1, chosen)
-    figure = plots.histogram(sizes, is_chosen, titles[1].capitalize())
-    widgets.chart(figure, "sizes", "How many objects have each size", choose_bar)
+    parts.histogram(sizes, chosen, titles[1].capitalize(), partial(_choose, bench, item))
 
 
 def _picture(bench: Bench, item: Item, result: Result, found: Objects | None) -> None:

@@ -1,4 +1,4 @@
-"""Measure's own components: the zoomable picture, the contact sheet and the sortable table."""
+"""Measure's own components: the zoomable picture, the contact sheet, table and histogram."""
 
 from collections.abc import Callable, Mapping, Sequence
 from html import escape
@@ -109,6 +109,22 @@ def table(
     """An act has the `row`'s first cell, by which `chosen` names rows too."""
     data = {"columns": list(columns), "rows": list(rows), "chosen": list(chosen), "height": height}
     _mount("table", key, data, on_act)
+
+
+def histogram(
+    sizes: Array, chosen: Sequence[int], title: str, choose: Callable[[list[int]], object]
+) -> None:
+    """`sizes` are in the order of the objects' ids. `choose` gets the ids in a clicked bar."""
+    count = int(np.clip(2 * len(sizes) ** 0.5, 5, 30))
+    edges, ids = np.histogram_bin_edges(sizes, count), np.arange(len(sizes)) + 1
+    bars = np.digitize(sizes, edges[1:-1])
+    data = {
+        "title": title,
+        "edges": edges.tolist(),
+        "counts": np.bincount(bars, minlength=count).tolist(),
+        "chosen": np.bincount(bars[np.isin(ids, chosen)], minlength=count).tolist(),
+    }
+    _mount("histogram", "sizes", data, lambda act: choose(ids[bars == act["bar"]].tolist()))
 
 
 def announcer(on_act: Callable[[Act], object], most_files: int, most_bytes: int) -> None:

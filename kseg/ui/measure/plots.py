@@ -41,35 +41,6 @@ def against_truth(
     )
 
 
-def bins_of(sizes: Array) -> Array:
-    return np.histogram_bin_edges(sizes, int(np.clip(2 * len(sizes) ** 0.5, 5, 30)))
-
-
-def histogram(sizes: Array, chosen: Array, title: str) -> go.Figure:
-    edges = bins_of(sizes)
-    counts = [np.histogram(sizes[own], edges)[0] for own in (chosen, ~chosen)]
-    traces = [
-        {
-            "type": "bar",
-            "x": (edges[:-1] + edges[1:]) / 2,
-            "y": own,
-            "marker": {"color": color},
-            "hovertemplate": "%{y} near %{x:.3g}<extra></extra>",
-        }
-        for own, color in zip(counts, (ACCENT, GREY), strict=True)
-    ]
-    whole = {"dtick": 1} if np.add(*counts).max() < 5 else {}
-    return new_figure(
-        traces,
-        as_text(title),
-        "Objects",
-        height=170,
-        barmode="stack",
-        showlegend=False,
-        yaxis=whole,
-    )
-
-
 def likeness_chart(titles: Sequence[str], alike: Likeness) -> go.Figure:
     """The tree at the left of the matrix, with a row for each picture."""
     order, count = alike.order, len(titles)

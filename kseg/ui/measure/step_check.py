@@ -24,6 +24,7 @@ PER_SHEET = 60
 MOST_COMPARED = 500
 _FLAGS = {
     UNLIKE: "Unlike the model's own pictures",
+    "Clipped values": "Values past the model's range",
     NO_REFERENCE: "Reference not found",
     NO_PLAIN_BACKGROUND: "No plain background",
 }
