@@ -119,3 +119,15 @@ def test_help_has_no_empty_group_and_no_python_words(capsys):
         parser().parse_args(["teach", "--help"])
     said = capsys.readouterr().out
     assert "cleaning:" in said and "clustering:" not in said and "None" not in said
+
+
+def test_teaching_again_on_the_same_picture_keeps_it_once(tmp_path, capsys):
+    (folder := tmp_path / "painted").mkdir()
+    (folder / "a.png").write_bytes(encoded(flag()))
+    (folder / "a_mask.png").write_bytes(encoded(kseg.segment(flag()).labels.astype("uint8")))
+    first, second = str(tmp_path / "1.json"), str(tmp_path / "2.json")
+    command = ["teach", str(folder), "--names", "a,b,c", "--features", "color", "--check"]
+    assert main([*command, "--save-model", first]) == 0
+    assert main([*command, "--model", first, "--save-model", second]) == 0
+    assert len(kseg.load_model(second).examples) == 1
+    assert "held out" not in capsys.readouterr().out

@@ -44,8 +44,11 @@ def test_compare_sets_the_three_side_by_side_against_ground_truth(photo):
 
 
 def test_the_luck_of_starts_says_what_it_groups_by():
-    app = visit("compare", of="groupings", tab=list(choices.COMPARE_TAB.options)[-1], k="2")
-    assert "These runs group by colour." in text(app)
+    app = visit("compare", k="2")
+    space = app.session_state["workspace"]
+    space[choices.COMPARED] = choices.BY_GROUPING
+    space[choices.COMPARE_TAB] = "Luck of random starts"
+    assert "These runs group by colour." in text(run(app))
 
 
 def test_things_of_one_colour_are_told_apart_by_outlines(photo):
