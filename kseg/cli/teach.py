@@ -2,7 +2,8 @@
 
 import sys
 from argparse import Namespace
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
+from itertools import chain
 
 import numpy as np
 
@@ -10,11 +11,8 @@ import kseg
 from kseg.cli import files
 from kseg.cli.arguments import given_settings
 from kseg.cli.console import about, progress, say
-from kseg.picture.selection import Crop
 from kseg.reading import masks
 from kseg.segmentation.scores import check_truth_size
-from kseg.segmentation.taught.example import Example
-from kseg.segmentation.taught.merging import merged
 from kseg.segmentation.taught.model import TaughtModel
 from kseg.segmentation.taught.teaching import TAKEN
 from kseg.support.arrays import Array
@@ -60,11 +58,6 @@ def _earlier(options: Namespace, names: list[str]) -> TaughtModel | None:
     return model
 
 
-def _added_to(earlier: TaughtModel, painted: Iterable[Painted], crop: Crop) -> list[Example]:
-    new = (Example.of(one.at(earlier.levels), marks, crop) for one, marks in painted)
-    return merged([*earlier.examples, *new])
-
-
 def teach(options: Namespace) -> int:
     (names, keys), settings = _classes(options.names), given_settings(options)
     wanted = [text.strip() for text in options.ignore.split(",")] if options.ignore else []
@@ -95,7 +88,7 @@ def teach(options: Namespace) -> int:
                 yield picture, marks
                 bar.update()
 
-    given = _added_to(earlier, painted(), settings["crop"]) if earlier else painted()
+    given = chain(earlier.examples if earlier else (), painted())
     model = kseg.teach(
         given, names, ignored, levels=earlier.levels if earlier else None, **settings
     )

@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from kseg.cluster.points import main_directions
-from kseg.support.arrays import Array
+from kseg.support.arrays import Array, without_blas_threads
 
 DIRECTIONS = 16
 # The points' RMS distance from their middle. A photo's colours spread about as far, so radii, sigma
@@ -17,11 +17,13 @@ class Axes(NamedTuple):
     directions: Array  # d x features
     offsets: Array  # d
 
+    @without_blas_threads()
     def project(self, features: Array) -> Array:
         """Features x n as d x n levels. The first three are centred in the cube."""
         return self.directions @ features + self.offsets[:, None]
 
 
+@without_blas_threads()
 def axes_of(features: Array, weights: Array) -> Axes:
     directions, shares = main_directions(features, weights, DIRECTIONS), weights / weights.sum()
     along = directions @ features

@@ -12,7 +12,7 @@ from kseg.features.mosaic import PALETTE, middles, palette_labels, tiled
 from kseg.picture.table import LEFT_OUT
 from kseg.shapes.cleaning import absorb_specks, smooth
 from kseg.shapes.pieces import find_pieces, sum_by_pair
-from kseg.support.arrays import Array
+from kseg.support.arrays import Array, without_blas_threads
 
 _TILE = 40
 _SMALLEST = 24 / (481 * 321)
@@ -108,6 +108,7 @@ def _borders(a: Array, b: Array, values: Array) -> tuple[Array, Array, Array]:
     return sum_by_pair(np.minimum(a, b), np.maximum(a, b), values[:, apart])
 
 
+@without_blas_threads()
 def first_graph(pixels: Array, visible: Array | None, learns: bool) -> tuple[Array, Graph]:
     """Small pieces of a picture at working size (-1 if not visible), and their graph."""
     colors = palette_labels(pixels)

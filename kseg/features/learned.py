@@ -10,7 +10,7 @@ from PIL import Image
 from kseg.cluster.points import squared_distances
 from kseg.color.spaces import to_lab
 from kseg.features import network
-from kseg.support.arrays import Array
+from kseg.support.arrays import Array, without_blas_threads
 from kseg.support.memory import ByteCache, Key
 
 PATCHES = 640
@@ -56,6 +56,7 @@ def at_places(grid: Array, x: Array, y: Array) -> Array:
     return blend.tocsr() @ grid.reshape(-1, depth).astype(np.float32)
 
 
+@without_blas_threads()
 def on_pieces(grids: Array, pixels: Array, x: Array, y: Array, lab: Array, reach: float) -> Array:
     """Layers x n x 384 unit vectors for pieces at x and y whose colours are the n x 3 `lab`.
 

@@ -53,7 +53,7 @@ _blas_lock = threading.Lock()
 
 @contextmanager
 def without_blas_threads() -> Iterator[None]:
-    """For large products inside `map_spans`, whose threads also share the work between them."""
+    """For large products, whose rounding would otherwise depend on the number of cores."""
     with _blas_lock:
         _blas_users.append(_blas().limit(limits=1))
     try:

@@ -2,6 +2,7 @@ import numpy as np
 import pytest
 from PIL import Image
 from sklearn.cluster import KMeans
+from threadpoolctl import threadpool_limits
 
 import kseg
 from drawings import BLUE, GREEN, RED, flag, noisy
@@ -142,3 +143,11 @@ def test_a_clustered_model_says_when_a_picture_is_unlike_its_own(photo):
     model = kseg.segment(photo).model
     assert UNLIKE not in kseg.apply(model, photo[::-1, 3:]).notes
     assert UNLIKE in kseg.apply(model, flag()).notes
+
+
+def test_things_do_not_depend_on_the_number_of_threads(coffee):
+    def centers(threads):
+        with threadpool_limits(threads):
+            return kseg.segment(coffee, 8, features="things").model.clusters.centers
+
+    assert np.array_equal(centers(1), centers(2))

@@ -26,7 +26,7 @@ from kseg.segmentation.taught.sight import (
     patch_cues,
 )
 from kseg.shapes.enlarging import enlarged, shown_pixels, shrunk
-from kseg.support.arrays import Array
+from kseg.support.arrays import Array, without_blas_threads
 
 GLANCE = 128  # the side at which a picture's anchor and strangeness are judged
 # Past these distances from all that was seen, a colour (Lab, lightness halved) or a patch is new.
@@ -93,6 +93,7 @@ class TaughtModel(Model):
     def needs_weights(self) -> bool:
         return bool(self.head.from_patch.size)
 
+    @without_blas_threads()
     def odds(self, sight: Sight) -> Array:
         """k x H x W log odds."""
         return self.head.sharp_odds(sight, self.anchor.in_sight(sight))

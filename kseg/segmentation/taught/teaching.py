@@ -15,6 +15,7 @@ from kseg.segmentation.specs import MAX_K
 from kseg.segmentation.taught.example import UNPAINTED, Example, once_for
 from kseg.segmentation.taught.head import likeliest
 from kseg.segmentation.taught.learning import Learner
+from kseg.segmentation.taught.merging import merged
 from kseg.segmentation.taught.model import TaughtModel
 from kseg.shapes.pieces import label_sums
 from kseg.support.arrays import Array, without_blas_threads
@@ -104,7 +105,7 @@ def _examples(
             examples.append(Example.of(picture, marks.astype(np.int8), settings.crop))
     levels = levels or shared_levels([one.data.extent for one, _ in waiting if one.data])
     examples += [Example.of(one.at(levels), marks, settings.crop) for one, marks in waiting]
-    return [example for example in examples if example.marks.max() >= 0], levels
+    return [example for example in merged(examples) if example.marks.max() >= 0], levels
 
 
 def _painted_colors(examples: Sequence[Example], k: int) -> Array:
