@@ -12,7 +12,8 @@ from pictures import jpeg, sized
 from browser import PROJECTOR, chromium, server, settle
 
 # Resolves, with the time since the last input, once the condition holds and a frame is painted.
-WAIT = """(condition) => new Promise((done) => {
+WAIT = """(condition) => new Promise((done, fail) => {
+  setTimeout(() => fail(`${location.href} never showed ${condition}`), 60000);
   const holds = new Function(`return ${condition}`);
   const finish = () => done(performance.now() - window.began);
   const look = () => holds() ? requestAnimationFrame(finish) : setTimeout(look, 4);
