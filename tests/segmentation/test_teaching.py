@@ -175,3 +175,12 @@ def test_many_masks_give_each_class_its_true_share_even_where_classes_overlap():
     pictures = [noisy(np.dstack([100 + 20 * truth] * 3), generator, 18) for truth in truths]
     model = kseg.teach(zip(pictures[1:], truths[1:], strict=True), ["a", "b"], features="color")
     assert kseg.apply(model, pictures[0]).shares[1] == pytest.approx(0.1, abs=0.025)
+
+
+@pytest.mark.parametrize("shape", [(1, 900), (900, 2), (1, 2)])
+def test_a_sliver_of_a_picture_can_be_taught_and_labelled(shape):
+    truth = (np.arange(np.prod(shape)) * 2 // np.prod(shape)).reshape(shape)
+    pixels = np.uint8([RED, BLUE])[truth]
+    assert np.array_equal(
+        kseg.apply(kseg.teach([(pixels, truth)], ["a", "b"]), pixels).labels, truth
+    )

@@ -221,9 +221,8 @@ def _axes(grids: Sequence[Array], size: _Size) -> tuple[Array, Array]:
     rows = np.vstack([grid.reshape(-1, grid.shape[2]) for grid in grids])
     rows = rows[:: 1 + len(rows) // 2000].astype(np.float32)
     mean, spread = rows.mean(axis=0), rows.std(axis=0) + 1e-3
-    directions = randomized_svd((rows - mean) / spread, size.directions, n_iter=2, random_state=0)[
-        2
-    ]
+    rows = (rows - mean) / spread
+    directions = randomized_svd(rows, size.directions, n_iter=2, random_state=0)[2]
     axes = directions.T * (size.weight / spread[:, None])
     return axes.astype(np.float32), (mean @ axes).astype(np.float32)
 

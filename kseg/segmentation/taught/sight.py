@@ -23,7 +23,8 @@ class Sight(NamedTuple):
     def thinned(self, side: int) -> "Sight":
         """Every nth pixel, so that no side is much longer than `side`."""
         step = max(1, round(max(self.lab.shape[1:]) / side))
-        return Sight(self.lab[:, step // 2 :: step, step // 2 :: step], self.patches)
+        top, left = (min(step, length) // 2 for length in self.lab.shape[1:])
+        return Sight(self.lab[:, top::step, left::step], self.patches)
 
 
 def lab_planes(pixels: Array) -> Array:
