@@ -13,6 +13,7 @@ from kseg.cli.arguments import given_settings
 from kseg.cli.console import about, progress, say
 from kseg.reading import masks
 from kseg.segmentation.scores import check_truth_size
+from kseg.segmentation.taught.example import Example
 from kseg.segmentation.taught.model import TaughtModel
 from kseg.segmentation.taught.teaching import TAKEN
 from kseg.support.arrays import Array
@@ -88,7 +89,7 @@ def teach(options: Namespace) -> int:
                 yield picture, marks
                 bar.update()
 
-    given = chain(earlier.examples if earlier else (), painted())
+    given = chain[Painted | Example](earlier.examples if earlier else (), painted())
     model = kseg.teach(
         given, names, ignored, levels=earlier.levels if earlier else None, **settings
     )
