@@ -68,12 +68,15 @@ def test_quick_strokes_all_count_and_survive_a_reload(visit):
     )
 
 
-def test_back_passes_through_the_old_address(visit, address):
+@pytest.mark.parametrize("is_there_twice", [False, True])
+def test_back_passes_through_the_old_address(visit, address, is_there_twice):
     page = visit("learn")
     page.goto(f"{address}/batch?k=2")
     expect(page.locator("h1")).to_have_text("Measure")
     settle(page)
     assert query(page)["classes"] == "all"
+    if is_there_twice:  # as when the redirect outruns the page's own script
+        page.evaluate("History.prototype.pushState.call(history, null, '', location.href)")
     page.go_back()
     expect(page.locator("h1")).to_have_text("Learn")
 
