@@ -99,6 +99,11 @@ def squared_distances(centers: Array, x: Array) -> Array:
     return np.maximum(distances, 0, out=distances)
 
 
+def nearest_to(values: Array, targets: Array) -> list[int]:
+    """For each of k x d targets, the index of the nearest of d x n values."""
+    return [np.square(values.T - target).sum(axis=1).argmin() for target in targets]
+
+
 def cheapest(costs: Array) -> Array:
     """The row of least cost in each column, ties to the lower: `argmin`, several times faster."""
     k = costs.shape[-2]

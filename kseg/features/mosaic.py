@@ -1,4 +1,4 @@
-"""Cutting a picture at working size into small connected pieces of one colour each."""
+"""Cutting a picture at working size into small pieces, each of much the same colour."""
 
 import numpy as np
 

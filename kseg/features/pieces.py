@@ -14,7 +14,7 @@ from kseg.features.axes import Axes, axes_of
 from kseg.features.learned import on_pieces, patch_features
 from kseg.features.mosaic import WORKING_SIDE, middles, superpixels
 from kseg.picture.picture import Picture, resample, subsample
-from kseg.picture.selection import Crop, cropped, window
+from kseg.picture.selection import Crop, cropped, uncropped, window
 from kseg.picture.table import LEFT_OUT, no_pictures, rows_per_span
 from kseg.shapes.enlarging import enlarged, shown_pixels, shrunk
 from kseg.shapes.pieces import label_sums
@@ -100,9 +100,7 @@ def piece_table(picture: Picture, counted: Array | None, crop: Crop, learns: boo
     is_kept = sums[0] > 0
     if not is_kept.all():
         ids = np.append(np.cumsum(is_kept) - 1, LEFT_OUT).astype(np.int16)[ids]
-    if crop is not None:
-        ids, within = np.full(picture.pixels.shape[:2], LEFT_OUT, np.int16), ids
-        ids[inside] = within
+    ids = uncropped(ids, picture, crop)
 
     counts, totals, squares = sums[0, is_kept], sums[1:4, is_kept], sums[4, is_kept]
     x, y = (along[is_kept] for along in middles(rough))

@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 
+from kseg.cluster.points import nearest_to
 from kseg.cluster.seeding import landscape_for
 from kseg.cluster.subtractive import kernel_distances
 from kseg.color.spaces import to_bytes
@@ -106,12 +107,9 @@ class ThingsReplay:
         self._states, self._settings = model.trace.states, model.settings
         self._cloud = cloud_of(self._table, self._settings)
         self._values, cells = self._cloud.points.values, self._cloud.for_display
-        self._cells, self._piece_of_cell = cells, self._nearest_pieces(cells.members.T)
+        self._cells, self._piece_of_cell = cells, nearest_to(self._values, cells.members.T)
         self._ids = self._table.paint(self._picture.pixels, np.arange(len(self._table)))
         self._palette = render.distinct_colors(model.k)
-
-    def _nearest_pieces(self, points: Array) -> Array:
-        return np.array([np.square(self._values.T - one).sum(axis=1).argmin() for one in points])
 
     def _frame(self, title: str, sentence: str, key: str, paints: Array, **more: Any) -> Frame:
         """`paints` has a colour for each piece."""
@@ -142,7 +140,7 @@ class ThingsReplay:
             false_color,
             on_the_cube="Parts of one thing now sit together in the cube.",
         )
-        spots = list(map(self._spot, self._nearest_pieces(seeds.centers)))
+        spots = list(map(self._spot, nearest_to(self._values, seeds.centers)))
         if seeds.peaks is None or seeds.ra is None or seeds.rb is None:
             sentence = f"The {len(spots)} starts are chosen just as they were for colour."
             marks = self._marked(seeds.centers)

@@ -15,7 +15,7 @@ from kseg.measuring.edits import Edit, checked_edits, edited, shape_at
 from kseg.measuring.reference import describe, recognize
 from kseg.output import overlay
 from kseg.output.records import Row, class_labels, in_units, scale_of
-from kseg.picture.picture import Picture, as_picture
+from kseg.picture.picture import Picture, as_picture, rim_of
 from kseg.picture.selection import Crop, cropped, window
 from kseg.picture.table import LEFT_OUT
 from kseg.segmentation.model import Model
@@ -238,7 +238,7 @@ def _things(picture: Picture, result: Result | None) -> Array:
             return included
     mask, shown = np.zeros(picture.pixels.shape[:2], bool), part.visible
     if shown is not None and shown.mean() < 0.7:
-        rim = np.concatenate([shown[0], shown[-1], shown[:, 0], shown[:, -1]])
+        rim = rim_of(shown)
         if rim.mean() < 0.1:  # It has been cut out already.
             mask[inside] = shown
             return mask

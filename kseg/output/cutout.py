@@ -7,7 +7,7 @@ import numpy as np
 from PIL import Image, ImageFilter
 
 from kseg.output.render import encode
-from kseg.picture.picture import Picture, as_picture, resample, subsample
+from kseg.picture.picture import Picture, as_picture, resample, rim_of, subsample
 from kseg.segmentation.rules import Point, checked_point
 from kseg.shapes.enlarging import shown_pixels, shrunk
 from kseg.shapes.pieces import find_pieces
@@ -87,5 +87,5 @@ def cut_out(picture: Picture | Array, labels: Array, clicks: Iterable[Point]) ->
     sides = find_pieces(is_kept[numbered])
     is_mark = sides.sizes < _HOLE * sides.sizes[sides.labels].sum()
     parts = sides.painted(np.arange(len(is_mark)))
-    is_mark[np.concatenate([parts[0], parts[-1], parts[:, 0], parts[:, -1]])] = False
+    is_mark[rim_of(parts)] = False
     return CutOut(as_picture(picture), (sides.labels | is_mark)[parts] & (numbered >= 0))

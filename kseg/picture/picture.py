@@ -89,6 +89,11 @@ def resample(array: Array, height: int, width: int) -> Array:
     return array[rows].take(columns, axis=1)
 
 
+def rim_of(array: Array) -> Array:
+    """The entries along the four edges of an H x W x ... array; corners come twice."""
+    return np.concatenate([array[0], array[-1], array[:, 0], array[:, -1]])
+
+
 def subsample(array: Array, side: int) -> Array:
     """The array with no side longer than `side`."""
     factor = min(1, side / max(array.shape[:2]))

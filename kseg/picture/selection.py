@@ -6,7 +6,7 @@ from dataclasses import replace
 import numpy as np
 
 from kseg.color.spaces import to_working
-from kseg.picture.picture import Picture
+from kseg.picture.picture import Picture, rim_of
 from kseg.picture.table import LEFT_OUT, ColorTable, count_colors, rows_per_span
 from kseg.support.arrays import Array, map_spans
 from kseg.support.errors import PictureError
@@ -34,6 +34,15 @@ def cropped(picture: Picture, crop: Crop) -> Picture:
     )
 
 
+def uncropped(labels: Array, picture: Picture, crop: Crop) -> Array:
+    """Labels of the part inside the crop, at the picture's size, with the rest left out."""
+    if crop is None:
+        return labels
+    whole = np.full(picture.pixels.shape[:2], LEFT_OUT, np.int16)
+    whole[window(picture, crop)] = labels
+    return whole
+
+
 def cropped_table(picture: Picture, crop: Crop) -> ColorTable:
     if crop is None:
         return picture.table
@@ -56,9 +65,7 @@ def without_color(table: ColorTable, color: Sequence[float], reach: float) -> Co
 
 def border_color(picture: Picture) -> tuple[float, ...]:
     pixels = picture.pixels
-    return tuple(
-        np.median(np.vstack([pixels[0], pixels[-1], pixels[:, 0], pixels[:, -1]]), axis=0).round()
-    )
+    return tuple(np.median(rim_of(pixels), axis=0).round())
 
 
 def nothing_left() -> PictureError:

@@ -9,7 +9,7 @@ from kseg.cluster.cells import Cloud
 from kseg.cluster.choosing_k import suggest
 from kseg.cluster.loop import refine
 from kseg.cluster.methods import STARTS
-from kseg.cluster.points import Clusters
+from kseg.cluster.points import Clusters, nearest_to
 from kseg.cluster.seeding import Seeds
 from kseg.color.spaces import luma, to_working
 from kseg.features.pieces import PieceTable
@@ -18,7 +18,6 @@ from kseg.picture.selection import nothing_left
 from kseg.segmentation.clustered import ClusteredModel
 from kseg.segmentation.scene import Scene, Table, cloud_of, in_cube
 from kseg.segmentation.settings import Settings
-from kseg.support.arrays import Array
 
 
 def fit_scene(scene: Scene, settings: Settings) -> ClusteredModel:
@@ -39,7 +38,7 @@ def fit_table(table: Table, settings: Settings, levels: Levels | None = None) ->
 
     starts = in_cube(seeds.centers, settings)
     if isinstance(table, PieceTable):
-        starts = table.rgb.T[_nearest(cloud.points.values, seeds.centers)]
+        starts = table.rgb.T[nearest_to(cloud.points.values, seeds.centers)]
     model = ClusteredModel(
         settings=settings,
         centers=starts,
@@ -85,10 +84,5 @@ def _seeds(table: Table, cloud: Cloud, k: int, settings: Settings) -> Seeds:
         return Seeds(cloud.points.values.T.astype(float))
     colors = np.array(settings.init)
     if isinstance(table, PieceTable):  # A given colour stands for the piece most like it.
-        return Seeds(cloud.points.values.T[_nearest(table.rgb, colors)].astype(float))
+        return Seeds(cloud.points.values.T[nearest_to(table.rgb, colors)].astype(float))
     return Seeds(to_working(colors.T, settings.space, settings.lightness).T)
-
-
-def _nearest(values: Array, targets: Array) -> list[int]:
-    """For each of k x d targets, the index of the nearest of d x n values."""
-    return [np.square(values.T - target).sum(axis=1).argmin() for target in targets]

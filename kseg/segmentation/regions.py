@@ -11,7 +11,7 @@ import numpy as np
 
 from kseg.features.graph import Graph, first_graph
 from kseg.features.mosaic import WORKING_SIDE
-from kseg.picture.picture import Picture, as_picture, resample
+from kseg.picture.picture import Picture, as_picture, resample, rim_of
 from kseg.picture.table import LEFT_OUT
 from kseg.segmentation.settings import checked
 from kseg.shapes.background import plain_background
@@ -69,11 +69,7 @@ def _paper(picture: Picture) -> Array | None:
     """The plain background, if it goes all the way round as paper does and a sky does not."""
     if (found := plain_background(picture)) is None:
         return None
-    return (
-        found
-        if np.concatenate([found[0], found[-1], found[:, 0], found[:, -1]]).mean() > 0.99
-        else None
-    )
+    return found if rim_of(found).mean() > 0.99 else None
 
 
 def regions(picture: Picture | Array, features: str = "color") -> Array:

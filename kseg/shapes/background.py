@@ -7,7 +7,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from kseg.picture.picture import Picture, resample
+from kseg.picture.picture import Picture, resample, rim_of
 from kseg.picture.selection import Crop, cropped, window
 from kseg.shapes.enlarging import shown_pixels, shrunk
 from kseg.shapes.rims import grown, sharpened
@@ -172,7 +172,7 @@ def _with_pale_spots(things: Array, offsets: Array) -> Array:
 
     gaps, count = label(~things)
     is_open = np.zeros(count + 1, bool)
-    is_open[np.concatenate([gaps[0], gaps[-1], gaps[:, 0], gaps[:, -1], [0]])] = True
+    is_open[rim_of(gaps)] = is_open[0] = True
     enclosed = ~is_open[gaps]
     inner = enclosed & ~grown(things)  # clear of the blend at its edge
     sizes = np.bincount(gaps[inner], minlength=count + 1)
@@ -208,7 +208,7 @@ def plain_background(picture: Picture) -> Array | None:
     shape = small.shape[:2]
     visible = np.ones(shape, bool) if picture.visible is None else resample(picture.visible, *shape)
     # A floor under the levels keeps the noise of a dark background as small as a light one's.
-    floor = max(20, 130 - np.median(np.vstack([small[0], small[-1], small[:, 0], small[:, -1]])))
+    floor = max(20, 130 - np.median(rim_of(small)))
     logs = np.log(np.arange(256) + floor).astype(np.float32).take(small.transpose(2, 0, 1))
     if min(shape) < 4:
         return None

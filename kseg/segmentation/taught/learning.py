@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from kseg.features.learned import at_places
-from kseg.picture.picture import resample
+from kseg.picture.picture import resample, rim_of
 from kseg.segmentation.taught.example import Example, once_for
 from kseg.segmentation.taught.head import Head, likeliest
 from kseg.segmentation.taught.model import GLANCE, Anchor, Seen
@@ -169,7 +169,7 @@ class Learner:
         areas = (
             np.bincount(np.concatenate([one.ravel() for one in guesses]), minlength=self._k) + 0.0
         )
-        rim = np.concatenate([edge for g in guesses for edge in (g[0], g[-1], g[:, 0], g[:, -1])])
+        rim = np.concatenate([rim_of(guess) for guess in guesses])
         surrounds = np.bincount(rim, minlength=self._k) > 0.9 * len(rim)
         areas[[*ignored, *np.flatnonzero(surrounds & (self._k > 2))]] *= 1e-9
         label = int(areas.argmax())

@@ -9,7 +9,7 @@ import numpy as np
 from kseg.cluster.points import squared_distances
 from kseg.features.network import WIDTH
 from kseg.picture.picture import resample
-from kseg.picture.selection import cropped, window
+from kseg.picture.selection import cropped, uncropped
 from kseg.picture.table import LEFT_OUT, ColorTable
 from kseg.segmentation.model import UNLIKE, Document, Marked, Model, numbers
 from kseg.segmentation.scene import Scene
@@ -99,7 +99,6 @@ class TaughtModel(Model):
         return self.head.sharp_odds(sight, self.anchor.in_sight(sight))
 
     def mark(self, scene: Scene, kept: Array) -> Marked:
-        inside = window(scene.picture, self.settings.crop)
         part = cropped(scene.picture, self.settings.crop)
         # A plain background is left out afterwards: the model was taught with it in view.
         pixels = part.pixels if self.settings.background == "auto" else shown_pixels(part)
@@ -107,10 +106,7 @@ class TaughtModel(Model):
         sight = Sight(lab_planes(small), patch_cues(small) if self.needs_weights else None)
         odds = self.odds(sight)
         own = kept.astype(np.int16)[likeliest(odds)]
-        labels = enlarged(own, small, pixels)
-        if self.settings.crop:
-            labels, within = np.full(scene.picture.pixels.shape[:2], LEFT_OUT, np.int16), labels
-            labels[inside] = within
+        labels = uncropped(enlarged(own, small, pixels), scene.picture, self.settings.crop)
         if isinstance(self.settings.background, tuple) and isinstance(scene.table, ColorTable):
             zeros = np.zeros(len(scene.table), np.int8)
             labels[scene.table.paint(scene.picture.pixels, zeros) < 0] = LEFT_OUT
