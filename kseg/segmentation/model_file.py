@@ -14,17 +14,23 @@ from kseg.segmentation.model import Document, Model, numbers
 from kseg.segmentation.rules import Rules
 from kseg.segmentation.settings import NAMES, Settings, checked
 from kseg.segmentation.specs import MAX_K
+from kseg.segmentation.taught.example import MAX_EXAMPLES, MAX_PACKED_BYTES
 from kseg.segmentation.taught.model import TaughtModel
 from kseg.support.errors import ModelError
 from kseg.support.files import write_whole
 
 FORMAT = "kseg-model"
 VERSION = 2
-MAX_BYTES = 100_000_000
+# Room for the largest model that teaching can make: its examples in base64, and all the rest.
+MAX_BYTES = MAX_EXAMPLES * MAX_PACKED_BYTES * 4 // 3 + 10_000_000
+_MAX_VALUES = 1_000_000  # Parsed, each takes many times its room in the file.
+_HEAD_BYTES = 4096
+_BLANKS = b" \t\r\n\0\xef\xbb\xbf\xfe\xff"  # with byte-order marks, and UTF-16's padding
 KINDS: dict[str, type[Model]] = {kind.kind: kind for kind in (ClusteredModel, TaughtModel)}
 
 
 def model_json(model: Model) -> bytes:
+    """The model's file, in UTF-8."""
     entries, whole = model.saved()
     inks = model.legend.colors or ("",) * model.k
     document = {
@@ -52,15 +58,28 @@ def model_json(model: Model) -> bytes:
 
 
 def save_model(model: Model, path: str | os.PathLike[str]) -> None:
+    """Write the model's file, whole or not at all."""
     write_whole(path, model_json(model))
+
+
+def _read(source: Source) -> bytes:
+    """The file's bytes, unless it is plain without parsing them that they are no model."""
+    with opened(source, ModelError) as file:
+        head, size = file.read(_HEAD_BYTES), file.seek(0, os.SEEK_END)
+        if size > MAX_BYTES:
+            raise ModelError(f"This is not a kseg model: it is over {MAX_BYTES // 10**6:,} MB.")
+        if size > _HEAD_BYTES and head.lstrip(_BLANKS)[:1] not in (b"{", b""):
+            raise ModelError("This is not a kseg model.")
+        file.seek(0)
+        data = file.read(size)
+    if data.count(b",") > _MAX_VALUES:
+        raise ModelError(f"This is not a kseg model: it has over {_MAX_VALUES:,} values.")
+    return data
 
 
 def load_model(source: Source) -> Model:
     """Read a path, bytes or a binary file. Raises ModelError with a plain message."""
-    with opened(source, ModelError) as file:
-        data = file.read(MAX_BYTES + 1)
-    if len(data) > MAX_BYTES:
-        raise ModelError(f"This is not a kseg model: a model is under {MAX_BYTES // 10**6} MB.")
+    data = _read(source)
     try:
         document = json.loads(data)
     except UnicodeDecodeError:

@@ -8,6 +8,8 @@ from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
 from PIL import Image
+from PIL.JpegImagePlugin import JpegImageFile
+from PIL.PngImagePlugin import PngImageFile
 
 from kseg.picture.picture import Picture, resample
 from kseg.picture.selection import Crop, cropped, window
@@ -20,19 +22,40 @@ from kseg.support.errors import KsegError, ModelError, PictureError
 T = TypeVar("T")
 
 UNPAINTED = -1
+MAX_EXAMPLES = 200
+# No example packs larger: pure noise takes under 3 bytes a pixel as JPEG, and its marks under 1.
+MAX_PACKED_BYTES = 4 * SIDE**2
 
 
 class Packed(NamedTuple):
+    """An example as a model keeps it."""
+
     name: str
     picture: bytes  # a JPEG
     marks: bytes  # a grey PNG: 0 where nothing is painted, otherwise the class plus 1
 
+    def checked(self) -> "Packed":
+        """Itself, or a ValueError if its headers show that teaching cannot have made it."""
+        if len(self.picture) + len(self.marks) > MAX_PACKED_BYTES:
+            raise ValueError(f"a painted picture takes over {MAX_PACKED_BYTES // 10**6} MB")
+        try:
+            size = JpegImageFile(io.BytesIO(self.picture)).size
+            marks_size = PngImageFile(io.BytesIO(self.marks)).size
+        except (OSError, SyntaxError, ValueError):
+            raise ValueError("a painted picture cannot be read") from None
+        if (side := max(*size, *marks_size)) > SIDE:
+            raise ValueError(f"a painted picture is {side:,} pixels a side; the most is {SIDE:,}")
+        if size != marks_size:
+            raise ValueError("its strokes do not fit their picture")
+        return self
+
     def unpacked(self, classes: int) -> "Example":
+        """Decoded, for a model with that many classes."""
         try:
             pixels, marks = load(self.picture).pixels, load(self.marks).pixels[..., 0]
         except PictureError:
             raise ModelError("The model is damaged: a painted picture cannot be read.") from None
-        if marks.shape != pixels.shape[:2] or max(marks.shape) > SIDE or marks.max() > classes:
+        if marks.shape != pixels.shape[:2] or marks.max() > classes:
             raise ModelError("The model is damaged: its strokes do not fit their picture.")
         example = Example(self.name, pixels, marks.astype(np.int8) - 1)
         # So that saving again never compresses it twice.

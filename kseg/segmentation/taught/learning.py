@@ -10,7 +10,7 @@ from kseg.features.learned import at_places
 from kseg.picture.picture import resample, rim_of
 from kseg.segmentation.taught.example import Example, once_for
 from kseg.segmentation.taught.head import Head, likeliest
-from kseg.segmentation.taught.model import GLANCE, Anchor, Seen
+from kseg.segmentation.taught.model import GLANCE, MAX_SEEN, Anchor, Seen
 from kseg.segmentation.taught.sight import COLOR_CUES, NO_ANCHOR, anchor_of, color_cues
 from kseg.support.arrays import Array, checkpoint
 
@@ -211,7 +211,7 @@ class Learner:
 
     def seen(self) -> Seen:
         each = [Seen.of(sight) for sight in self._sights]
-        return Seen(*(_spread_out(np.vstack(rows), 96) for rows in zip(*each, strict=True)))
+        return Seen(*(_spread_out(np.vstack(rows), MAX_SEEN) for rows in zip(*each, strict=True)))
 
 
 def _axes(grids: Sequence[Array], size: _Size) -> tuple[Array, Array]:

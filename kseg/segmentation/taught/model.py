@@ -14,7 +14,7 @@ from kseg.picture.table import LEFT_OUT, ColorTable
 from kseg.segmentation.model import UNLIKE, Document, Marked, Model, numbers
 from kseg.segmentation.scene import Scene
 from kseg.segmentation.settings import Settings
-from kseg.segmentation.taught.example import Example, Packed
+from kseg.segmentation.taught.example import MAX_EXAMPLES, Example, Packed
 from kseg.segmentation.taught.head import Head, likeliest
 from kseg.segmentation.taught.sight import (
     COLOR_CUES,
@@ -29,6 +29,7 @@ from kseg.shapes.enlarging import enlarged, shown_pixels, shrunk
 from kseg.support.arrays import Array, without_blas_threads
 
 GLANCE = 128  # the side at which a picture's anchor and strangeness are judged
+MAX_SEEN = 96  # colours, and patches, kept to know unlike pictures by
 # Past these distances from all that was seen, a colour (Lab, lightness halved) or a patch is new.
 _NEW_COLOR, _NEW_PATCH = 11.0, 0.95
 _MOSTLY_NEW = 0.3
@@ -146,12 +147,16 @@ class TaughtModel(Model):
 
     @classmethod
     def restored(cls, settings: Settings, entries: list[Document], document: Document) -> Self:
+        if (count := len(document["examples"])) > MAX_EXAMPLES:
+            raise ValueError(f"it has {count:,} painted pictures; the most is {MAX_EXAMPLES}")
         k, anchor = len(entries), document["anchor"]
         head, scout = _head(document["head"], k), _head(anchor["scout"], k)
         seen = Seen(
             _from_text(document["seen"], "colors", -1, 3),
             _from_text(document["seen"], "patches", -1, WIDTH),
         )
+        if max(map(len, seen)) > MAX_SEEN:
+            raise KeyError("seen")
         has_patches = {bool(one.size) for one in (head.from_patch, scout.from_patch, seen.patches)}
         if k < 2 or anchor["label"] not in range(k) or len(has_patches) > 1 or not seen.colors.size:
             raise KeyError("head")
@@ -166,7 +171,7 @@ class TaughtModel(Model):
             anchor=Anchor(scout, int(anchor["label"]), usual),
             seen=seen,
             packed=tuple(
-                Packed(str(one["name"]), _bytes(one, "picture"), _bytes(one, "marks"))
+                Packed(str(one["name"]), _bytes(one, "picture"), _bytes(one, "marks")).checked()
                 for one in document["examples"]
             ),
         )

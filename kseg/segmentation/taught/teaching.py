@@ -12,7 +12,7 @@ from kseg.picture.picture import Picture, as_picture
 from kseg.segmentation.legend import Legend
 from kseg.segmentation.settings import Cleaning, Selecting, Settings, checked
 from kseg.segmentation.specs import MAX_K
-from kseg.segmentation.taught.example import UNPAINTED, Example, once_for
+from kseg.segmentation.taught.example import MAX_EXAMPLES, UNPAINTED, Example, once_for
 from kseg.segmentation.taught.head import likeliest
 from kseg.segmentation.taught.learning import Learner
 from kseg.segmentation.taught.merging import merged
@@ -21,7 +21,6 @@ from kseg.shapes.pieces import label_sums
 from kseg.support.arrays import Array, without_blas_threads
 from kseg.support.errors import KsegError
 
-MAX_EXAMPLES = 200
 MOST_FOLDS = 6
 TAKEN = (*Selecting.__dataclass_fields__, *Cleaning.__dataclass_fields__)  # of the settings
 
@@ -72,7 +71,7 @@ def teach(
         head=head,
         anchor=anchor,
         seen=seen,
-        packed=tuple(example.packed for example in examples),
+        packed=tuple(example.packed.checked() for example in examples),
         notes=tuple(f"Nothing was painted as {name}, so it is never found." for name in missing),
         seconds=time.perf_counter() - began,
     )
