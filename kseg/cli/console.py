@@ -27,3 +27,8 @@ def say(text: str, stream: TextIO, bar: Any = None) -> None:
     """One line, at once. A file's name must not be able to steer the terminal."""
     with bar.external_write_mode(stream) if bar is not None else nullcontext():
         print("".join(c if c.isprintable() else "?" for c in text), file=stream, flush=True)
+
+
+def warn(text: str) -> None:
+    """A line on standard error, in kseg's name."""
+    say(f"kseg: {text}", sys.stderr)

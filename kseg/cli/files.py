@@ -3,12 +3,15 @@
 import glob
 import os
 import tempfile
-from collections.abc import Iterable, Iterator, Sequence
+from collections import defaultdict, deque
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from kseg.cli.console import warn
 from kseg.measuring.batch import Item, is_clutter
 from kseg.output.export import readings
+from kseg.reading import masks
 from kseg.segmentation.model_file import model_json
 from kseg.support.files import write_whole, writing
 
@@ -43,23 +46,93 @@ def _is_export(path: Path) -> bool:
     )
 
 
-def find_items(paths: Sequence[Path], out: Path | None) -> list[Item]:
-    outputs = out and Path(os.path.realpath(out))
+def _real(path: Path) -> Path:
+    return Path(os.path.realpath(path))
 
-    def expand(path: Path) -> Iterator[Path]:
-        if not os.path.isdir(path):
-            yield path
-            return
-        avoided = outputs if outputs and not path.resolve().is_relative_to(outputs) else None
-        for found in sorted(path.rglob("*")):
-            is_output = _is_export(found) or (avoided and found.resolve().is_relative_to(avoided))
-            if found.is_file() and not is_output and not is_clutter(str(found.relative_to(path))):
-                yield found
 
-    found = [file for given in paths for path in _matches(given) for file in expand(path)]
-    if not found:
+def _walk(top: Path, avoided: Path | None) -> Iterator[Path]:
+    """The files under a folder, linked subfolders included. No folder is read twice."""
+    folders, visited = deque([top]), set[Path]()
+    while folders:
+        folder = folders.popleft()
+        if (real := _real(folder)) in visited or (avoided and real.is_relative_to(avoided)):
+            continue
+        visited.add(real)
+        try:
+            paths = sorted(path for path in folder.iterdir() if not path.name.startswith("."))
+        except OSError as problem:
+            warn(f"passed over {folder}: {problem.strerror}")
+            continue
+        for path in paths:
+            if os.path.isfile(path):
+                if not (avoided and _real(path).is_relative_to(avoided)):
+                    yield path
+            elif not os.path.exists(path):
+                warn(f"passed over {path}: it leads to nothing that can be read")
+            elif not path.is_dir():
+                continue
+            elif not path.is_symlink():
+                folders.appendleft(path)  # before any link, so that it keeps its real name
+            elif real.is_relative_to(_real(path)) or _real(top).is_relative_to(_real(path)):
+                warn(f"passed over {path}: it links to a folder that holds it")
+            else:
+                folders.append(path)
+
+
+def _in_folder(folder: Path, out: Path | None) -> list[Path]:
+    """Its files, without clutter or kseg's own outputs."""
+    avoided = _real(out) if out and not _real(folder).is_relative_to(_real(out)) else None
+    paths = _walk(folder, avoided)
+    return sorted(path for path in paths if not is_clutter(path.name) and not _is_export(path))
+
+
+def _masks_among(paths: Sequence[Path]) -> set[Path]:
+    """Those that are named as the mask of a picture beside them."""
+    candidates = {path for path in paths if masks.is_mask(str(path))}
+    pictures = defaultdict(list)
+    for path in set(paths) - candidates:
+        pictures[path.parent, path.stem.casefold()].append(str(path))
+
+    def has_picture(mask: Path) -> bool:
+        # Pair by pair, since `paired` refuses a picture with two masks. Only a picture whose name
+        # begins the mask's can match, which keeps a large folder quick.
+        name = mask.name.casefold()
+        return any(
+            masks.paired([picture], [str(mask)])
+            for length in range(1, len(name))
+            for picture in pictures.get((mask.parent, name[:length]), ())
+        )
+
+    return set(filter(has_picture, candidates))
+
+
+def _items(paths: Sequence[Path], expand: Callable[[Path], list[Path]]) -> list[Item]:
+    named = (path for given in paths for path in _matches(given))
+    files = [file for path in named for file in (expand(path) if os.path.isdir(path) else [path])]
+    if not files:
         raise ValueError("no files were found in that folder")
-    return [Item(str(file), file, _stamp(file)) for file in found]
+    return [Item(str(file), file, _stamp(file)) for file in files]
+
+
+def find_items(paths: Sequence[Path], out: Path | None) -> list[Item]:
+    """The files that are named, and those in the folders that are named, but for any in `out`."""
+    return _items(paths, lambda folder: _in_folder(folder, out))
+
+
+def find_pictures(paths: Sequence[Path], out: Path | None) -> list[Item]:
+    """Like `find_items`, but in a folder it passes over the pictures' masks, and says so."""
+    passed_over: set[Path] = set()
+
+    def without_masks(folder: Path) -> list[Path]:
+        files = _in_folder(folder, out)
+        passed_over.update(_masks_among(files))
+        return [file for file in files if file not in passed_over]
+
+    items = _items(paths, without_masks)
+    if count := len(passed_over):
+        what = "1 mask:" if count == 1 else f"{count} masks, such as"
+        warn(f"passed over {what} {min(passed_over)}")
+    return items
 
 
 class Inputs:
@@ -69,9 +142,10 @@ class Inputs:
         self._identities = {self._identity(path) for path in paths if os.path.exists(path)}
 
     @staticmethod
-    def _identity(path: str | Path) -> tuple[int, int]:
+    def _identity(path: str | Path) -> tuple[int, int | str]:
+        # Some network and cloud drives give every file inode 0, and may ignore case in names.
         status = os.stat(path)
-        return status.st_dev, status.st_ino
+        return status.st_dev, status.st_ino or os.path.realpath(path).casefold()
 
     def __contains__(self, path: Path) -> bool:
         return os.path.exists(path) and self._identity(path) in self._identities

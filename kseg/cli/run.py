@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
-from typing import Any, Self
+from typing import Any, NamedTuple, Self
 
 from kseg.cli.files import (
     JOURNAL_NAME,
@@ -59,6 +59,22 @@ class Past:
                     self.pictures[entry.row["file"]] = place, line["identity"]
         except (KeyError, TypeError):
             self.head = {}
+
+
+class Request(NamedTuple):
+    """What a command wants in its output folder."""
+
+    folder: Path
+    items: Sequence[Item]
+    kinds: Sequence[str]
+    further: Sequence[str]
+    recipe: list[Any]
+    overwrite: bool
+
+
+def open_run(request: Request, inputs: Inputs) -> "Run":
+    folder, items, kinds, further, recipe, overwrite = request
+    return Run(folder, items, kinds, recipe, inputs, overwrite, further)
 
 
 class Run:

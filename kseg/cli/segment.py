@@ -10,9 +10,9 @@ from typing import Any
 import kseg
 from kseg.cli import counting, files
 from kseg.cli.arguments import given_settings
-from kseg.cli.console import about, progress, say
+from kseg.cli.console import about, progress, say, warn
 from kseg.cli.journal import Entry
-from kseg.cli.run import Run
+from kseg.cli.run import Request, Run, open_run
 from kseg.features import weights
 from kseg.measuring.batch import Batch, Outcome
 from kseg.measuring.workers import Cluster, local_workers
@@ -147,7 +147,7 @@ def segment(options: Namespace) -> int:
     if options.jobs and options.scheduler:
         raise ValueError("--jobs limits this machine's cores; leave it out with --scheduler")
     given = _given(options)
-    items = files.find_items(options.files, options.out)
+    items = files.find_pictures(options.files, options.out)
     rules = counting.given_rules(options, given)
     usual = [export.OVERLAY if rules else "image"]
     kinds = (usual if options.export is None else options.export) if options.out else []
@@ -167,8 +167,8 @@ def segment(options: Namespace) -> int:
             if _fits_together(options):  # Then every picture has a say in every row.
                 recipe.append([(item.name, item.key) for item in items])
             recipe += [items[0].key] * bool(options.reference)
-            run = Run(options.out, items, kinds, recipe, inputs, options.overwrite, further)
-            stack.enter_context(run)
+            request = Request(options.out, items, kinds, further, recipe, options.overwrite)
+            run = stack.enter_context(open_run(request, inputs))
         if options.save_model:
             files.check_model_path(options.save_model, inputs, options.overwrite, run)
         learns = (
@@ -177,7 +177,9 @@ def segment(options: Namespace) -> int:
         if learns and not options.scheduler:
             weights.located()  # once, not by every worker at the same time
         workers = stack.enter_context(
-            Cluster(options.scheduler) if options.scheduler else local_workers(len(items), cores)
+            Cluster(options.scheduler, warn)
+            if options.scheduler
+            else local_workers(len(items), cores)
         )
         batch = Batch(items, workers=workers, bands=options.bands, plane=options.plane)
         how = (run and run.model) or _classes(options, given, batch)
@@ -190,7 +192,7 @@ def segment(options: Namespace) -> int:
         if run:
             run.begin(model)
             if run.done:
-                say(f"kseg: {len(run.done)} of {len(items)} were measured before.", sys.stderr)
+                warn(f"{len(run.done)} of {len(items)} were measured before.")
         outcomes = batch.measure(
             how, kinds, options.pieces, run.done if run else (), rules, options.palette
         )

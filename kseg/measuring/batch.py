@@ -31,7 +31,7 @@ from kseg.support.memory import ByteCache, Key
 R = TypeVar("R")
 
 _TEXTS = (".csv", ".json", ".txt", ".md", ".xlsx", ".css", ".gpl", ".ase")
-_SIDECARS = (".xmp", ".aae", ".db", ".ini", ".xml", ".tfw", ".prj", ".ovr")
+_SIDECARS = (".xmp", ".aae", ".db", ".ini", ".xml", ".tfw", ".prj", ".ovr", ".msk")
 _DIED = "The worker died on this picture, twice. It may have run out of memory."
 
 

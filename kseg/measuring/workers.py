@@ -15,18 +15,20 @@ from concurrent.futures import (
     Future,
     ProcessPoolExecutor,
     ThreadPoolExecutor,
+    wait,
 )
 from contextvars import copy_context
 from importlib import import_module
 from typing import Any, Self, TypeVar
 
 from kseg.support.arrays import available_cores, checkpoint, use_cores, work_alone
-from kseg.support.errors import KsegError
+from kseg.support.errors import KsegError, WeightsError
 
 T = TypeVar("T")
 R = TypeVar("R")
 
 _MOST_ON_WINDOWS = 61
+_POLL_SECONDS = 1
 
 
 class Workers:
@@ -54,6 +56,10 @@ class Workers:
     def submit(self, work: Callable[[T], R], job: T) -> Future[R]:
         return self.executor.submit(work, job)
 
+    def wait_for(self, future: Future[R]) -> None:
+        """Return once the job has ended, however it did."""
+        future.exception()
+
     def in_order(self, work: Callable[[T], R], jobs: Iterable[T]) -> Iterator[tuple[T, R | None]]:
         """Each job with its result, never far ahead of whoever takes them.
 
@@ -70,6 +76,7 @@ class Workers:
                 return failed
 
         def died(future: Future[R]) -> bool:
+            self.wait_for(future)
             return isinstance(future.exception(), self.deaths)
 
         def finished() -> Iterator[tuple[T, R | None]]:
@@ -176,11 +183,15 @@ def _alone(work: Callable[[T], R], job: T) -> R:
 
 
 class Cluster(Workers):
-    """Dask's workers need kseg, but not this machine's files: pictures and outputs are sent."""
+    """Dask's workers need kseg, but not this machine's files: pictures and outputs are sent.
+
+    `notify` is told whenever the jobs begin to wait because the cluster has no worker.
+    """
 
     shares_disk = False
 
-    def __init__(self, address: str) -> None:
+    def __init__(self, address: str, notify: Callable[[str], object] = warnings.warn) -> None:
+        self._address, self._notify = address, notify
         try:
             dask: Any = import_module("distributed")
         except ImportError:
@@ -199,9 +210,26 @@ class Cluster(Workers):
         self.count = max(1, sum(self._client.nthreads().values()))  # Workers come and go.
         return self.executor.submit(_alone, work, job)
 
+    def wait_for(self, future: Future[R]) -> None:
+        # No time limit: a cluster that scales on demand starts workers only once it has jobs.
+        had_workers = True
+        while not future.done() and not wait([future], _POLL_SECONDS).done:
+            has_workers = bool(self._client.nthreads())
+            if had_workers and not has_workers:
+                self._notify(
+                    "the Dask cluster has no workers, so kseg is waiting. "
+                    f"Start one with: dask worker {self._address}"
+                )
+            had_workers = has_workers
+
     def in_order(self, work: Callable[[T], R], jobs: Iterable[T]) -> Iterator[tuple[T, R | None]]:
         try:
             yield from super().in_order(work, jobs)
+        except WeightsError as problem:
+            raise WeightsError(
+                "Each Dask worker needs its own copy of the network's weights: run “kseg download” "
+                f"on its machine. One of them said: {problem}"
+            ) from problem
         except KsegError:
             raise
         except Exception as problem:  # A lost scheduler, or whatever a worker raised.
