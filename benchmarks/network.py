@@ -15,7 +15,7 @@ def main() -> None:
     parser.add_argument("photo")
     photo = sized(parser.parse_args().photo, 0.2)[: 20 * 14, : 32 * 14]
     pattern = (np.indices((56, 84, 3)).T @ [3, 5, 70] % 256).T.astype(np.uint8)  # as in the tests
-    reference = AutoModel.from_pretrained(weights.REPOSITORY).eval()
+    reference = AutoModel.from_pretrained(weights.DINOV2.repository).eval()
 
     def theirs(pixels: np.ndarray) -> np.ndarray:
         scaled = (pixels / 255 - [0.485, 0.456, 0.406]) / [0.229, 0.224, 0.225]

@@ -1,5 +1,6 @@
-"""Writing a file whole or not at all."""
+"""Writing a file whole or not at all, and knowing it again."""
 
+import hashlib
 import os
 import secrets
 import shutil
@@ -52,3 +53,11 @@ def append_whole(path: Path, data: bytes, end: int | None = None) -> int:
         finally:
             file.truncate(end)
     return end
+
+
+def file_digest(path: Path) -> str | None:
+    """The file's SHA-256 in hex, or None if there is no such file."""
+    if not path.is_file():
+        return None
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()
