@@ -1,5 +1,7 @@
 """The `kseg` command."""
 
+import atexit
+import gc
 import io
 import os
 import signal
@@ -52,6 +54,8 @@ def _complain(text: str) -> int:
 
 
 def main(arguments: Sequence[str] | None = None) -> int:
+    """Run a command, and give its exit status."""
+    atexit.register(gc.freeze)  # Collecting garbage on the way out only delays the exit.
     _prepare_streams()
     try:
         try:

@@ -18,6 +18,7 @@ def about(path: object) -> Iterator[None]:
 
 
 def progress(title: str, total: int) -> Any:
+    """A bar over that many pictures, shown only on a terminal."""
     from tqdm import tqdm
 
     return tqdm(desc=title, total=total, unit="picture", leave=False, disable=None, file=sys.stderr)

@@ -3,7 +3,7 @@
 import os
 from collections.abc import Callable, Container, Generator, Iterable, Iterator, Sequence
 from concurrent.futures import Executor
-from contextlib import nullcontext, suppress
+from contextlib import nullcontext
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import NamedTuple, TypeVar
@@ -51,6 +51,16 @@ class Item(NamedTuple):
     edits: tuple[Edit, ...] = ()  # to its objects
     bands: tuple[int, ...] | None = None  # as chosen for this picture alone; a batch has its own
     plane: int = 1
+
+
+@dataclass(frozen=True)
+class _Unreadable:
+    """Sent in place of a path that failed here, since the worker's disk may have another file."""
+
+    problem: OSError
+
+    def __fspath__(self) -> str:
+        raise self.problem
 
 
 def titles(items: Sequence[Item]) -> list[tuple[str, str]]:
@@ -116,8 +126,10 @@ class Batch:
             if sketch and not is_whole:
                 source = b""
             elif not shares_disk and isinstance(source, str | os.PathLike):
-                with suppress(OSError):  # The worker fails too, and gives the row its reason.
+                try:
                     source = Path(source).read_bytes()
+                except OSError as problem:
+                    source = _Unreadable(problem)
             return Job(recipe, source, number, sketch, self.items[number].edits)
 
         count = max(1, min(len(self.items), available_cores()))

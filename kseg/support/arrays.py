@@ -1,6 +1,5 @@
 """Working through long arrays in cache-sized spans, on several threads where that pays."""
 
-import os
 import threading
 from collections import deque
 from collections.abc import Callable, Iterator
@@ -22,13 +21,23 @@ _is_alone = ContextVar("is_alone", default=False)
 checkpoint: ContextVar[Callable[[], object]] = ContextVar("checkpoint", default=lambda: None)
 
 
-def available_cores() -> int:
-    """Those that this process may use, which in a container can be fewer than the machine's."""
-    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
-
-
 # With several jobs at once the cores are busy already, so the whole process shares its helpers.
-_free_helpers = threading.Semaphore(available_cores() - 1)
+_free_helpers: threading.Semaphore | None = None
+
+
+def available_cores() -> int:
+    """Those that this process may use, given its affinity and any container's CPU quota."""
+    from joblib import cpu_count
+
+    return cpu_count()
+
+
+def _helpers() -> threading.Semaphore:
+    """Counted on first use, which keeps joblib out of `import kseg`."""
+    global _free_helpers
+    if _free_helpers is None:
+        _free_helpers = threading.Semaphore(available_cores() - 1)
+    return _free_helpers
 
 
 def use_cores(count: int) -> None:
@@ -83,7 +92,7 @@ def share_out(queue: deque[T], own: Callable[[T], object], helpers: Callable[[T]
         finally:
             queue.clear()  # after an error, the others stop too
 
-    free, count = _free_helpers, 0
+    free, count = _helpers(), 0
     while not _is_alone.get() and count < len(queue) // 2 and free.acquire(blocking=False):
         count += 1
     if not count:

@@ -1,4 +1,6 @@
 import os
+import subprocess
+import sys
 import threading
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
@@ -118,3 +120,65 @@ def test_dask_gives_the_same_files_though_a_worker_is_killed(tmp_path, monkeypat
 def test_a_bad_scheduler_address_is_named():
     with pytest.raises(kseg.KsegError, match="No Dask scheduler answers at nonsense://"):
         Cluster("nonsense://127.0.0.1:1")
+
+
+@pytest.fixture
+def empty_cluster():
+    """Its workers, once it is scaled up, are threads of this process."""
+    from distributed import LocalCluster
+
+    options = {"processes": False, "protocol": "tcp", "dashboard_address": None}
+    with LocalCluster(host="127.0.0.1", n_workers=0, threads_per_worker=1, **options) as cluster:
+        yield cluster
+
+
+def test_a_cluster_with_no_workers_says_so_once_and_goes_on_when_one_comes(empty_cluster):
+    said = []
+
+    def notify(text):
+        said.append(text)
+        empty_cluster.scale(1)
+
+    with Cluster(empty_cluster.scheduler_address, notify) as where:
+        assert list(where.in_order(abs, [-1, -2])) == [(-1, 1), (-2, 2)]
+    assert len(said) == 1
+    assert f"dask worker {empty_cluster.scheduler_address}" in said[0]
+
+
+def lack_weights(_):
+    raise kseg.WeightsError("offline mode is on")
+
+
+def test_a_worker_without_weights_is_named_as_the_cause(empty_cluster):
+    empty_cluster.scale(1)
+    with (
+        Cluster(empty_cluster.scheduler_address, print) as where,
+        pytest.raises(kseg.WeightsError, match="Each Dask worker needs.*offline mode is on"),
+    ):
+        list(where.in_order(lack_weights, [0]))
+
+
+def test_a_file_that_is_missing_here_is_not_read_from_the_workers_disk(tmp_path, monkeypatch):
+    (tmp_path / "a.png").write_bytes(ITEMS[0].source)
+    monkeypatch.chdir(tmp_path)
+    items = [Item("a.png", Path("a.png"), "a")]
+    with Processes(1) as where:
+        where.shares_disk = False
+        assert where.submit(os.path.exists, "a.png").result()
+        monkeypatch.chdir(tmp_path.parent)
+        far, near = (next(Batch(items, workers=w).measure(kseg.Settings())) for w in (where, None))
+    assert far.row == near.row
+    assert "no such file" in far.row["problem"]
+
+
+def test_the_cores_are_joblibs_count_which_knows_quotas_and_is_not_loaded_on_import():
+    code = """
+import sys, kseg.cli
+print(sorted({"joblib", "filelock"} & set(sys.modules)))
+import joblib, os
+os.cpu_count, os.sched_getaffinity, joblib.cpu_count = lambda: 64, lambda _: range(64), lambda: 3
+with kseg.measuring.workers.local_workers(100) as workers:
+    print(workers.count)
+"""
+    done = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True)
+    assert done.stdout.splitlines() == ["[]", "3"]

@@ -8,8 +8,6 @@ from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
 from PIL import Image
-from PIL.JpegImagePlugin import JpegImageFile
-from PIL.PngImagePlugin import PngImageFile
 
 from kseg.picture.picture import Picture, resample
 from kseg.picture.selection import Crop, cropped, window
@@ -36,6 +34,9 @@ class Packed(NamedTuple):
 
     def checked(self) -> "Packed":
         """Itself, or a ValueError if its headers show that teaching cannot have made it."""
+        from PIL.JpegImagePlugin import JpegImageFile
+        from PIL.PngImagePlugin import PngImageFile
+
         if len(self.picture) + len(self.marks) > MAX_PACKED_BYTES:
             raise ValueError(f"a painted picture takes over {MAX_PACKED_BYTES // 10**6} MB")
         try:
