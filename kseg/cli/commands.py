@@ -11,7 +11,8 @@ from kseg.cli.console import about, say
 from kseg.features import weights
 from kseg.ui.samples import APP_FOLDER
 
-_PORTS = range(8501, 8601)
+_PORTS = range(8501, 10_000)  # Windows reserves ports by the hundred.
+_RESERVED = errno.EACCES, 10013  # The second is Windows' WSAEACCES.
 
 
 def _free_port(host: str, wanted: int | None) -> int:
@@ -20,12 +21,14 @@ def _free_port(host: str, wanted: int | None) -> int:
         try:
             socket.create_server((host, port), family=family).close()
         except OSError as problem:
-            if problem.errno != errno.EADDRINUSE:
+            is_reserved = problem.errno in _RESERVED
+            if problem.errno != errno.EADDRINUSE and not is_reserved:
                 reason = problem.strerror.partition(" (")[0] if problem.strerror else problem
                 raise ValueError(f"cannot listen on {host}, port {port}: {reason}") from None
         else:
             return port
-    raise ValueError(f"port {port} is in use; choose another with --port")
+    state = "reserved by the system" if is_reserved else "in use"
+    raise ValueError(f"port {port} is {state}; choose another with --port")
 
 
 def dashboard(options: Namespace) -> int:

@@ -22,6 +22,7 @@ TABLE_NAME = "measurements.csv"
 OBJECTS_NAME = "objects.csv"
 WORKBOOK_NAME = "measurements.xlsx"
 JOURNAL_NAME = ".kseg-run.jsonl"
+LOCK_NAME = ".kseg-run.lock"
 
 
 def _matches(path: Path) -> list[Path]:

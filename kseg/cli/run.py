@@ -1,15 +1,14 @@
-"""The output folder of a run: rows are kept as they come, and the same command goes on."""
+"""Writing a run's output folder: rows are kept as they come, so the same command can go on."""
 
-import hashlib
 import os
-from collections.abc import Iterator, Sequence
-from contextlib import suppress
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager, suppress
 from dataclasses import replace
 from pathlib import Path
-from typing import Any, NamedTuple, Self
 
 from kseg.cli.files import (
     JOURNAL_NAME,
+    LOCK_NAME,
     OBJECTS_NAME,
     TABLE_NAME,
     WORKBOOK_NAME,
@@ -17,256 +16,218 @@ from kseg.cli.files import (
     check_folder,
     check_output,
 )
-from kseg.cli.journal import Entry, Journal, Line
-from kseg.measuring.batch import Item, titles
+from kseg.cli.journal import Entry, Journal, PreviousRun, Recorded
+from kseg.cli.plan import FINAL_TABLES, Contents, Plan, make_plan
+from kseg.cli.plan import Request as Request
+from kseg.cli.tables import GrowingTable, TableFile
 from kseg.output import export
 from kseg.output.records import Row
 from kseg.output.workbook import Sheet, class_sheet, workbook
 from kseg.segmentation.model import Model
 from kseg.segmentation.model_file import load_model, model_json
-from kseg.support.files import UNFINISHED, append_whole, write_whole, writing
-
-_GROWING = "growing"  # The journal says this of the table, or gives its digest once it is whole.
+from kseg.support.files import UNFINISHED, file_digest, write_whole, writing
 
 
-def _digest(path: Path) -> str | None:
-    if not path.is_file():
-        return None
-    with path.open("rb") as file:
-        return hashlib.file_digest(file, "sha256").hexdigest()
+@contextmanager
+def open_run(request: Request, inputs: Inputs) -> Iterator["Run"]:
+    """Lock the folder and plan the run, or refuse it if it would replace what is not its own.
 
-
-class Past:
-    """What a folder's journal says. A damaged journal says nothing."""
-
-    def __init__(self, journal: Journal | None = None) -> None:
-        self.head: Line = {}
-        self.table = ""
-        self.prefixes: set[str] = set()  # under which that run may have written
-        self.files: set[str] = set()
-        self.digests: set[str] = set()  # of the further tables, as they were written
-        self.pictures: dict[str, tuple[int, list[str]]] = {}  # each row's place and identity
+    On leaving, the tables are completed, or after Ctrl-C brought up to the rows so far.
+    """
+    check_folder(request.folder)
+    with _locked(request.folder):
+        journal = Journal(request.folder / JOURNAL_NAME)
+        previous = PreviousRun.read(journal)
+        contents = _contents(request.folder, previous, inputs)
+        plan = make_plan(request, previous, contents)
+        for name in (TABLE_NAME, *request.final_tables, *plan.replaced):
+            path, may_replace = request.folder / name, request.overwrite or name not in plan.foreign
+            if not may_replace and name in contents.digests and plan.resumed.recipe:
+                raise ValueError(
+                    f"{path} was edited, or is not this run's; move it away, or pass --overwrite"
+                )
+            check_output(path, inputs, may_replace)
+        run = Run(request, plan, contents, journal)
         try:
-            for place, line in journal.lines() if journal else ():
-                self.head = self.head or line
-                self.table = line.get("table", self.table)
-                self.prefixes.update(line.get("prefixes", ()))
-                self.files.update(line.get("stale", ()))
-                self.digests.update(line.get("digests", ()))
-                if "entry" in line:
-                    entry = Entry(**line["entry"])
-                    self.files.update(entry.files)
-                    self.pictures[entry.row["file"]] = place, line["identity"]
-        except (KeyError, TypeError):
-            self.head = {}
+            yield run
+        except (KeyboardInterrupt, SystemExit, BrokenPipeError):
+            with suppress(OSError, ValueError):  # The journal has the rows in any case.
+                run.write_rows_so_far()
+            raise
+        run.finish()
 
 
-class Request(NamedTuple):
-    """What a command wants in its output folder."""
+@contextmanager
+def _locked(folder: Path) -> Iterator[None]:
+    """Keep other runs out. A run that writes nothing leaves nothing, not even the folder."""
+    from filelock import FileLock, Timeout
 
-    folder: Path
-    items: Sequence[Item]
-    kinds: Sequence[str]
-    further: Sequence[str]
-    recipe: list[Any]
-    overwrite: bool
+    made = [path for path in (folder, *folder.parents) if not path.exists()]
+    lock = FileLock(folder / LOCK_NAME, blocking=False)
+    folder.mkdir(parents=True, exist_ok=True)
+    try:
+        lock.acquire()
+    except Timeout:
+        raise ValueError(
+            f"another kseg is writing to {folder}; wait for it, or write somewhere else"
+        ) from None
+    try:
+        yield
+    finally:
+        with suppress(OSError):  # Windows removes it on release instead.
+            (folder / LOCK_NAME).unlink()
+        lock.release()
+        with suppress(OSError):  # Only empty folders can be removed.
+            for path in made:
+                path.rmdir()
 
 
-def open_run(request: Request, inputs: Inputs) -> "Run":
-    folder, items, kinds, further, recipe, overwrite = request
-    return Run(folder, items, kinds, recipe, inputs, overwrite, further)
+def _contents(folder: Path, previous: PreviousRun, inputs: Inputs) -> Contents:
+    names = sorted(os.listdir(folder))
+    tables = TABLE_NAME, *FINAL_TABLES
+    return Contents(
+        names,
+        inputs={name for name in names if folder / name in inputs},
+        missing={name for name in previous.files if not (folder / name).exists()},
+        digests={name: digest for name in tables if (digest := file_digest(folder / name))},
+    )
+
+
+def _columns(shapes: Iterable[tuple[str, ...]]) -> list[str]:
+    return export.columns_of([dict.fromkeys(shape) for shape in dict.fromkeys(shapes)])
 
 
 class Run:
-    """Made before any work, which it refuses if that would replace what is not its own."""
+    """Carries out a plan. Call `begin`, then `add` for each picture that is not `done`."""
 
-    def __init__(
-        self,
-        folder: Path,
-        items: Sequence[Item],
-        kinds: Sequence[str],
-        recipe: list[Any],
-        inputs: Inputs,
-        overwrite: bool,
-        further: Sequence[str] = (),
-    ) -> None:
-        """`further` names the tables that are written once the rows are all there."""
-        check_folder(folder)
-        self._folder, self._table, self._kinds = folder, folder / TABLE_NAME, kinds
-        self._items, self._titles = items, titles(items)
-        self._prefixes = {prefix.casefold() for _, prefix in self._titles}
-        self._recipe = hashlib.sha256(ascii(recipe).encode()).hexdigest()
-        self._journal = Journal(folder / JOURNAL_NAME)
-        self._places: dict[int, int] = {}  # of each picture's entry in the journal
-        self._shapes: dict[tuple[str, ...], int] = {}  # each set of columns, and its first row
-        self._columns: list[str] | None = None  # those in the table, once it is this run's
-        self._has_begun = self._holds_back = False
-        past = Past(self._journal)
-        is_whole = past.table not in ("", _GROWING)
-        self._goes_on = (
-            past.head.get("recipe") == self._recipe
-            and past.pictures.keys() <= {name for name, _ in self._titles}
-            and not (is_whole and (overwrite or _digest(self._table) not in (past.table, None)))
+    def __init__(self, request: Request, plan: Plan, contents: Contents, journal: Journal) -> None:
+        self._request, self._plan, self._journal = request, plan, journal
+        self._folder, self._digests = request.folder, contents.digests
+        self._table = GrowingTable(
+            self._folder / TABLE_NAME, self._digests.get(TABLE_NAME), journal, request.overwrite
         )
-        self._past = past if self._goes_on else Past()
-        check_output(self._table, inputs, overwrite or self._goes_on)
-        self._further, self._outdated = further, list[Path]()
+        self._pictures = dict(plan.kept)
+        self._columns: list[str] = []  # of the table, once this process has written it
         self._classes: list[Row] = []
-        for path in (folder / OBJECTS_NAME, folder / WORKBOOK_NAME):
-            is_ours = _digest(path) in past.digests
-            if path.name in further:
-                check_output(path, inputs, overwrite or (self._goes_on and is_ours))
-            elif is_ours and overwrite:
-                self._outdated.append(path)
-        self._stale: dict[str, list[str]] = {}  # by prefix: what a new result must not leave
-        for path in folder.iterdir() if folder.is_dir() else ():
-            prefix, kind = self._reading(path.name)
-            if kind in kinds:
-                check_output(path, inputs, overwrite or prefix in self._past.prefixes)
-            is_ours = path.name in past.files and (overwrite or self._goes_on)
-            if prefix and (kind in kinds or is_ours) and path not in inputs:
-                self._stale.setdefault(prefix, []).append(path.name)
-        self.done = {number for number in range(len(items)) if self._recall(number)}
-        self.model = self._saved_model()
-
-    def _reading(self, name: str) -> tuple[str, str]:
-        """The prefix and kind of export that a file has, if it is named after one of the inputs."""
-        found = export.readings(name.casefold())
-        return next((one for one in found if one[0] in self._prefixes), ("", ""))
+        self.done = plan.done
+        self.model: Model | None = None  # that of the run which is resumed
+        if saved := plan.resumed.model:
+            self.model = replace(load_model(saved.encode()), notes=plan.resumed.notes)
 
     def writes(self, path: Path) -> bool:
+        """Whether the run may write a file at this path."""
         is_named = (
-            path.name in (TABLE_NAME, JOURNAL_NAME, *self._further)
-            or self._reading(path.name)[1] in self._kinds
+            path.name in (TABLE_NAME, JOURNAL_NAME, LOCK_NAME, *self._request.final_tables)
+            or self._request.export_named(path.name)[1] in self._request.kinds
         )
         return is_named and path.resolve().parent == self._folder.resolve()
 
-    def _identity(self, number: int) -> list[str]:
-        return [self._items[number].key, self._titles[number][1]]
-
-    def _recall(self, number: int) -> bool:
-        """Take over the picture's row if its file is unchanged. Says whether nothing is missing."""
-        place, identity = self._past.pictures.get(self._titles[number][0], (0, []))
-        if identity != self._identity(number):
-            return False
-        self._places[number] = place
-        entry = self.earlier(number)
-        self._note_shape(number, entry.row)
-        return bool(entry.record) and all((self._folder / name).exists() for name in entry.files)
-
-    def _saved_model(self) -> Model | None:
-        if not (text := self._past.head.get("model")):
-            return None
-        return replace(load_model(text.encode()), notes=tuple(self._past.head.get("notes", ())))
-
     def earlier(self, number: int) -> Entry:
-        return Entry(**self._journal.at(self._places[number])["entry"])
-
-    def __enter__(self) -> Self:
-        return self
+        """A picture's entry, from the journal."""
+        return Entry(**self._journal.at(self._pictures[number].place)["entry"])
 
     def begin(self, model: Model | None) -> None:
+        """Record the run, with the model that its pictures share."""
         self._classes = class_sheet(model) if model else []
-        self._folder.mkdir(parents=True, exist_ok=True)
         for draft in self._folder.glob(UNFINISHED):
             draft.unlink()
-        # An earlier table stays until there is a new one to put in its place.
-        self._holds_back = self._table.exists() and not self._past.table
-        with writing(self._table):
-            if not self._goes_on:
+        with writing(self._table.path):
+            if not self._plan.resumed.recipe:
                 trace = getattr(model, "trace", None)
                 self._journal.restart(
                     {
-                        "recipe": self._recipe,
+                        "recipe": self._request.recipe_digest,
                         "model": model and model_json(model).decode(),
                         "notes": model.notes if model else (),
                         "iterations": trace.rounds if trace else 0,
-                        "digests": [_digest(self._folder / name) or "" for name in self._further],
-                        "stale": [name for names in self._stale.values() for name in names],
+                        "replaces": self._digests.get(TABLE_NAME),
+                        "digests": [
+                            self._digests.get(name, "") for name in self._request.final_tables
+                        ],
+                        "stale": [name for names in self._plan.stale.values() for name in names],
                     }
                 )
-            if new := self._prefixes - self._past.prefixes:
-                self._journal.add({"prefixes": sorted(new)})
-        self._has_begun = True
+            if prefixes := self._request.prefixes - self._plan.resumed.prefixes:
+                self._journal.add({"prefixes": sorted(prefixes)})
 
     def add(self, number: int, entry: Entry, files: dict[str, bytes]) -> Entry:
-        """The files come first, so that a row always has them."""
-        is_repair = number in self._places and self.earlier(number).record is not None
+        """Write a picture's exports and then its row, so that a row always has its files."""
+        self._write_exports(number, files)
+        if entry.record and self.model:  # A saved model does not say how it was fitted.
+            entry.record["iterations"] = self._plan.resumed.iterations
+        is_new, identity = number not in self._pictures, self._request.identity(number)
+        with writing(self._table.path):
+            place = self._journal.add({"identity": identity, "entry": entry._asdict()})
+            self._pictures[number] = Recorded.of(place, identity, entry)
+            if self._keeps_old_table():
+                return entry
+            if not self._columns or not self._table.can_append():
+                self._write_table()
+            elif is_new and entry.row.keys() <= set(self._columns):
+                self._table.append(export.csv_line(entry.row.get(n, "") for n in self._columns))
+            elif is_new:
+                self._write_table()
+        return entry
+
+    def write_rows_so_far(self) -> None:
+        """For a run that is stopped: the CSV files, which are quick to write."""
+        if self._pictures != self._plan.kept:
+            self._write_table()
+            if OBJECTS_NAME in self._request.final_tables:
+                self._write_final(OBJECTS_NAME)
+
+    def finish(self) -> None:
+        """Bring every table up to date. One that is so already is not touched."""
+        for name in self._plan.outdated:
+            (self._folder / name).unlink(missing_ok=True)
+        self._write_table()
+        for name in self._request.final_tables:
+            self._write_final(name)
+        if not self._plan.resumed.is_finished or self._pictures != self._plan.kept:
+            with writing(self._table.path):
+                self._journal.add({"table": file_digest(self._table.path)})
+
+    def _keeps_old_table(self) -> bool:
+        """A table that is being overwritten stays until the new one is complete."""
+        digest = self._digests.get(TABLE_NAME)
+        return digest is not None and digest not in self._plan.resumed.table_digests
+
+    def _write_exports(self, number: int, files: dict[str, bytes]) -> None:
+        is_repair = number in self._pictures and self._pictures[number].succeeded
         for name, data in files.items():
             if not (is_repair and (self._folder / name).exists()):
                 write_whole(self._folder / name, data)
         written = {name.casefold(): name for name in files}
-        for name in self._stale.pop(self._titles[number][1].casefold(), ()):
+        for name in self._plan.stale.get(self._request.titles[number][1].casefold(), ()):
             path, twin = self._folder / name, written.get(name.casefold())
             # On most disks, a name that differs only in case is the file just written.
             if path.exists() and not (twin and os.path.samefile(path, self._folder / twin)):
                 path.unlink()
-        if entry.record and self.model:  # A saved model does not say how it was fitted.
-            entry.record["iterations"] = self._past.head.get("iterations", 0)
-        is_new = number not in self._places
-        with writing(self._table):
-            line = {"identity": self._identity(number), "entry": entry._asdict()}
-            self._places[number] = self._journal.add(line)
-            self._note_shape(number, entry.row)
-            if is_new and self._columns and entry.row.keys() <= set(self._columns):
-                cells = (entry.row.get(name, "") for name in self._columns)
-                append_whole(self._table, export.csv_line(cells))
-            elif not self._holds_back and (is_new or not self._columns):
-                self._write_table()
-        return entry
 
-    def _note_shape(self, number: int, row: Row) -> None:
-        self._shapes[tuple(row)] = min(number, self._shapes.get(tuple(row), number))
+    def _entries(self) -> Iterator[Entry]:
+        return map(self.earlier, sorted(self._pictures))
 
-    def _rows(self) -> Iterator[Row]:
-        return (self.earlier(number).row for number in sorted(self._places))
+    def _picture_sheet(self) -> Sheet:
+        columns = _columns(self._pictures[number].columns for number in sorted(self._pictures))
+        return Sheet(columns, (entry.row for entry in self._entries()))
 
-    def _table_columns(self) -> list[str]:
-        shapes = sorted(self._shapes, key=self._shapes.__getitem__)
-        return export.columns_of([dict.fromkeys(shape) for shape in shapes])
+    def _object_sheet(self) -> Sheet:
+        def rows() -> Iterator[Row]:
+            return (row for entry in self._entries() for row in entry.objects)
+
+        return Sheet(_columns(map(tuple, rows())) or ["file", "id"], rows())
 
     def _write_table(self) -> None:
-        columns = self._table_columns()
-        if not self._holds_back:
-            self._journal.add({"table": _GROWING})
-        write_whole(self._table, export.csv_lines(columns, self._rows()))
-        self._columns = columns
+        columns, rows = self._picture_sheet()
+        self._table.write(b"".join(export.csv_lines(columns, rows)))
+        self._columns = list(columns)
 
-    def _objects(self) -> Iterator[Row]:
-        return (row for number in sorted(self._places) for row in self.earlier(number).objects)
-
-    def _write_further(self, name: str) -> None:
-        shapes = dict.fromkeys(tuple(row) for row in self._objects())
-        columns = export.columns_of([dict.fromkeys(shape) for shape in shapes]) or ["file", "id"]
-        if name == OBJECTS_NAME:
-            data = b"".join(export.csv_lines(columns, self._objects()))
+    def _write_final(self, name: str) -> None:
+        objects = self._object_sheet()
+        if name == WORKBOOK_NAME:
+            pictures = self._picture_sheet()
+            data = workbook({"pictures": pictures, "objects": objects, "classes": self._classes})
         else:
-            sheets = Sheet(self._table_columns(), self._rows()), Sheet(columns, self._objects())
-            data = workbook({"pictures": sheets[0], "objects": sheets[1], "classes": self._classes})
-        with writing(self._folder / name):
-            self._journal.add({"digests": [hashlib.sha256(data).hexdigest()]})
-        write_whole(self._folder / name, data)
-
-    def __exit__(self, _: object, problem: BaseException | None, __: object) -> None:
-        if not self._has_begun:
-            return
-        is_untouched = len(self.done) == len(self._items) and self._past.table == _digest(
-            self._table
-        )
-        if problem is None:
-            for path in self._outdated:
-                path.unlink(missing_ok=True)
-            for name in self._further:
-                if not is_untouched or not (self._folder / name).exists():
-                    self._write_further(name)
-            if not is_untouched:
-                with writing(self._table):
-                    self._write_table()
-                    self._journal.add({"table": _digest(self._table)})
-        elif isinstance(problem, KeyboardInterrupt | SystemExit | BrokenPipeError):
-            with suppress(OSError):
-                if self._places and not is_untouched:
-                    self._holds_back = False
-                    self._write_table()
-                    if OBJECTS_NAME in self._further:
-                        self._write_further(OBJECTS_NAME)
+            data = b"".join(export.csv_lines(*objects))
+        path, digest = self._folder / name, self._digests.get(name)
+        TableFile(path, digest, self._journal, self._request.overwrite).write(data)

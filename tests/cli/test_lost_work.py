@@ -1,8 +1,11 @@
 """Runs that are cut short, in processes of their own."""
 
 import csv
+import errno
+import itertools
 import json
 import os
+import shutil
 import signal
 import socket
 import subprocess
@@ -11,11 +14,12 @@ import time
 import urllib.request
 from pathlib import Path
 
+import numpy as np
 import pytest
 
 import kseg
-from drawings import blobs, encoded, flag
-from kseg.cli import main
+from drawings import BLUE, RED, blobs, encoded, flag
+from kseg.cli import commands, journal, main, run, tables
 from kseg.measuring import jobs
 
 COUNT = 12
@@ -86,13 +90,138 @@ def test_the_same_command_finishes_an_interrupted_run(stop, options, loads, caps
     # The pipes close only when the workers have gone too.
     assert process.communicate(timeout=60)[1] == ""
     assert [row["file"] for row in rows()] == ["in/00.png", "in/01.png"]
-    with Path("out/.kseg-run.jsonl").open("ab") as journal:
-        journal.write(b'{"identity": ["cut sh')
+    with Path("out/.kseg-run.jsonl").open("ab") as file:
+        file.write(b'{"identity": ["cut sh')
     assert main(f"{line} out --jobs 1".split()) == 0
     assert loads == [f"{seed:02}.png" for seed in range(2, COUNT)]
     resumed = capsys.readouterr().out
     assert main(f"{line} whole".split()) == 0
     assert (resumed, contents("out")) == (capsys.readouterr().out, contents("whole"))
+
+
+def edit(path):
+    Path(path).write_bytes(edited := Path(path).read_bytes() + b"my own sums\r\n")
+    return edited
+
+
+@pytest.mark.parametrize("stop", [signal.SIGINT, signal.SIGKILL])
+def test_a_table_edited_after_an_interruption_is_kept(stop, loads, capsys):
+    process = stalled(line := "segment in --jobs 1 --out out")
+    process.send_signal(stop)
+    process.communicate(timeout=60)
+    edited = edit("out/measurements.csv")
+    assert main(line.split()) == 2
+    assert "measurements.csv was edited" in capsys.readouterr().err
+    assert Path("out/measurements.csv").read_bytes() == edited
+    Path("out/measurements.csv").rename("mine.csv")
+    assert (main(line.split()), len(rows()), len(loads)) == (0, COUNT, COUNT - 2)
+
+
+class Crash(BaseException):
+    """Like a kill, it lets no more be written."""
+
+
+@pytest.mark.parametrize("is_overwriting", [False, True])
+def test_a_crash_before_any_write_can_be_resumed_and_never_costs_an_edit(is_overwriting):
+    for path in Path("in").iterdir():
+        path.unlink()
+    pixels = np.full((60, 80, 3), 255, np.uint8)
+    pixels[20:40, 10:30], pixels[20:40, 50:70] = RED, BLUE
+    for name in "ab":
+        Path(f"in/{name}.png").write_bytes(encoded(pixels))
+    line = "segment in --objects --export none --jobs 1 --out"
+    assert main(f"{line} whole".split()) == main(f"{line} old --k 1".split()) == 0
+
+    def crashes_after(count):
+        writes = itertools.count()
+
+        def counted(write):
+            def or_crash(*given):
+                if next(writes) >= count:
+                    raise Crash
+                return write(*given)
+
+            return or_crash
+
+        with pytest.MonkeyPatch.context() as patch:
+            for module, name in itertools.product((journal, tables), ("write", "append")):
+                patch.setattr(module, f"{name}_whole", counted(getattr(module, f"{name}_whole")))
+            try:
+                return main(f"{line} out {'--overwrite' * is_overwriting}".split()) != 0
+            except Crash:
+                return True
+
+    for count in itertools.count(1):
+        shutil.rmtree("out", ignore_errors=True)
+        if is_overwriting:
+            shutil.copytree("old", "out")
+        if not crashes_after(count):
+            break
+        for name, data in contents("out").items():
+            edited = edit(path := Path("out", name))
+            assert (main(f"{line} out".split()), path.read_bytes()) == (2, edited)
+            path.write_bytes(data)
+        assert (main(f"{line} out".split()), contents("out")) == (0, contents("whole"))
+    assert count > 10
+
+
+def test_deleting_the_last_row_is_an_edit():
+    process = stalled(line := "segment in --jobs 1 --out out")
+    process.kill()
+    process.communicate(timeout=60)
+    table = Path("out/measurements.csv")
+    table.write_bytes(b"".join(table.read_bytes().splitlines(keepends=True)[:-1]))
+    assert (main(line.split()), len(rows())) == (2, 1)
+
+
+def test_a_table_edited_while_the_run_goes_on_is_kept(monkeypatch, capsys):
+    add, edits = run.Run.add, []
+
+    def edit_and_add(self, number, *given):
+        if number == 3:
+            edits.append(edit("out/measurements.csv"))
+        return add(self, number, *given)
+
+    monkeypatch.setattr(run.Run, "add", edit_and_add)
+    assert main(["segment", "in", "--jobs", "1", "--out", "out"]) == 2
+    assert "was changed while kseg ran" in capsys.readouterr().err
+    assert [Path("out/measurements.csv").read_bytes()] == edits
+
+
+def test_a_workbook_catches_up_with_rows_added_without_it():
+    line = "segment in --jobs 1 --export none --out"
+    assert main(f"{line} out --xlsx".split()) == 0
+    Path("in/new.png").write_bytes(encoded(flag()))
+    for ending in ("out", "out --xlsx", "whole --xlsx"):
+        assert main(f"{line} {ending}".split()) == 0
+    assert contents("out") == contents("whole")
+
+
+def test_a_second_run_is_kept_out_until_the_first_has_gone(capsys):
+    process = stalled(line := "segment in --out out")
+    try:
+        before = contents("out")
+        assert main(line.split()) == main([*line.split(), "--overwrite"]) == 2
+        assert capsys.readouterr().err.count("another kseg is writing to out") == 2
+        assert contents("out") == before
+    finally:
+        process.kill()
+        process.communicate(timeout=60)
+    assert (main(line.split()), len(rows())) == (0, COUNT)
+    assert [path.name for path in Path("out").glob(".*")] == [".kseg-run.jsonl"]
+
+
+def test_a_rerun_with_nothing_to_do_touches_no_file():
+    line, times = ["segment", "in", "--jobs", "1", "--xlsx", "--out", "out"], []
+    for _ in range(2):
+        assert main(line) == 0
+        times.append({path: path.stat().st_mtime_ns for path in Path("out").iterdir()})
+    assert times[0] == times[1]
+
+
+def test_a_refused_run_leaves_no_folder():
+    assert main(["segment", "in", "--jobs", "1", "--ignore", "sky", "--out", "new/out"]) == 2
+    assert not Path("new").exists()
 
 
 def test_a_closed_pipe_keeps_the_rows_so_far():
@@ -207,3 +336,16 @@ def test_the_dashboard_says_only_where_it_is():
         == f"kseg is starting at http://127.0.0.1:{port} (Ctrl-C stops it)."
     )
     assert err == ""
+
+
+@pytest.mark.parametrize("code", [errno.EACCES, 10013])
+def test_ports_that_windows_reserves_are_passed_over(code, monkeypatch, capsys):
+    def reserving(address, **_):
+        if address[1] < 8750:
+            raise OSError(code, "An attempt was made to access a socket in a way forbidden")
+        return socket.socket()
+
+    monkeypatch.setattr(socket, "create_server", reserving)
+    assert commands._free_port("127.0.0.1", None) == 8750
+    assert main(["--port", "8501"]) == 2
+    assert "port 8501 is reserved by the system; choose another" in capsys.readouterr().err
