@@ -17,11 +17,26 @@ def about(path: object) -> Iterator[None]:
         raise ValueError(f"{path}: {problem}") from None
 
 
+class _NoBar(nullcontext[Any]):
+    """Stands in for a bar that nobody would see, since tqdm is slow to import."""
+
+    def __enter__(self) -> "_NoBar":
+        return self
+
+    def update(self) -> None:
+        pass
+
+    def external_write_mode(self, _: TextIO) -> "_NoBar":
+        return self
+
+
 def progress(title: str, total: int) -> Any:
-    """A bar over that many pictures, shown only on a terminal."""
+    """A bar over that many pictures, shown only on a terminal and for more than one."""
+    if total < 2 or not sys.stderr.isatty():
+        return _NoBar(None)
     from tqdm import tqdm
 
-    return tqdm(desc=title, total=total, unit="picture", leave=False, disable=None, file=sys.stderr)
+    return tqdm(desc=title, total=total, unit="picture", leave=False, file=sys.stderr)
 
 
 def say(text: str, stream: TextIO, bar: Any = None) -> None:

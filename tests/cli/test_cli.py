@@ -131,3 +131,10 @@ def test_teaching_again_on_the_same_picture_keeps_it_once(tmp_path, capsys):
     assert main([*command, "--model", first, "--save-model", second]) == 0
     assert len(kseg.load_model(second).examples) == 1
     assert "held out" not in capsys.readouterr().out
+
+
+@pytest.mark.parametrize("is_terminal", [True, False])
+def test_only_a_terminal_gets_a_progress_bar(capsys, monkeypatch, is_terminal):
+    monkeypatch.setattr("sys.stderr.isatty", lambda: is_terminal)
+    status, out, err = run(capsys, "segment in --jobs 1")
+    assert (status, len(out), "Measuring" in "".join(err)) == (0, 2, is_terminal)
