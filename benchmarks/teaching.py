@@ -14,7 +14,8 @@ import berkeley
 import kseg
 from kseg.features.learned import RECENT
 from kseg.picture.picture import resample
-from kseg.reading import masks
+from kseg.reading.mask_classes import MaskClasses
+from kseg.reading.masks import load_mask
 from kseg.shapes.enlarging import shrunk
 from kseg.support.arrays import Array
 from pictures import sized, timed
@@ -26,8 +27,8 @@ Labeller = Callable[[Array], Array]
 
 @cache
 def leaf(path: Path) -> tuple[kseg.Picture, Array]:
-    mask = masks.load_mask(path.with_name(f"{path.stem}_mask.png"))
-    return kseg.load(path), masks.marks_of(mask, [(0, 0, 0), (0, 176, 0), (255, 0, 0)])
+    mask = load_mask(path.with_name(f"{path.stem}_mask.png"))
+    return kseg.load(path), MaskClasses([(0, 0, 0), (0, 176, 0), (255, 0, 0)]).of_pixels(mask)
 
 
 def with_kseg(painted: list, **options: str) -> Labeller:

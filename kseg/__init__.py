@@ -4,6 +4,7 @@ from kseg.measuring.edits import Edit
 from kseg.measuring.objects import Objects, objects
 from kseg.output.cutout import cut_out
 from kseg.picture.picture import Picture
+from kseg.picture.scale import Scale
 from kseg.reading.decoding import load
 from kseg.reading.truth import load_truth
 from kseg.segmentation.model import Model
@@ -11,14 +12,14 @@ from kseg.segmentation.model_file import load_model, save_model
 from kseg.segmentation.palette import painted_in, palette
 from kseg.segmentation.regions import regions
 from kseg.segmentation.result import Result, apply, fit, segment
-from kseg.segmentation.rules import Rules, Scale
+from kseg.segmentation.rules import Rules
 from kseg.segmentation.scores import agreement
 from kseg.segmentation.settings import Settings
 from kseg.segmentation.taught.teaching import held_out, teach
 from kseg.studies.experiments import compare
 from kseg.support.errors import KsegError, ModelError, PictureError, WeightsError
 
-__version__ = "0.1.0"
+__version__ = "0.3.0.dev0"
 __all__ = [
     "Edit",
     "KsegError",

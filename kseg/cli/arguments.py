@@ -10,6 +10,7 @@ import kseg
 from kseg.cli import counting
 from kseg.output.export import EXPORTS, OVERLAY
 from kseg.output.inks import INKS
+from kseg.picture.scale import UNITS
 from kseg.segmentation.settings import CLEANING, GROUPS, NAMES, SPECS, parse
 from kseg.segmentation.taught.teaching import TAKEN
 
@@ -67,8 +68,9 @@ def parser() -> argparse.ArgumentParser:
         "--ignore", metavar="A,...", help="clusters that are background, by name or by label from 0"
     )
     add("--scale", type=float, help="pixels per unit of length, to report areas")
-    add("--unit", help="the unit of --scale or --reference (default: mm)")
-    add("--dpi", type=float, help="the scale of a scan, in pixels per inch; sizes are in mm")
+    units = f"the unit of all sizes, and of --scale and --reference: {', '.join(UNITS)}"
+    add("--unit", help=f"{units} (default: the model's, or one that suits the file, or mm)")
+    add("--dpi", type=float, help="the scale of a scan, in pixels per inch")
     add("--pieces", action="store_true", help="count and size each class's pieces in the CSV")
     add("--palette", action="store_true", help="paint in the picture's own colours, with accents")
     inks = f"recolour with {', '.join(INKS)}, or with hex colours from dark to light"

@@ -68,8 +68,7 @@ def given_rules(options: Namespace, given: kseg.Model | kseg.Settings) -> kseg.R
     }
     changes = {name: value for name, value in changes.items() if value is not None}
     if options.scale is not None or options.dpi is not None:
-        scale = None if options.dpi is None else kseg.Scale.of_dpi(options.dpi)
-        changes |= {"reference": None, "scale": scale}
+        changes["reference"] = None
     return replace(saved or kseg.Rules(), **changes)
 
 

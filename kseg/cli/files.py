@@ -11,7 +11,8 @@ from typing import TYPE_CHECKING
 from kseg.cli.console import warn
 from kseg.measuring.batch import Item, is_clutter
 from kseg.output.export import readings
-from kseg.reading import masks
+from kseg.reading.decoding import MASK_ENDING
+from kseg.reading.pairing import masks_among
 from kseg.segmentation.model_file import model_json
 from kseg.support.files import write_whole, writing
 
@@ -39,6 +40,10 @@ def _stamp(path: Path) -> str:
     except OSError:
         return f"{path}"
     return f"{path}:{status.st_size}:{status.st_mtime_ns}"
+
+
+def _mask_stamp(path: Path) -> str:
+    return _stamp(mask) if os.path.isfile(mask := Path(f"{path}{MASK_ENDING}")) else ""
 
 
 def _is_export(path: Path) -> bool:
@@ -89,30 +94,20 @@ def _in_folder(folder: Path, out: Path | None) -> list[Path]:
 
 def _masks_among(paths: Sequence[Path]) -> set[Path]:
     """Those that are named as the mask of a picture beside them."""
-    candidates = {path for path in paths if masks.is_mask(str(path))}
-    pictures = defaultdict(list)
-    for path in set(paths) - candidates:
-        pictures[path.parent, path.stem.casefold()].append(str(path))
-
-    def has_picture(mask: Path) -> bool:
-        # Pair by pair, since `paired` refuses a picture with two masks. Only a picture whose name
-        # begins the mask's can match, which keeps a large folder quick.
-        name = mask.name.casefold()
-        return any(
-            masks.paired([picture], [str(mask)])
-            for length in range(1, len(name))
-            for picture in pictures.get((mask.parent, name[:length]), ())
-        )
-
-    return set(filter(has_picture, candidates))
+    folders = defaultdict(list)
+    for path in paths:
+        folders[path.parent].append(str(path))
+    return {Path(mask) for names in folders.values() for mask in masks_among(names)}
 
 
 def _items(paths: Sequence[Path], expand: Callable[[Path], list[Path]]) -> list[Item]:
     named = (path for given in paths for path in _matches(given))
     files = [file for path in named for file in (expand(path) if os.path.isdir(path) else [path])]
+    sidecars = {f"{file}{MASK_ENDING}" for file in files}  # A shell's * names those too.
+    files = [file for file in files if str(file) not in sidecars]
     if not files:
         raise ValueError("no files were found in that folder")
-    return [Item(str(file), file, _stamp(file)) for file in files]
+    return [Item(str(file), file, _stamp(file) + _mask_stamp(file)) for file in files]
 
 
 def find_items(paths: Sequence[Path], out: Path | None) -> list[Item]:

@@ -17,8 +17,7 @@ from kseg.cli.files import (
     check_output,
 )
 from kseg.cli.journal import Entry, Journal, PreviousRun, Recorded
-from kseg.cli.plan import FINAL_TABLES, Contents, Plan, make_plan
-from kseg.cli.plan import Request as Request
+from kseg.cli.plan import FINAL_TABLES, Contents, Plan, Request, make_plan
 from kseg.cli.tables import GrowingTable, TableFile
 from kseg.output import export
 from kseg.output.records import Row

@@ -12,12 +12,15 @@ from kseg.cli import counting, files
 from kseg.cli.arguments import given_settings
 from kseg.cli.console import about, progress, say, warn
 from kseg.cli.journal import Entry
-from kseg.cli.run import Request, Run, open_run
+from kseg.cli.plan import Request
+from kseg.cli.run import Run, open_run
 from kseg.features import weights
 from kseg.measuring.batch import Batch, Outcome
 from kseg.measuring.workers import Cluster, local_workers
 from kseg.output import export, records
 from kseg.output.inks import inks_for
+from kseg.picture.scale import conversion
+from kseg.segmentation.legend import Legend
 from kseg.segmentation.model_file import model_json
 from kseg.support.arrays import available_cores, use_cores
 
@@ -60,9 +63,8 @@ def _classes(
     else:
         return given
     names = options.names.split(",") if options.names else None
-    model = model.described(names, None, options.scale, options.unit)
-    if options.dpi is not None:
-        model = model.described(scale=kseg.Scale.of_dpi(options.dpi).pixels, unit="mm")
+    scale = options.scale if options.dpi is None else kseg.Scale.of_dpi(options.dpi)
+    model = model.described(names, None, scale, None if options.reference else options.unit)
     wanted = options.ignore.split(",") if options.ignore else ()
     model = model.described(
         ignored=[*model.ignored, *(i for text in wanted for i in _clusters_called(text, model))]
@@ -141,7 +143,7 @@ def segment(options: Namespace) -> int:
     if not options.out and (options.export or options.pieces or options.xlsx):
         raise ValueError("--export, --pieces and --xlsx need --out, a folder to write to")
     if options.unit and not (options.scale or options.reference or options.model):
-        raise ValueError("--unit needs --scale, the number of pixels in one unit")
+        conversion("mm", options.unit)
     if sum(one is not None for one in (options.scale, options.dpi, options.reference)) > 1:
         raise ValueError("--scale, --dpi and --reference each give the scale; choose one")
     if options.jobs and options.scheduler:
@@ -193,8 +195,9 @@ def segment(options: Namespace) -> int:
             run.begin(model)
             if run.done:
                 warn(f"{len(run.done)} of {len(items)} were measured before.")
+        legend = Legend(unit=None if options.reference else options.unit)
         outcomes = batch.measure(
-            how, kinds, options.pieces, run.done if run else (), rules, options.palette
+            how, kinds, options.pieces, run.done if run else (), rules, options.palette, legend
         )
         stack.enter_context(closing(outcomes))
         bar, failures = stack.enter_context(progress("Measuring", len(items))), 0

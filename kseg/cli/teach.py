@@ -3,6 +3,7 @@
 import sys
 from argparse import Namespace
 from collections.abc import Iterator
+from dataclasses import replace
 from itertools import chain
 
 import numpy as np
@@ -11,7 +12,9 @@ import kseg
 from kseg.cli import files
 from kseg.cli.arguments import given_settings
 from kseg.cli.console import about, progress, say
-from kseg.reading import masks
+from kseg.reading.mask_classes import Key, MaskClasses, UnknownValueError, parse_key
+from kseg.reading.masks import load_mask
+from kseg.reading.pairing import masks_among, paired
 from kseg.segmentation.scores import check_truth_size
 from kseg.segmentation.taught.example import Example
 from kseg.segmentation.taught.model import TaughtModel
@@ -20,12 +23,15 @@ from kseg.support.arrays import Array
 
 Painted = tuple[kseg.Picture, Array]
 
+_NAMING_ADVICE = "Give each class its own, as in --names paper=black,leaf=00b000 or paper=0,leaf=1."
+
 
 def _pairs(options: Namespace) -> dict[str, str]:
     found = [item.name for item in files.find_items(options.files, None)]
     apart = [item.name for item in files.find_items(options.masks, None)] if options.masks else []
-    pictures = [name for name in found if not masks.is_mask(name) and name not in apart]
-    pairs = masks.paired(pictures, apart or filter(masks.is_mask, found))
+    beside = masks_among(found)
+    pictures = [name for name in found if name not in beside and name not in apart]
+    pairs = paired(pictures, apart or sorted(beside))
     if not pairs:
         raise ValueError("no picture has a mask; name it like leaf_mask.png, or give --masks")
     if left := [name for name in pictures if name not in pairs]:
@@ -33,12 +39,12 @@ def _pairs(options: Namespace) -> dict[str, str]:
     return pairs
 
 
-def _classes(text: str) -> tuple[list[str], list[int | tuple[int, ...]]]:
+def _classes(text: str) -> tuple[list[str], list[Key]]:
     names, keys = [], []
     for index, entry in enumerate(text.split(",")):
         name, _, key = entry.partition("=")
         try:
-            keys.append(masks.key_of(key) if key else index)
+            keys.append(parse_key(key) if key else index)
         except ValueError:
             raise ValueError(f"--names: {key!r} is neither a number nor a colour") from None
         names.append(name.strip())
@@ -59,6 +65,11 @@ def _earlier(options: Namespace, names: list[str]) -> TaughtModel | None:
     return model
 
 
+def _padded(earlier: TaughtModel, k: int) -> tuple[str, ...]:
+    """Its inks, with none for the classes that are new."""
+    return earlier.legend.colors and earlier.legend.colors + ("",) * (k - earlier.k)
+
+
 def teach(options: Namespace) -> int:
     (names, keys), settings = _classes(options.names), given_settings(options)
     wanted = [text.strip() for text in options.ignore.split(",")] if options.ignore else []
@@ -74,18 +85,18 @@ def teach(options: Namespace) -> int:
         ignored = ignored or list(earlier.ignored)
 
     def painted() -> Iterator[Painted]:
+        classes = MaskClasses(keys)
         with progress("Reading", len(pairs)) as bar:
             for name, mask_name in pairs.items():
                 with about(name):
                     picture = kseg.load(name, bands=options.bands, plane=options.plane)
                 try:
-                    marks = masks.marks_of(masks.load_mask(mask_name), keys)
+                    marks = classes.of_pixels(load_mask(mask_name), mask_name)
                     check_truth_size(marks, picture.size)
+                except UnknownValueError as problem:
+                    raise ValueError(f"{mask_name}: {problem} {_NAMING_ADVICE}") from None
                 except kseg.PictureError as problem:
-                    advice = " Give each class its own, as in --names paper=black,leaf=00b000."
-                    raise ValueError(
-                        f"{mask_name}: {problem}{advice * ('classes' in str(problem))}"
-                    ) from None
+                    raise ValueError(f"{mask_name}: {problem}") from None
                 yield picture, marks
                 bar.update()
 
@@ -94,7 +105,8 @@ def teach(options: Namespace) -> int:
         given, names, ignored, levels=earlier.levels if earlier else None, **settings
     )
     if earlier:
-        model = model.described(scale=earlier.scale, unit=earlier.unit)
+        kept_legend = replace(earlier.legend, names=model.legend.names, ignored=model.ignored)
+        model = model.with_legend(replace(kept_legend, colors=_padded(earlier, model.k)))
     kseg.save_model(model, options.save_model)
     say(f"Taught {', '.join(names)} from {len(model.packed)} pictures.", sys.stdout)
     for note in model.notes:

@@ -16,8 +16,9 @@ from kseg.output import export
 from kseg.output.records import Row
 from kseg.picture.levels import Extent, Levels, shared_levels
 from kseg.picture.table import ColorTable
-from kseg.reading.decoding import Source, has_data
+from kseg.reading.decoding import Source, for_sending, has_data
 from kseg.segmentation.fitting import fit_table
+from kseg.segmentation.legend import Legend
 from kseg.segmentation.model import Model
 from kseg.segmentation.palette import painted_in, palette_of, wanted_k
 from kseg.segmentation.result import Result
@@ -127,7 +128,7 @@ class Batch:
                 source = b""
             elif not shares_disk and isinstance(source, str | os.PathLike):
                 try:
-                    source = Path(source).read_bytes()
+                    source = for_sending(source)
                 except OSError as problem:
                     source = _Unreadable(problem)
             return Job(recipe, source, number, sketch, self.items[number].edits)
@@ -203,10 +204,12 @@ class Batch:
         skip: Container[int] = (),
         objects: Rules | None = None,
         own_palette: bool = False,
+        legend: Legend = Legend(),  # noqa: B008
     ) -> Generator[Outcome, None, None]:
         """An outcome for each picture, in order: from one model, or from each one's own fit.
 
-        Objects are measured by the rules given, or else by the model's if it has some.
+        Objects are measured by the rules given, or else by the model's if it has some. `legend`
+        gives the scale and unit of pictures that are fitted on their own.
         """
         objects = objects or (how.legend.objects if isinstance(how, Model) else None)
         recipe = replace(
@@ -216,7 +219,7 @@ class Batch:
             model = self.with_levels(how)
             recipe = replace(recipe, settings=model.settings, model=model, levels=model.levels)
         else:
-            recipe = replace(recipe, settings=how, own_palette=own_palette)
+            recipe = replace(recipe, settings=how, own_palette=own_palette, legend=legend)
         titled = titles(self.items)
         numbers = (number for number in range(len(self.items)) if number not in skip)
         for number, found in self._run(measure_file, recipe, numbers, recipe.needs_pixels):

@@ -5,9 +5,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from kseg.segmentation.rules import Point, checked_point
 from kseg.shapes.outlines import Shape, joined
 from kseg.shapes.splitting import cut_apart
+from kseg.support.checks import Point, checked_point
 
 _POINTS = {"drop": 1, "join": 2, "cut": 2, "reference": 1}
 _NEAR = 0.01  # of the picture's longer side: how far a click may miss

@@ -15,6 +15,7 @@ from kseg.picture.picture import Picture
 from kseg.picture.table import ColorTable, PackedTable, pack, unpack
 from kseg.reading.decoding import Source, load, pixel_count
 from kseg.segmentation.fitting import fit_scene
+from kseg.segmentation.legend import Legend
 from kseg.segmentation.model import Model
 from kseg.segmentation.palette import palette_settings
 from kseg.segmentation.result import Result, label
@@ -39,6 +40,7 @@ class Recipe:
     exports: tuple[str, ...] = ()
     with_pieces: bool = False
     objects: Rules | None = None
+    legend: Legend = Legend()  # the scale and unit of pictures that are fitted on their own
     own_palette: bool = False  # each picture is painted in its palette, in place of a fit
     thumbnail: int = 1  # its longer side
     keeps_sketch: bool = False
@@ -91,7 +93,10 @@ class Measured(NamedTuple):
 def _loaded(source: Source, recipe: Recipe) -> Iterator[Picture]:
     try:
         with room_for(pixel_count(source)):
-            yield load(source, recipe.bands, recipe.plane).at(recipe.levels)
+            bands = recipe.bands
+            if not bands and recipe.levels and max(recipe.levels.bands, default=0) > 3:
+                bands = recipe.levels.bands  # The file may call one of them transparency.
+            yield load(source, bands, recipe.plane).at(recipe.levels)
     except MemoryError:
         raise PictureError("There is not enough free memory for this picture.") from None
 
@@ -133,7 +138,7 @@ def measure_file(job: Job) -> Measured:
 
 def _measured(scene: Scene, recipe: Recipe, edits: tuple[Edit, ...] = ()) -> Measured:
     settings = palette_settings(scene, recipe.settings) if recipe.own_palette else recipe.settings
-    result = label(recipe.model or fit_scene(scene, settings), scene)
+    result = label(recipe.model or fit_scene(scene, settings).with_legend(recipe.legend), scene)
     found = objects(result, recipe.objects, edits) if recipe.objects else None
     result = found.counted(result) if found else result
     row = picture_row(result, recipe.model is not None, recipe.with_pieces) | {"problem": ""}

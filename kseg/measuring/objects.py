@@ -1,6 +1,5 @@
 """A row for every leaf and seed."""
 
-import math
 from collections.abc import Iterable
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
@@ -14,18 +13,21 @@ from kseg.color.spaces import to_hex
 from kseg.measuring.edits import Edit, checked_edits, edited, shape_at
 from kseg.measuring.reference import describe, recognize
 from kseg.output import overlay
-from kseg.output.records import Row, class_labels, in_units, scale_of
+from kseg.output.records import Row, class_labels, in_units
 from kseg.picture.picture import Picture, as_picture, rim_of
+from kseg.picture.scale import Scale
 from kseg.picture.selection import Crop, cropped, window
 from kseg.picture.table import LEFT_OUT
+from kseg.segmentation.legend import Legend, scale_in_force
 from kseg.segmentation.model import Model
 from kseg.segmentation.result import Result
-from kseg.segmentation.rules import Point, Reference, Rules, Scale, checked_point
+from kseg.segmentation.rules import Reference, Rules
 from kseg.segmentation.scores import tally_pixels
 from kseg.shapes.background import plain_background
 from kseg.shapes.finding import find_shapes, in_reading_order
 from kseg.shapes.outlines import Shape
 from kseg.support.arrays import Array
+from kseg.support.checks import Point, checked_point
 from kseg.support.errors import PictureError
 
 if TYPE_CHECKING:
@@ -108,11 +110,9 @@ class Objects:
     @property
     def scale(self) -> Scale | None:
         """The one in force: the reference's, the rules', the model's, or else the file's."""
-        if known := self.rules.reference:
-            pixels = self.reference and math.sqrt(self.reference.area / known.area)
-            return Scale(pixels, known.unit, "the reference") if pixels else None
-        model = self.result.model.described(objects=self.rules) if self.result else None
-        return self.rules.scale or scale_of(self.picture, model)
+        legend = (self.result.model.legend if self.result else Legend()).with_rules(self.rules)
+        area = self.reference.area if self.reference else None
+        return scale_in_force(legend, self.picture.stated_scale, area)
 
     @cached_property
     def shapes(self) -> list[Shape]:
@@ -156,6 +156,8 @@ class Objects:
             row |= in_units("area", shape.area, scale, 2)
             for name, length in lengths.items():
                 row |= in_units(name, length, scale, 1)
+            if scale:
+                row["scale"] = str(scale)
             if self.whole:
                 under = np.bincount(self.whole.labels[shape.box][shape.mask])
                 row["on object"] = int(under.argmax()) or None
@@ -192,9 +194,8 @@ class Objects:
 
     def counted(self, result: Result) -> Result:
         """The result at the scale in force, without the reference and whatever was dropped."""
-        rules = replace(self.rules, reference=None, scale=self.scale) if self.scale else self.rules
-        model, warnings = result.model.described(objects=rules), (*result.warnings, *self.notes)
-        result = replace(result, model=model, warnings=warnings)
+        model = result.model.described(objects=self.rules).described(scale=self.scale)
+        result = replace(result, model=model, warnings=(*result.warnings, *self.notes))
         gone = {*self._edited[0], *self._edited[1], self.reference} - {*self.shapes, None}
         if not gone:
             return result

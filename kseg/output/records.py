@@ -1,15 +1,15 @@
 """Results as rows of named numbers, the same for the pages, the library and the command line."""
 
 import math
+from dataclasses import asdict
 from typing import Any
 
 import numpy as np
 
 from kseg.color.spaces import to_bytes, to_hex
-from kseg.picture.picture import Picture
-from kseg.segmentation.model import UNLIKE, Model
+from kseg.picture.scale import Scale
+from kseg.segmentation.model import UNLIKE
 from kseg.segmentation.result import Result
-from kseg.segmentation.rules import Scale
 from kseg.shapes.cleaning import limited_pieces
 
 Row = dict[str, Any]
@@ -57,17 +57,6 @@ def class_labels(result: Result) -> Any:
     return class_of[result.labels]
 
 
-def scale_of(picture: Picture, model: Model | None) -> Scale | None:
-    """The scale that the user gave, or else the file's own."""
-    if model and model.legend.objects and model.legend.objects.reference:
-        return None  # Only the reference in each photo can say.
-    if model and model.legend.objects and model.legend.objects.scale:
-        return model.legend.objects.scale
-    if model and model.scale:
-        return Scale(model.scale, model.unit)
-    return Scale(picture.scale, "mm", "stated in the file") if picture.scale else None
-
-
 def in_units(title: str, pixels: float, scale: Scale | None, power: int = 2) -> Row:
     """A column for an area, or with power 1 a length; none without a scale."""
     if not scale:
@@ -81,7 +70,7 @@ def in_units(title: str, pixels: float, scale: Scale | None, power: int = 2) -> 
 
 def class_rows(result: Result, with_pieces: bool = False) -> dict[str, Row]:
     """Each class's share and size. Counting pieces needs a result at full size."""
-    model, rows, scale = result.model, {}, scale_of(result.picture, result.model)
+    model, rows, scale = result.model, {}, result.scale
     pieces = limited_pieces(class_labels(result)) if with_pieces else None
     for index, (name, pixels) in enumerate(result.class_pixels.items()):
         row: Row = {"share (%)": round(100 * pixels / result.included, 4), "pixels": pixels}
@@ -117,7 +106,8 @@ def picture_row(result: Result, shared_classes: bool, with_pieces: bool = False)
         row[f"{name}: {measure}"] = classes[name][measure]
     return row | {
         "pixels counted": result.included,
-        **in_units("area counted", result.included, scale_of(result.picture, result.model)),
+        **in_units("area counted", result.included, result.scale),
+        **({"scale": str(result.scale)} if result.scale else {}),
         "left out (%)": round(100 * result.left_out, 4),
         "width": result.picture.size[0],
         "height": result.picture.size[1],
@@ -148,6 +138,7 @@ def record(result: Result) -> Row:
         "iterations": result.iterations,
         "notes": result.notes,
         "pixels_per_mm": result.picture.scale,
+        "scale": result.scale and asdict(result.scale),
         "bands": levels and levels.bands,
         "values": None if values is None else values.tolist(),
     }

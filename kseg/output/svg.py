@@ -8,7 +8,7 @@ import numpy as np
 from PIL import Image
 
 from kseg.color.spaces import to_hex
-from kseg.output.records import scale_of
+from kseg.picture.scale import millimetres
 from kseg.picture.table import LEFT_OUT
 from kseg.segmentation.result import Result
 from kseg.shapes.tracing import Rings, coarsened, coverages, layers, winners
@@ -16,7 +16,8 @@ from kseg.shapes.tracing import Rings, coarsened, coverages, layers, winners
 MAX_BYTES = 1_900_000
 _MOST_BORDER = 520_000  # in cells: about what fits in that
 _STEPS = 8  # in a cell: numbers are whole, and controls even, so that midpoints are whole too
-_MILLIMETERS = {"mm": 1, "cm": 10, "m": 1000, "in": 25.4, "inch": 25.4, "µm": 1e-3, "um": 1e-3}
+# Editors refuse a page of more than about 5.7 metres, and show nothing of a tiny one.
+_PAGE_MILLIMETRES, _LONGEST_PAGE_PIXELS = (5, 5000), 16_000
 
 
 def _path(rings: Rings) -> str:
@@ -47,11 +48,14 @@ def _paths(covers: Sequence[Image.Image]) -> tuple[list[str], tuple[int, int]]:
 
 
 def _size(result: Result) -> str:
-    scale, (width, height) = scale_of(result.picture, result.model), result.picture.size
-    if scale and (unit := _MILLIMETERS.get(scale.unit.lower().replace("μ", "µ"))):
-        each = unit / scale.pixels
-        return f'width="{width * each:.7g}mm" height="{height * each:.7g}mm"'
-    return f'width="{width}" height="{height}"'
+    """True to scale, if that makes a page that an editor opens."""
+    scale, (width, height) = result.scale, result.picture.size
+    if scale and (unit := millimetres(scale.unit)):
+        pixel = unit / scale.pixels
+        if _PAGE_MILLIMETRES[0] <= pixel * max(width, height) <= _PAGE_MILLIMETRES[1]:
+            return f'width="{width * pixel:.7g}mm" height="{height * pixel:.7g}mm"'
+    shrink = min(1, _LONGEST_PAGE_PIXELS / max(width, height))
+    return f'width="{width * shrink:g}" height="{height * shrink:g}"'
 
 
 def svg(result: Result) -> bytes:

@@ -2,9 +2,9 @@
 
 from collections import Counter
 from collections.abc import Callable, Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from numbers import Integral
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -19,6 +19,13 @@ _OVERSHOOT = 0.25  # past black and white, as sharpening and resizing leave in a
 _SAMPLE = 1 << 14
 
 
+class Calibration(NamedTuple):
+    """From stored values to the data's own units, as gain x value + offset, for each band."""
+
+    gains: Array
+    offsets: Array
+
+
 @dataclass(frozen=True)
 class Levels:
     """One band is shown as grey, two as red and green, three as red, green and blue."""
@@ -27,6 +34,7 @@ class Levels:
     black: tuple[float, ...]  # for each of those bands, in the data's own units
     white: tuple[float, ...]
     count: int  # of all the bands in the files
+    as_stored: bool = False  # black and white are before any calibration, as in formats 1 and 2
 
     def saved(self) -> dict[str, Any] | str:
         return _EACH_ALONE if self == EACH_ALONE else vars(self)
@@ -41,11 +49,13 @@ class Levels:
         fits = black.shape == white.shape == (len(bands),) and isinstance(count, int)
         if not fits or not (np.isfinite([black, white]).all() and (black <= white).all()):
             raise ValueError("its levels need a black and a white for each band")
-        return Levels(bands, tuple(black.tolist()), tuple(white.tolist()), count)
+        return Levels(
+            bands, tuple(black.tolist()), tuple(white.tolist()), count, saved["as_stored"] is True
+        )
 
 
 # What a kseg-model 1 stands for: it has no range, and was fitted on files judged one by one.
-EACH_ALONE = Levels((), (), (), 0)
+EACH_ALONE = Levels((), (), (), 0, as_stored=True)
 _EACH_ALONE = "each picture alone"
 
 
@@ -61,6 +71,26 @@ class Extent:
     bulk: Array  # the same without a few stray values, such as hot pixels
     variance: Array  # for each band
     pattern: Array  # bands x bands: covariance between neighbouring pixels, which noise lacks
+    calibration: Calibration | None = None  # already applied to the figures above
+    stored: "Extent | None" = None  # the same before that
+
+    def calibrated(self, calibration: Calibration) -> "Extent":
+        """In the data's own units."""
+        gains, offsets = (np.broadcast_to(part, self.count) for part in calibration)
+        ends = self.stated or ((0, 255) if self.dtype == np.uint8 else None)
+        stated = None if ends is None else np.outer(ends, gains) + offsets
+        is_whole = self.dtype.kind in "iu" and not (np.append(gains, offsets) % 1).any()
+        return replace(
+            self,
+            dtype=np.dtype(int if is_whole else float),
+            stated=None if stated is None else (float(stated.min()), float(stated.max())),
+            extremes=np.sort(self.extremes * gains + offsets, axis=0),
+            bulk=np.sort(self.bulk * gains + offsets, axis=0),
+            variance=self.variance * gains**2,
+            pattern=self.pattern * np.outer(gains, gains),
+            calibration=Calibration(gains, offsets),
+            stored=self,
+        )
 
     @property
     def count(self) -> int:
@@ -91,6 +121,8 @@ class Data:
             for channel, (band, black, white) in enumerate(ranges):
                 with np.errstate(over="ignore", invalid="ignore"):
                     part = self.values[rows, :, band - 1].astype(float)
+                    if (line := self.extent.calibration) and not levels.as_stored:
+                        part = part * line.gains[band - 1] + line.offsets[band - 1]
                     part = (part - black) * (255 / (white - black or 1))
                 part = np.rint(np.fmin(np.fmax(part, 0), 255))  # These two turn NaN into 0.
                 pixels[rows, :, channel] = 255 - part if self.is_inverted else part
@@ -105,7 +137,8 @@ class Data:
         ):
             shown = ("grey", "red and green", "red, green and blue")[len(levels.bands) - 1]
             notes.append(f"Read {_named(levels.bands)} of {self.extent.count} as {shown}.")
-        if self.extent.dtype == np.uint8:
+        extent = _as_levels_see(self.extent, levels)
+        if extent.dtype == np.uint8:
             return notes
         ranges = list(zip(levels.black, levels.white, strict=True))
         if len(set(ranges)) == 1:
@@ -116,7 +149,7 @@ class Data:
         else:
             spans = ", ".join(f"{black:g} to {white:g}" for black, white in ranges)
             notes.append(f"Read the bands from dark to bright as {spans}.")
-        low, high = self.extent.extremes[:, np.subtract(levels.bands, 1)]
+        low, high = extent.extremes[:, np.subtract(levels.bands, 1)]
         if (low < levels.black).any() or (high > levels.white).any():
             notes.append(f"Clipped values past that: they run from {min(low):g} to {max(high):g}.")
         return notes
@@ -126,7 +159,15 @@ class Data:
         levels = self.levels
         fractions = np.asarray(colors, float)[:, : len(levels.bands)] / 255
         fractions = 1 - fractions if self.is_inverted else fractions
-        return levels.black + fractions * np.subtract(levels.white, levels.black)
+        values = levels.black + fractions * np.subtract(levels.white, levels.black)
+        if (line := self.extent.calibration) and levels.as_stored:
+            used = np.subtract(levels.bands, 1)
+            return values * line.gains[used] + line.offsets[used]
+        return values
+
+
+def _as_levels_see(extent: Extent, levels: Levels | None) -> Extent:
+    return extent.stored if extent.stored and levels and levels.as_stored else extent
 
 
 def _named(bands: Sequence[int]) -> str:
@@ -263,6 +304,11 @@ def shared_levels(extents: Sequence[Extent]) -> Levels | None:
 
 def levels_for(extent: Extent, shared: Levels | None = None) -> Levels:
     """The shared levels as they apply to this picture, or its own if there are none."""
+    seen = _as_levels_see(extent, shared)
+    return replace(_levels_for(seen, shared), as_stored=seen is not extent)
+
+
+def _levels_for(extent: Extent, shared: Levels | None) -> Levels:
     if shared == EACH_ALONE:
         bands = extent.bands or ((1, 2, 3) if extent.is_color else (1,))
         low, high = _ends(extent.extremes[:, np.subtract(bands, 1)])

@@ -1,13 +1,14 @@
 """A picture in memory, and turning arrays of any depth into one."""
 
 import math
-from collections.abc import Callable, Iterable
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
 
-from kseg.picture.levels import Data, Levels, Range, extent_of, levels_for, usual_white
+from kseg.picture.levels import Calibration, Data, Levels, Range, extent_of, levels_for, usual_white
+from kseg.picture.scale import Scale
 from kseg.picture.table import ColorTable, count_colors, rows_per_span
 from kseg.support.arrays import Array, map_spans
 from kseg.support.errors import PictureError
@@ -22,10 +23,16 @@ class Picture:
     visible: Array | None = None  # H x W, false where transparent; None if no pixel is
     notes: tuple[str, ...] = ()  # the choices made in reading it
     reduced_from: tuple[int, int] | None = None  # for a reduced copy, the original's size
-    scale: float | None = None  # the whole picture's pixels per mm, where its file states that
+    stated_scale: Scale | None = None  # of the whole picture, where its file can be trusted
     data: Data | None = None  # the values behind the pixels, unless they are plain 8-bit colour
     planes: int = 1  # how many the file has, in depth or time
     is_opaque_file: bool = False  # only a plain background, found afterwards, is not `visible`
+    band_order: tuple[int, ...] = (1, 2, 3)  # the file's bands that are red, green and blue
+
+    @property
+    def scale(self) -> float | None:
+        """Pixels per millimetre, where the file states that and can be trusted."""
+        return self.stated_scale.in_unit("mm").pixels if self.stated_scale else None
 
     @property
     def as_taken(self) -> "Picture":
@@ -67,8 +74,9 @@ class Picture:
         """The picture in the bands and range that it shares with others. None changes nothing."""
         data = self.data
         if data is None and shared and shared.count >= 3 and shared.bands != (1, 2, 3):
-            extent = extent_of(self.pixels, self.visible, is_color=True)
-            data = Data(self.pixels, extent, levels_for(extent))
+            values = self.pixels[..., np.argsort(self.band_order)]
+            extent = extent_of(values, self.visible, is_color=True)
+            data = Data(values, extent, levels_for(extent))
         if not data or not shared or (levels := levels_for(data.extent, shared)) == data.levels:
             return self
         outdated, data = data.notes(), replace(data, levels=levels)
@@ -125,9 +133,11 @@ class Raster:
     is_color: bool  # the first three bands are red, green and blue
     opacity: Array | None = None
     has_data: Array | None = None
+    picture_rows: int | None = None  # below them is an instrument's bar of text
     notes: tuple[str, ...] = ()
-    scale: float | None = None
+    scale: Scale | None = None
     stated: Range | None = None
+    calibration: Calibration | None = None
     is_inverted: bool = False
     to_srgb: Callable[[Array], Array] | None = None
     named_bands: tuple[int, ...] | None = None  # those that the file calls red, green and blue
@@ -143,6 +153,9 @@ def _visible(raster: Raster) -> tuple[Array | None, list[str]]:
         masks["transparent pixels"] = raster.opacity >= most / 2
     if raster.has_data is not None:
         masks["pixels with no data"] = raster.has_data
+    if raster.picture_rows:
+        is_picture = np.arange(len(raster.values))[:, None] < raster.picture_rows
+        masks["the microscope's bar of text"] = np.broadcast_to(is_picture, raster.values.shape[:2])
     masks = {name: mask for name, mask in masks.items() if not mask.all()}
     visible = np.logical_and.reduce(list(masks.values())) if masks else None
     if visible is not None and not visible.any():
@@ -150,21 +163,42 @@ def _visible(raster: Raster) -> tuple[Array | None, list[str]]:
     return visible, [f"Left out {name} ({1 - mask.mean():.1%})." for name, mask in masks.items()]
 
 
-def assemble(raster: Raster, bands: Iterable[int] | None = None) -> Picture:
+def assemble(raster: Raster, bands: tuple[int, ...] | None = None) -> Picture:
     values, data = raster.values, None
     values.flags.writeable = False  # Its colour table is kept.
     visible, notes = _visible(raster)
-    bands = raster.named_bands if bands is None else bands
-    is_plain = values.shape[2] == (3 if raster.is_color else 1) and not raster.is_inverted
-    if is_plain and values.dtype == np.uint8 and bands is None:
+    is_plain = (
+        values.dtype == np.uint8
+        and values.shape[2] == (3 if raster.is_color else 1)
+        and not (raster.is_inverted or raster.calibration or bands)
+    )
+    order: tuple[int, ...] = 1, 2, 3
+    if is_plain:
+        if raster.named_bands:
+            order, values = (
+                raster.named_bands,
+                copied(values[..., np.subtract(raster.named_bands, 1)]),
+            )
+            notes.append(
+                "Read bands {}, {} and {} as red, green and blue, as named.".format(*order)
+            )
         pixels = raster.to_srgb(values) if raster.to_srgb else values
     else:
-        extent = extent_of(values, visible, raster.is_color, bands, raster.stated)
+        extent = extent_of(
+            values, visible, raster.is_color, bands or raster.named_bands, raster.stated
+        )
+        extent = extent.calibrated(raster.calibration) if raster.calibration else extent
         data = Data(values, extent, levels_for(extent), raster.is_inverted, raster.to_srgb)
         pixels, notes = data.pixels(), notes + data.notes()
-    pixels = np.broadcast_to(pixels, (*values.shape[:2], 3))
-    notes = [*raster.notes, *notes]
-    return Picture(pixels, visible, tuple(notes), None, raster.scale, data, raster.planes)
+    return Picture(
+        np.broadcast_to(pixels, (*values.shape[:2], 3)),
+        visible,
+        (*raster.notes, *notes),
+        stated_scale=raster.scale,
+        data=data,
+        planes=raster.planes,
+        band_order=order,
+    )
 
 
 def copied(array: Array) -> Array:

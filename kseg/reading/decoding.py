@@ -3,18 +3,22 @@
 import io
 import os
 from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from numbers import Integral
+from pathlib import Path
 from typing import IO
 
+from kseg.picture.levels import checked_bands
 from kseg.picture.picture import Picture, assemble
 from kseg.reading.photos import PhotoFile
 from kseg.reading.refusals import damaged, refuse_raw
-from kseg.reading.tiff import SIGNATURES, TiffFile
+from kseg.reading.tiff import MAX_BANDS, SIGNATURES, TiffFile
+from kseg.support.arrays import Array
 from kseg.support.errors import KsegError, PictureError
 
 Source = str | os.PathLike[str] | bytes | bytearray | memoryview | IO[bytes]
 
+MASK_ENDING = ".msk"  # after the whole name of the picture
 FORMAT_NAMES = "JPEG, PNG, WebP, GIF, BMP, TIFF, AVIF and HEIC"
 
 
@@ -86,4 +90,36 @@ def load(source: Source, bands: Iterable[int] | None = None, plane: int = 1) -> 
             raise PictureError(f"The plane must be a whole number from 1, not {plane!r:.40}.")
         if plane > header.planes:
             raise PictureError(f"Cannot read plane {plane}: the file has only {header.planes}.")
-        return assemble(header.read(plane - 1), bands)
+        bands = None if bands is None else checked_bands(bands, MAX_BANDS)
+        raster = header.read(plane - 1, bands)
+    if raster.opacity is None and (mask := _mask_beside(source)):
+        raster.opacity = _sidecar_opacity(mask, raster.values.shape[:2])
+    return assemble(raster, bands)
+
+
+class SentFile(bytes):
+    """A file's content on its way to another machine, with the mask that lay beside it."""
+
+    mask: bytes | None = None
+
+
+def for_sending(path: str | os.PathLike[str]) -> SentFile:
+    """All that `load` would read from that path. Raises OSError."""
+    sent = SentFile(Path(path).read_bytes())
+    if os.path.isfile(mask := f"{os.fspath(path)}{MASK_ENDING}"):
+        sent.mask = Path(mask).read_bytes()
+    return sent
+
+
+def _mask_beside(source: Source) -> Source | None:
+    """GDAL may keep a picture's transparency in a file of its own."""
+    if isinstance(source, str | os.PathLike):
+        return path if os.path.isfile(path := f"{os.fspath(source)}{MASK_ENDING}") else None
+    return source.mask if isinstance(source, SentFile) else None
+
+
+def _sidecar_opacity(mask: Source, shape: tuple[int, ...]) -> Array:
+    with suppress(PictureError), opened(mask) as file, header_of(file) as header:
+        if isinstance(header, TiffFile) and (values := header.first_plane()[0]).shape[:2] == shape:
+            return values.max(axis=2)
+    raise PictureError("The .msk file beside this picture is damaged, or is of another size.")

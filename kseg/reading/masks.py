@@ -1,79 +1,118 @@
-"""Masks that say which class each pixel is, and which picture each mask belongs to."""
+"""The one reader of masks and ground truth: a file of flat colours or numbers becomes a map."""
 
-import re
-from collections.abc import Iterable, Sequence
-from pathlib import PurePosixPath
+from typing import IO, NamedTuple
 
 import numpy as np
-from PIL import ImageColor
+from PIL import ExifTags
 
-from kseg.color.spaces import to_hex
-from kseg.reading.decoding import Source, opened
-from kseg.reading.truth import FlatPng, flat_png
+from kseg.picture.table import LEFT_OUT
+from kseg.reading.decoding import Source, header_of, opened
+from kseg.reading.orientation import upright
+from kseg.reading.pairing import is_mask as is_mask
+from kseg.reading.pairing import paired as paired
+from kseg.reading.photos import PhotoFile
+from kseg.reading.soft_edges import hardened
+from kseg.reading.tiff import TiffFile
 from kseg.support.arrays import Array
 from kseg.support.errors import PictureError
 
-_ENDING = re.compile(r"[-_ .](masks?|labels?|truth|gt)$", re.IGNORECASE)
-_NEAR = 110  # levels: an editor's green is not quite another's
-_STRAY = 0.02  # the share of a mask that may be no class's colour, as soft brushes leave
+MAX_SEGMENTS = 10_000
+_MOST_CLUSTERS = 64
 
 
-def load_mask(source: Source) -> FlatPng:
+class Mask(NamedTuple):
+    """A mask's n distinct values, and which of them each pixel has."""
+
+    labels: Array  # H x W int16; -1 where transparent
+    colors: Array  # n x 3 levels, as the values are shown
+    numbers: Array  # n grey levels or palette indices; -1 for a plain colour
+    has_palette: bool = False
+    was_soft: bool = False  # Its colours are then right only to within a few levels.
+
+    @property
+    def sizes(self) -> Array:
+        """The pixels of each value."""
+        return np.bincount(self.labels.ravel() + 1, minlength=len(self.colors) + 1)[1:]
+
+
+def load_mask(source: Source) -> Mask:
+    """Read a picture of flat colours or numbers. Soft edges and JPEG's blur are made hard."""
     with opened(source) as file:
-        return flat_png(file)
+        return read_mask(file)
 
 
-def key_of(text: str) -> int | tuple[int, ...]:
-    """A class's number in the masks, or its colour as a name or in hex."""
-    text = text.strip().lower()
-    if text.isdecimal() and len(text) < 6:
-        return int(text)
-    return ImageColor.getrgb(f"#{text}" if re.fullmatch("[0-9a-f]{6}", text) else text)[:3]
+def _stored(header: PhotoFile | TiffFile) -> tuple[Array, Array | None, Array | None]:
+    """H x W x bands values, any alpha, and any palette. No profile or scaling applies to labels."""
+    if isinstance(header, TiffFile):
+        return header.first_plane()
+    image, palette = header.image, None
+    if header.has_data:
+        values, alpha = header.sixteen_bits()
+    else:
+        alpha = np.asarray(image.convert("RGBA"))[..., 3] if image.has_transparency_data else None
+        mode = image.mode if image.mode in ("1", "L", "P") else "RGB"
+        values = np.atleast_3d(np.asarray(image.convert(mode)))
+        if mode == "P":
+            palette = np.array(image.getpalette(), np.uint8).reshape(-1, 3)
+    tag = header.tags().get(ExifTags.Base.Orientation)
+    return upright(values, tag), None if alpha is None else upright(alpha, tag), palette
 
 
-def marks_of(mask: FlatPng, keys: Sequence[int | tuple[int, ...]]) -> Array:
-    """H x W int8: for each pixel, which of the keys it has; -1 where it is transparent."""
-    gaps = np.array(
-        [
-            np.where(mask.numbers == key, 0, np.inf)
-            if isinstance(key, int)
-            else np.linalg.norm(mask.colors - np.array(key), axis=1)
-            for key in keys
-        ]
+def read_mask(file: IO[bytes]) -> Mask:
+    """`load_mask`, for a file that is open."""
+    with header_of(file) as header:
+        values, alpha, palette = _stored(header)
+    if values.dtype == bool:
+        values = values.astype(np.uint8)
+        palette = np.array([[0] * 3, [255] * 3], np.uint8) if palette is None else palette
+    if values.shape[2] not in (1, 3):
+        raise PictureError(f"A mask has one band or three colours, not {values.shape[2]} bands.")
+    is_painted = np.ones(values.shape[:2], bool) if alpha is None else alpha > alpha.max() / 2
+    if values.dtype.kind == "f":
+        is_painted &= np.isfinite(values).all(axis=2)
+        if (values[is_painted] % 1).any():
+            raise PictureError(
+                "It holds fractions, where a mask has a whole number for each class."
+            )
+    if palette is not None:
+        # In kseg's label maps 255 is left out. Their palette is white past the clusters' colours.
+        if len(palette) == 256 and (palette[_MOST_CLUSTERS:] == 255).all():
+            is_painted &= values[..., 0] != 255
+        palette = np.pad(palette, ((0, max(0, int(values.max()) + 1 - len(palette))), (0, 0)))
+    if not is_painted.any():
+        raise PictureError("The mask is fully transparent: it marks no pixel.")
+    if values.dtype == np.uint8:
+        shown = values if palette is None else palette[values[..., 0]]
+        if hard := hardened(np.broadcast_to(shown, (*shown.shape[:2], 3)), is_painted):
+            labels, colors = hard
+            greys = np.where(np.ptp(colors, axis=1) <= 8, np.median(colors, axis=1), -1)
+            return Mask(labels, colors, greys.astype(int), was_soft=True)
+    labels, distinct = numbered(values, is_painted)
+    numbers = np.where(np.ptp(distinct, axis=1) == 0, distinct[:, 0], -1)
+    if palette is not None:
+        return Mask(labels, palette[numbers].astype(int), numbers, has_palette=True)
+    shades = distinct // 257 if values.dtype == np.uint16 and distinct.max() > 255 else distinct
+    return Mask(labels, np.broadcast_to(shades.clip(0, 255), (len(shades), 3)), numbers)
+
+
+def numbered(values: Array, is_painted: Array | None) -> tuple[Array, Array]:
+    """H x W x bands as H x W numbers from 0, and the n x bands values that those stand for."""
+    import pandas as pd
+
+    rows = values.reshape(-1, values.shape[2]) if is_painted is None else values[is_painted]
+    codes = rows[:, 0].astype(np.int64)
+    for band in range(1, values.shape[2]):
+        codes += rows[:, band].astype(np.int64) << 16 * band
+    numbers, distinct = pd.factorize(codes, sort=True)  # by hashing, where NumPy would sort
+    if len(distinct) > MAX_SEGMENTS:
+        raise PictureError(
+            f"It has {len(distinct):,} different values, past the limit of {MAX_SEGMENTS:,}. "
+            "Each segment must be one flat colour."
+        )
+    labels = np.full(values.shape[:2], LEFT_OUT, np.int16)
+    labels[slice(None) if is_painted is None else is_painted] = numbers.reshape(
+        labels.shape if is_painted is None else -1
     )
-    classes = np.where(gaps.min(axis=0) < _NEAR, gaps.argmin(axis=0), -1)
-    strays = np.where(classes < 0, mask.sizes, 0)
-    # Blends are each a tiny part. One flat value of any size is a class that was not named.
-    if strays.sum() > _STRAY * mask.sizes.sum() or (strays.any() and len(strays) <= 16):
-        number, color = mask.numbers[strays.argmax()], to_hex(mask.colors[strays.argmax()])[1:]
-        what = f"the colour {color}" if number < 0 else f"the number {number}"
-        raise PictureError(f"The mask has {what}, which stands for none of the classes.")
-    return np.append(classes, -1).astype(np.int8)[mask.labels]
-
-
-def _stem(name: str) -> PurePosixPath:
-    return PurePosixPath(name.replace("\\", "/").casefold()).with_suffix("")
-
-
-def is_mask(name: str) -> bool:
-    """Whether it is named like leaf_mask.png."""
-    return name.lower().endswith(".png") and bool(_ENDING.search(_stem(name).name))
-
-
-def paired(pictures: Iterable[str], masks: Iterable[str]) -> dict[str, str]:
-    """For each picture that has one, its mask: of the same name, bar an ending such as _mask."""
-    by_stem: dict[str, list[str]] = {}
-    for mask in masks:
-        by_stem.setdefault(_ENDING.sub("", _stem(mask).name), []).append(mask)
-    pairs = {}
-    for picture in pictures:
-        found = by_stem.get(_stem(picture).name, [])
-        if len(found) > 1:  # as with day1/a.jpg and day2/a.jpg
-            found = [
-                mask for mask in found if _stem(mask).parent.name == _stem(picture).parent.name
-            ]
-            if len(found) != 1:
-                raise PictureError(f"{picture} has several masks of its name; keep one.")
-        if found:
-            pairs[picture] = found[0]
-    return pairs
+    if values.shape[2] == 1:
+        return labels, distinct[:, None]
+    return labels, distinct[:, None] >> [0, 16, 32] & 0xFFFF

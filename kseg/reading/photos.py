@@ -13,7 +13,7 @@ from kseg.picture.table import rows_per_span
 from kseg.reading import profiles
 from kseg.reading.orientation import TURNED, turns, upright
 from kseg.reading.refusals import damaged, refuse_rare_kinds
-from kseg.reading.scale import scanned_scale
+from kseg.reading.scale import from_resolution
 from kseg.support.arrays import Array, map_spans
 from kseg.support.errors import PictureError
 
@@ -149,7 +149,8 @@ class PhotoFile:
             return profiles.from_png(info.get("gamma"), info.get("chromaticity"), mode)
         return profiles.from_exif(tags.get(ExifTags.Base.ColorSpace), tags.get(1), mode)
 
-    def read(self, plane: int) -> Raster:
+    def read(self, plane: int, bands: tuple[int, ...] | None = None) -> Raster:
+        """`plane` counts from 0. `bands` matter only to TIFF."""
         image, planes, notes = self.image, self.planes, []
         if planes > 1:
             notes.append(frame_note(plane, planes))
@@ -171,12 +172,13 @@ class PhotoFile:
         if mode == "CMYK" and to_srgb:
             values, to_srgb = to_srgb(values), None
         bits = max(self._chunks.get(b"sBIT", b"")[:3], default=16)
+        stated = from_resolution(image.info.get("dpi"), tags)
         return Raster(
             values,
             is_color=mode != "L",
             opacity=None if alpha is None else upright(alpha, tag),
-            notes=tuple(notes),
-            scale=scanned_scale(image.info.get("dpi"), tags),
+            notes=(*notes, *stated.notes),
+            scale=stated.scale,
             stated=(0, 2**bits - 1) if bits < 16 else None,
             to_srgb=to_srgb,
             planes=planes,

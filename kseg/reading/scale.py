@@ -1,55 +1,75 @@
-"""Pixels per millimetre, where a file truly states them."""
+"""The scale that a file states, where it can be trusted."""
 
 import math
 import re
 from collections.abc import Mapping, Sequence
-from typing import Any
+from typing import Any, NamedTuple
 
 from PIL.ExifTags import Base as Tag
 
-_MICRONS = ("um", "µm", "μm", "\\u00b5m", "micron", "microns", "micrometer", "micrometre")
-MILLIMETRES = {
-    **dict.fromkeys(_MICRONS, 1e-3),
-    **dict.fromkeys(("inch", "inches", "in"), 25.4),
-    **dict.fromkeys(("m", "meter", "metre"), 1e3),
-    **{"pm": 1e-9, "å": 1e-7, "nm": 1e-6, "mm": 1, "cm": 10, "km": 1e6},
-}
-_GEO_UNITS = {9001: 1000, 9002: 304.8, 9003: 1_200_000 / 3937, 9036: 1e6}
-_WEB_MERCATOR = 3857  # Its metres are true only at the equator.
+from kseg.picture.scale import Scale, millimetres
+
+NO_REAL_SIZES = "The file gives no real sizes"
 _EXPOSURE = (Tag.ExposureTime, Tag.FNumber, Tag.FocalLength, Tag.ISOSpeedRatings, Tag.LensModel)
-_SCANNERS = re.compile(r"scan|epson|perfection|lide|plustek|brother|xerox|mustek", re.IGNORECASE)
+_SCANNERS = re.compile(r"scan|epson|perfection|\blide|plustek|brother|xerox|mustek", re.I)
+# These write whatever resolution the user would like to print at. The last three are phone apps.
+_EDITORS = re.compile(
+    r"photoshop|lightroom|gimp|paint|affinity|pixelmator|darktable|krita|capture one|luminar"
+    r"|camscanner|adobe scan|genius scan",
+    re.I,
+)
+_SCREEN_DPI = 1, 72, 96, 120, 144, 192
+_PRINT_DPI = 100, 150, 180, 200, 240, 300, 350
+_SCAN_DPI = 400  # Screens and cameras write less.
 
 
-def from_pixel_size(width: float, height: float) -> float | None:
-    """Both in mm. Pixels that are not square have no one scale."""
-    is_square = 0 < width < math.inf and math.isclose(width, height, rel_tol=0.01)
-    return 1 / math.sqrt(width * height) if is_square else None
+class StatedScale(NamedTuple):
+    """What a file says of its pixels' size: a scale, or why its figure is not used, or nothing."""
+
+    scale: Scale | None = None
+    notes: tuple[str, ...] = ()
 
 
-def scanned_scale(dpi: Sequence[Any] | None, tags: Mapping[int, Any]) -> float | None:
-    """Screens and cameras write a nominal resolution below 400 dpi, which measures nothing."""
-    if not dpi or not all(0 < float(one) < math.inf for one in dpi):
-        return None
+def untrusted(reason: str) -> StatedScale:
+    """No scale, with a note that gives the reason."""
+    return StatedScale(None, (f"{NO_REAL_SIZES}: {reason}.",))
+
+
+def from_pixel_size(
+    width: float, height: float, units: Sequence[str], source: str, report_in: str | None = None
+) -> StatedScale:
+    """`units` are those of the width and the height. Sizes are reported in a unit that suits."""
+    lengths = [millimetres(unit) for unit in units]
+    if not lengths[0] or not lengths[1]:
+        return untrusted(f"its pixels are measured in {units[0]:.20} by {units[1]:.20}")
+    width, height = width * lengths[0], height * lengths[1]
+    if not (1e-9 <= width <= 1e9 and 1e-9 <= height <= 1e9):
+        return StatedScale()
+    if not math.isclose(width, height, rel_tol=0.01):
+        return untrusted("its pixels are not square")
+    scale = Scale(1 / math.sqrt(width * height), "mm", source)
+    return StatedScale(scale.in_unit(report_in) if report_in else scale.in_suitable_unit())
+
+
+def is_nominal(dpi: float) -> bool:
+    """Whether programs write this resolution with no thought of real size."""
+    return any(math.isclose(dpi, usual, rel_tol=0.003) for usual in _SCREEN_DPI + _PRINT_DPI)
+
+
+def from_resolution(dpi: Sequence[Any] | None, tags: Mapping[int, Any]) -> StatedScale:
+    """A resolution measures something only if a scanner wrote it. `tags` are EXIF's."""
+    if not dpi or not all(0 < float(value) < math.inf for value in dpi):
+        return StatedScale()
     # Whole pixels per metre or centimetre come close to a whole dpi.
-    across, down = (round(one) if abs(one - round(one)) < 0.05 else one for one in map(float, dpi))
-    device = " ".join(str(tags.get(tag, "")) for tag in (Tag.Make, Tag.Model)).strip()
-    if _SCANNERS.search(f"{device} {tags.get(Tag.Software, '')}"):
-        is_true = across not in (72, 96)
-    elif any(tag in tags for tag in _EXPOSURE):
-        is_true = False
-    else:
-        is_true = across >= 400 or (across in (150, 200, 300) and not device)
-    return from_pixel_size(25.4 / across, 25.4 / down) if is_true and across and down else None
-
-
-def mapped_scale(geo: Mapping[str, Any]) -> float | None:
-    """From a GeoTIFF's keys. Degrees are no length."""
-    unit = _GEO_UNITS.get(geo.get("ProjLinearUnitsGeoKey", 9001))
-    is_projected = geo.get("GTModelTypeGeoKey") == 1
-    if not unit or not is_projected or geo.get("ProjectedCSTypeGeoKey") == _WEB_MERCATOR:
-        return None
-    if matrix := geo.get("ModelTransformation"):
-        width, height = (math.hypot(matrix[0][axis], matrix[1][axis]) for axis in (0, 1))
-    else:
-        width, height = geo.get("ModelPixelScale", (0, 0))[:2]
-    return from_pixel_size(abs(width) * unit, abs(height) * unit)
+    across, down = (round(d) if abs(d - round(d)) < 0.05 else d for d in map(float, dpi))
+    if across in _SCREEN_DPI or not across * down or any(tag in tags for tag in _EXPOSURE):
+        return StatedScale()
+    device = f"{tags.get(Tag.Make, '')} {tags.get(Tag.Model, '')}"
+    software = str(tags.get(Tag.Software, ""))
+    looks_scanned = _SCANNERS.search(software) or across >= _SCAN_DPI
+    if _SCANNERS.search(device) or (looks_scanned and not _EDITORS.search(software)):
+        source = f"the file's {across:g} dpi"
+        return from_pixel_size(1 / across, 1 / down, ("in", "in"), source, "mm")
+    if across < min(_PRINT_DPI):
+        return StatedScale()
+    return untrusted(f"it says {across:g} dpi, but names no scanner. If it is a scan, give its dpi")

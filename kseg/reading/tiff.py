@@ -2,18 +2,22 @@
 
 import logging
 import math
-from typing import IO, Any
+from collections.abc import Callable
+from typing import IO, Any, TypeVar
 
 import numpy as np
 
 from kseg.picture.picture import Raster, check_size
-from kseg.reading import profiles, tiff_tags
+from kseg.reading import profiles, tiff_gaps, tiff_tags
 from kseg.reading.orientation import TURNED, turns, upright
 from kseg.reading.photos import frame_note
 from kseg.reading.refusals import damaged, raw_data, unsupported
+from kseg.reading.scale import StatedScale
 from kseg.reading.tiff_tags import unless_garbled
 from kseg.support.arrays import Array
 from kseg.support.errors import PictureError
+
+T = TypeVar("T")
 
 SIGNATURES = (b"II*\0", b"MM\0*", b"II+\0", b"MM\0+")
 MAX_BANDS = 1000
@@ -75,7 +79,11 @@ class TiffFile:
             is_plain = counted == (
                 1 if page.photometric in (_WHITE_IS_ZERO, _GREY, _PALETTE) else 3
             )
-            self.has_data |= page.dtype != np.uint8 or not is_plain
+            is_calibrated = unless_garbled(tiff_tags.calibration, self._tiff, page) is not None
+            may_hide_band = bool(alphas and page.is_geotiff)
+            self.has_data |= (
+                page.dtype != np.uint8 or not is_plain or is_calibrated or may_hide_band
+            )
 
     def _check(self, page: Any) -> None:
         from tifffile import COMPRESSION, PHOTOMETRIC, TIFF
@@ -89,8 +97,8 @@ class TiffFile:
             kind = "complex" if page.sampleformat in (5, 6) else f"{page.bitspersample}-bit"
             raise unsupported(f"a TIFF of {kind} numbers")
 
-    def _values(self, series: Any, place: tuple[int, ...]) -> Array:
-        """H x W x bands, at one place along the axes that count planes."""
+    def _values(self, series: Any, place: tuple[int, ...]) -> tuple[Array, list[Any]]:
+        """H x W x bands at one place along the axes that count planes, and the pages read."""
         places = iter(place)
         index = [slice(None) if axis in "YXCSE" else next(places) for axis in series.axes]
         pages = [series[number] for number in range(len(series))]
@@ -107,6 +115,7 @@ class TiffFile:
                 outer, inner = series.shape[: leading[0]], series.shape[leading[0] :]
                 numbers = np.arange(len(pages)).reshape(outer)[tuple(index[: len(outer)])]
                 values = series.asarray(key=np.ravel(numbers).tolist())
+                pages = [pages[number] for number in np.ravel(numbers)]
                 index[: len(outer)] = [slice(None)] * np.ndim(numbers)
                 values = values.reshape(*np.shape(numbers), *inner)[tuple(index)]
             else:
@@ -115,7 +124,7 @@ class TiffFile:
             raise unsupported("the way in which this TIFF packs its samples") from None
         axes = [axis for axis in series.axes if axis in "YXCSE"]
         values = np.moveaxis(values, [axes.index(a) for a in "YX" if a in axes], [0, 1])
-        return values.reshape(series.keyframe.imagelength, series.keyframe.imagewidth, -1)
+        return values.reshape(series.keyframe.imagelength, series.keyframe.imagewidth, -1), pages
 
     def _mask(self, page: Any) -> Array | None:
         """GDAL keeps transparency in a page of its own."""
@@ -124,7 +133,25 @@ class TiffFile:
                 return series.asarray()
         return None
 
-    def read(self, plane: int) -> Raster:
+    def first_plane(self) -> tuple[Array, Array | None, Array | None]:
+        """For label maps: the upright H x W x bands as stored, any alpha, and any n x 3 palette."""
+        series = self._stacks[0]
+        self._check(page := series.keyframe)
+        values = self._values(series, (0,) * series.ndim)[0]
+        values, alpha = _without_alpha(upright(values, page.tags.valueof("Orientation")), page)
+        if page.photometric == _PALETTE:
+            return values, alpha, _palette(page)
+        if page.photometric == _WHITE_IS_ZERO and page.bitspersample <= 8:
+            shades = np.linspace(255, 0, 2**page.bitspersample).round().astype(np.uint8)
+            return values, alpha, shades[:, None].repeat(3, axis=1)
+        return (
+            values if page.photometric in (_GREY, _RGB) else _colors(values, page)[0],
+            alpha,
+            None,
+        )
+
+    def read(self, plane: int, bands: tuple[int, ...] | None = None) -> Raster:
+        """`plane` counts from 0. If `bands` name the alpha band, it is read as data."""
         notes = ["Passed over the preview for the full picture."] if self._has_preview else []
         within = plane
         for series in self._stacks:
@@ -139,12 +166,26 @@ class TiffFile:
             where = f"Used plane {plane + 1} of {self.planes} ({', '.join(named)})."
             notes.append(where if named else frame_note(plane, self.planes))
         self._check(page)
-        tag = page.tags.valueof("Orientation")
-        notes += [TURNED] * turns(tag)
-        values, opacity = _without_alpha(upright(self._values(series, place), tag), page)
+
+        def tagged(read: Callable[[Any, Any], T]) -> T | None:
+            return unless_garbled(read, self._tiff, page)
+
+        if tagged(tiff_tags.is_mask_file):
+            raise PictureError("This is GDAL's mask for the picture beside it, not a picture.")
+        tag, no_data = page.tags.valueof("Orientation"), tagged(tiff_tags.no_data)
+        if turns(tag):
+            notes.append(TURNED)
+        values, pages = self._values(series, place)
+        values, opacity = upright(values, tag), None
+        if not _alpha_is_data(values, page, bands, notes):
+            values, opacity = _without_alpha(values, page)
         if opacity is None and (mask := self._mask(page)) is not None:
             opacity = upright(mask, tag)
-        has_data = _has_data(values, unless_garbled(tiff_tags.no_data, self._tiff, page))
+        is_color = page.photometric != _GREY or (values.shape[2] == 3 and no_data == 0)
+        color_bands = values.shape[2] if values.dtype == np.uint8 else 3 * is_color
+        has_data = tiff_gaps.by_value(values, no_data, color_bands)
+        if (written := tiff_gaps.by_segment(self._tiff, pages, no_data is not None)) is not None:
+            has_data = upright(written, tag) & (True if has_data is None else has_data)
         values, mode = _colors(values, page)
         icc = page.tags.valueof("InterColorProfile")
         is_picture = mode != "L" or values.shape[2] == 1
@@ -152,17 +193,22 @@ class TiffFile:
         to_srgb = profiles.converter(profile, mode, notes)
         if to_srgb and mode not in ("RGB", "L"):
             values, to_srgb = to_srgb(values), None
-        named_bands = unless_garbled(tiff_tags.color_bands, self._tiff, page)
-        if mode != "L" or max(named_bands or [0]) > values.shape[2]:
+        named_bands = tagged(tiff_tags.color_bands)
+        if max(named_bands or [0]) > values.shape[2] or (mode, named_bands) == ("RGB", (1, 2, 3)):
             named_bands = None
+        if tagged(tiff_tags.has_curved_calibration):
+            notes.append("Values are as stored: kseg does not follow ImageJ's calibration curve.")
+        stated = tagged(tiff_tags.scale) or StatedScale()
         return Raster(
             values,
             is_color=mode != "L",
             opacity=opacity,
             has_data=has_data,
-            notes=tuple(notes),
-            scale=unless_garbled(tiff_tags.scale, self._tiff, page),
-            stated=unless_garbled(tiff_tags.stated_range, self._tiff, page),
+            picture_rows=tagged(tiff_tags.scanned_rows),
+            notes=(*notes, *stated.notes),
+            scale=stated.scale,
+            stated=tagged(tiff_tags.stated_range),
+            calibration=None if page.photometric == _PALETTE else tagged(tiff_tags.calibration),
             is_inverted=page.photometric == _WHITE_IS_ZERO and values.dtype != np.uint8,
             to_srgb=to_srgb,
             named_bands=named_bands,
@@ -170,14 +216,43 @@ class TiffFile:
         )
 
 
-def _without_alpha(values: Array, page: Any) -> tuple[Array, Array | None]:
+def _alpha_band(page: Any) -> tuple[int, int] | None:
+    """Its index and its kind, if there is one."""
     extras = list(page.extrasamples)
     if not extras and page.photometric == _RGB and page.samplesperpixel == 4:
         extras = [_ALPHA]  # as old programs leave unsaid
     kind = next((kind for kind in extras if kind in (_PREMULTIPLIED, _ALPHA)), None)
-    if kind is None:
+    return None if kind is None else (page.samplesperpixel - len(extras) + extras.index(kind), kind)
+
+
+def _alpha_is_data(
+    values: Array, page: Any, bands: tuple[int, ...] | None, notes: list[str]
+) -> bool:
+    """GDAL marks a fourth band as alpha unless told otherwise, even when it is infrared."""
+    band, kind = _alpha_band(page) or (0, None)
+    if kind != _ALPHA or page.photometric not in (_GREY, _RGB):
+        return False
+    if bands and band + 1 in bands:
+        return True
+    # Real transparency is all or nothing, but for edges.
+    sample = values[::3, ::3, band]
+    is_opaque = np.isin(sample, (1, 255) if sample.dtype.kind == "f" else (255, 65535))
+    if np.count_nonzero((sample > 0) & ~is_opaque) <= np.count_nonzero(is_opaque) / 4:
+        return False
+    how = f"choose it among the bands, as with --bands {band + 1},1,2" if band > 1 else "choose it"
+    if page.is_geotiff:
+        notes.append(
+            f"Band {band + 1} is marked as transparency, but holds data. To use it, {how}."
+        )
+    else:
+        notes.append(f"Read band {band + 1} as transparency. If it holds data, {how}.")
+    return bool(page.is_geotiff)
+
+
+def _without_alpha(values: Array, page: Any) -> tuple[Array, Array | None]:
+    if not (found := _alpha_band(page)):
         return values, None
-    band = page.samplesperpixel - len(extras) + extras.index(kind)
+    band, kind = found
     colors, alpha = np.delete(values, band, axis=2), values[..., band]
     if kind == _PREMULTIPLIED:
         is_whole = values.dtype.kind != "f"
@@ -188,19 +263,9 @@ def _without_alpha(values: Array, page: Any) -> tuple[Array, Array | None]:
     return colors, alpha
 
 
-def _has_data(values: Array, no_data: float | None) -> Array | None:
-    has_data: Any = np.isfinite(values).all(axis=2) if values.dtype.kind == "f" else None
-    if no_data is None:
-        return has_data
-    with np.errstate(over="ignore"):
-        if values.dtype.kind == "f" and abs(no_data) > 1e38:  # often written with too few digits
-            is_value = np.abs(values) < 1e38
-        else:
-            is_value = values != no_data
-    # A true colour may well have one channel at 0 or at the top.
-    is_level = no_data == 0 or values.dtype.kind == "u"
-    found: Any = is_value.any(axis=2) if is_level else is_value.all(axis=2)
-    return found if has_data is None else found & has_data
+def _palette(page: Any) -> Array:
+    """n x 3 uint8."""
+    return (page.colormap >> 8 if page.colormap.max() > 255 else page.colormap).T.astype(np.uint8)
 
 
 def _colors(values: Array, page: Any) -> tuple[Array, str]:
@@ -209,8 +274,7 @@ def _colors(values: Array, page: Any) -> tuple[Array, str]:
     if page.photometric == _PALETTE:
         if values.shape[2] > 1:  # ImageJ's channels, each with a table to show it by
             return values, "L"
-        table = page.colormap >> 8 if page.colormap.max() > 255 else page.colormap
-        return table.T.astype(np.uint8).take(values[..., 0], axis=0), mode
+        return _palette(page).take(values[..., 0], axis=0), mode
     if mode == "YCbCr" and page.compression in _JPEG:
         mode = "RGB"  # The decoder has converted it.
     if mode not in ("RGB", "L"):

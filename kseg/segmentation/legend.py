@@ -1,24 +1,40 @@
 """What the user says about a model's labels: names, colours, background, scale and objects."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass
-from numbers import Real
+from dataclasses import dataclass, replace
 
 from kseg.color.spaces import from_hex, to_hex
-from kseg.segmentation.rules import MAX_NAME as MAX_NAME
+from kseg.picture.scale import Scale, conversion
 from kseg.segmentation.rules import Rules
+from kseg.support.checks import MAX_NAME as MAX_NAME
+from kseg.support.checks import check_text
 
 
 @dataclass(frozen=True)
 class Legend:
-    """Names and colours have an entry for each label, or none. An empty one is the model's own."""
+    """Names and colours have an entry for each label, or none. An empty one is the model's own.
+
+    It has a scale, or a reference among its rules for objects, but never both.
+    """
 
     names: tuple[str, ...] = ()
     colors: tuple[str, ...] = ()  # as #rrggbb
     ignored: tuple[int, ...] = ()  # labels that are background
-    scale: float | None = None  # pixels per unit of length
-    unit: str = "mm"
-    objects: Rules | None = None  # how to find and size objects, if they are measured
+    scale: Scale | None = None
+    unit: str | None = None  # in which sizes are given; None is the scale's own
+    objects: Rules | None = None  # how to find objects, if they are measured
+
+    def with_scale(self, scale: Scale) -> "Legend":
+        """With this scale in place of any other, and sizes in its unit."""
+        objects = self.objects and replace(self.objects, reference=None)
+        return replace(self, scale=scale, unit=None, objects=objects)
+
+    def with_rules(self, rules: Rules) -> "Legend":
+        """With these rules for objects. A scale or a reference in them replaces the legend's."""
+        legend = replace(self, objects=replace(rules, scale=None, unit=None))
+        if rules.reference or rules.scale:
+            return replace(legend, scale=None if rules.reference else rules.scale, unit=rules.unit)
+        return replace(legend, unit=rules.unit or self.unit)
 
     def checked(self, k: int) -> "Legend":
         """In standard form, or a ValueError that says what does not fit k labels."""
@@ -28,21 +44,19 @@ class Legend:
                     f"{title}s must have one {title} for each of the {k} clusters, "
                     f"not {len(entries)}"
                 )
-        texts = (*self.names, self.unit)
-        if not all(isinstance(text, str) and len(text) <= MAX_NAME for text in texts):
-            raise ValueError(f"names and the unit must be text of at most {MAX_NAME} characters")
+        if not all(isinstance(name, str) and len(name) <= MAX_NAME for name in self.names):
+            raise ValueError(f"names must be text of at most {MAX_NAME} characters")
         if not all(index in range(k) for index in self.ignored):
             raise ValueError(f"ignored clusters must be numbers from 0 to {k - 1}")
-        scale = self.scale
-        if scale is not None and not (isinstance(scale, Real) and 1e-9 <= scale <= 1e9):
-            raise ValueError("scale must be a number of pixels per unit, from 1e-9 to 1e9")
-        return Legend(
-            tuple(map(_one_line, self.names)),
-            tuple(map(_color_text, self.colors)),
-            tuple(sorted(set(map(int, self.ignored)))),
-            None if scale is None else float(scale),
-            _one_line(self.unit),
-            self.objects,
+        if self.unit is not None:
+            check_text("the unit", self.unit)
+            known = self.scale or (self.objects and self.objects.reference)
+            conversion(known.unit if known else "mm", self.unit)
+        return replace(
+            self,
+            names=tuple(map(_one_line, self.names)),
+            colors=tuple(map(_color_text, self.colors)),
+            ignored=tuple(sorted(set(map(int, self.ignored)))),
         )
 
 
@@ -56,3 +70,20 @@ def _color_text(color: str | Iterable[float]) -> str:
         return text and to_hex(from_hex(text))
     except (TypeError, ValueError, OverflowError):
         raise ValueError(f"a colour must be like #c04010, not {color!r:.40}") from None
+
+
+def scale_in_force(
+    legend: Legend, stated: Scale | None, reference_pixels: float | None = None
+) -> Scale | None:
+    """The one place that chooses a picture's scale: the reference's, the user's, or the file's.
+
+    `stated` is the file's. Where the legend has a reference, only its area in this picture counts.
+    """
+    if not (reference := legend.objects and legend.objects.reference):
+        scale = legend.scale or stated
+    elif reference_pixels:
+        source = f"the reference of {reference.area:g} {reference.unit}²"
+        scale = Scale((reference_pixels / reference.area) ** 0.5, reference.unit, source[:MAX_NAME])
+    else:
+        scale = None
+    return scale and scale.in_unit(legend.unit)

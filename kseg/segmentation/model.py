@@ -13,12 +13,14 @@ import numpy as np
 from kseg.color.names import color_names
 from kseg.color.spaces import from_hex
 from kseg.picture.levels import Levels
-from kseg.segmentation.legend import Legend
+from kseg.picture.scale import Scale
+from kseg.segmentation.legend import Legend, scale_in_force
 from kseg.segmentation.rules import Rules
 from kseg.segmentation.scene import Scene
 from kseg.segmentation.scores import Tally
 from kseg.segmentation.settings import Settings
 from kseg.support.arrays import Array
+from kseg.support.checks import check_number
 
 Document = dict[str, Any]
 
@@ -100,11 +102,14 @@ class Model(ABC):
 
     @property
     def scale(self) -> float | None:
-        return self.legend.scale
+        """Pixels per `unit`, if the model has a scale of its own."""
+        scale = scale_in_force(self.legend, None)
+        return scale.pixels if scale else None
 
     @property
     def unit(self) -> str:
-        return self.legend.unit
+        """That of `scale`."""
+        return self.legend.unit or (self.legend.scale.unit if self.legend.scale else "mm")
 
     @property
     def classes(self) -> dict[str, list[int]]:
@@ -120,17 +125,26 @@ class Model(ABC):
         self,
         names: Iterable[str] | None = None,
         ignored: Iterable[int] | None = None,
-        scale: float | None = None,
+        scale: Scale | float | None = None,
         unit: str | None = None,
         colors: Iterable[Any] | None = None,
         objects: Rules | None = None,
     ) -> Self:
-        """A copy with a name or a colour for each label, some marked as background, or a scale."""
+        """A copy with a name or a colour for each label, some marked as background, or a scale.
+
+        A number for `scale` is pixels per `unit`. Otherwise `unit` converts the sizes.
+        """
         lists = {"names": names, "ignored": ignored, "colors": colors}
         given: Document = {name: tuple(one) for name, one in lists.items() if one is not None}
-        singles = {"scale": scale, "unit": unit, "objects": objects}
-        given |= {name: one for name, one in singles.items() if one is not None}
-        return self.with_legend(replace(self.legend, **given))
+        legend = replace(self.legend, **given)
+        if scale is not None and not isinstance(scale, Scale):
+            check_number("scale", scale)
+            scale, unit = Scale(float(scale), self.unit if unit is None else unit), None
+        if scale:
+            legend = legend.with_scale(scale)
+        if objects:
+            legend = legend.with_rules(objects)
+        return self.with_legend(legend if unit is None else replace(legend, unit=unit))
 
     def with_legend(self, legend: Legend) -> Self:
         return replace(self, legend=legend.checked(self.k))

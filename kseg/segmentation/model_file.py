@@ -2,12 +2,13 @@
 
 import json
 import os
-from dataclasses import replace
+from dataclasses import asdict, replace
 
 import numpy as np
 
 from kseg.color.spaces import to_hex
 from kseg.picture.levels import EACH_ALONE, Levels
+from kseg.picture.scale import Scale
 from kseg.reading.decoding import Source, opened
 from kseg.segmentation.clustered import ClusteredModel
 from kseg.segmentation.model import Document, Model, numbers
@@ -20,7 +21,7 @@ from kseg.support.errors import ModelError
 from kseg.support.files import write_whole
 
 FORMAT = "kseg-model"
-VERSION = 2
+VERSION = 3
 # Room for the largest model that teaching can make: its examples in base64, and all the rest.
 MAX_BYTES = MAX_EXAMPLES * MAX_PACKED_BYTES * 4 // 3 + 10_000_000
 _MAX_VALUES = 1_000_000  # Parsed, each takes many times its room in the file.
@@ -47,8 +48,8 @@ def model_json(model: Model) -> bytes:
             }
             for index, entry in enumerate(entries)
         ],
-        "scale": model.scale,
-        "unit": model.unit,
+        "scale": model.legend.scale and asdict(model.legend.scale),
+        "unit": model.legend.unit,
         "objects": model.legend.objects and model.legend.objects.saved(),
         "levels": model.levels and model.levels.saved(),
         "settings": {name: getattr(model.settings, name) for name in NAMES},
@@ -100,10 +101,10 @@ def load_model(source: Source) -> Model:
             f"The model has format version {version}, from a newer kseg. Update kseg to open it."
         )
     try:
-        if version == 1:
-            document = _from_version_1(document)
-        elif version != VERSION:
+        if not isinstance(version, int) or version < 1:
             raise KeyError("version")
+        for migrate in (_from_version_1, _from_version_2)[version - 1 :]:
+            document = migrate(document)
         return _model(document)
     except KeyError as problem:
         raise ModelError(f"The model is damaged: it has no valid {problem}.") from None
@@ -131,6 +132,20 @@ def _from_version_1(document: Document) -> Document:
     }
 
 
+def _from_version_2(document: Document) -> Document:
+    """It kept a bare scale, and perhaps another among the rules, which won. Levels were raw."""
+    rules, levels = dict(document.get("objects") or {}), document["levels"]
+    scale = rules.pop("scale", None)
+    if not scale and document["scale"] is not None:
+        scale = asdict(Scale(document["scale"], document["unit"], "saved with the model"))
+    return document | {
+        "scale": None if rules.get("reference") else scale,
+        "unit": None,
+        "objects": rules or None,
+        "levels": levels | {"as_stored": True} if isinstance(levels, dict) else levels,
+    }
+
+
 def _model(document: Document) -> Model:
     settings = Settings(**{n: checked(n, value) for n, value in document["settings"].items()})
     entries = document["clusters"]
@@ -145,7 +160,7 @@ def _model(document: Document) -> Model:
     return replace(model, levels=levels).described(
         names=[entry["name"] for entry in entries],
         ignored=[index for index, entry in enumerate(entries) if entry["background"]],
-        scale=document["scale"],
+        scale=None if document["scale"] is None else Scale(**document["scale"]),
         unit=document["unit"],
         colors=[entry["ink"] for entry in entries],
         objects=Rules.restored(rules) if (rules := document.get("objects")) else None,

@@ -12,11 +12,14 @@ from typing_extensions import TypeVar
 from kseg.cluster.loop import Trace
 from kseg.color.spaces import to_bytes
 from kseg.picture.picture import Picture, as_picture, subsample
+from kseg.picture.scale import Scale
 from kseg.picture.selection import leave_out, nothing_left
 from kseg.picture.table import LEFT_OUT, rows_per_span
 from kseg.picture.together import Together
+from kseg.reading.scale import NO_REAL_SIZES
 from kseg.segmentation.clustered import ClusteredModel
 from kseg.segmentation.fitting import fit_scene, fit_table
+from kseg.segmentation.legend import scale_in_force
 from kseg.segmentation.model import Model
 from kseg.segmentation.scene import Scene, pooled, prepare
 from kseg.segmentation.scores import Tally, psnr, tally_pixels
@@ -52,6 +55,11 @@ class Result(Generic[M]):
         return self.picture.in_units(self.centers)
 
     @property
+    def scale(self) -> Scale | None:
+        """The scale in force for this picture, or None if its sizes are only in pixels."""
+        return scale_in_force(self.model.legend, self.picture.stated_scale)
+
+    @property
     def k(self) -> int:
         return self.model.k
 
@@ -83,7 +91,10 @@ class Result(Generic[M]):
     @property
     def notes(self) -> tuple[str, ...]:
         """All that pages, spreadsheets and the command line should say about this result."""
-        return (*self.picture.notes, *self.model.notes, *self.warnings)
+        notes = [*self.picture.notes, *self.model.notes, *self.warnings]
+        if self.scale and not self.picture.stated_scale:  # The user has given what the file lacks.
+            notes = [note for note in notes if not note.startswith(NO_REAL_SIZES)]
+        return tuple(notes)
 
     @property
     def included(self) -> int:

@@ -89,7 +89,8 @@ def test_outputs_and_inputs_are_safe(capsys):
         ("segment in --export css", "need --out"),
         ("segment in --out bad.jpg", "bad.jpg"),
         ("segment gone.png", "cannot be opened"),
-        ("compare in/a.png --truth in/more/a.png", "wrong size"),
+        ("compare in/a.png --truth in/more/a.png", "is a photo"),
+        ("compare in/more/a.png --truth in/a.png", "wrong size"),
     ],
 )
 def test_mistakes_get_one_line(capsys, line, cause):

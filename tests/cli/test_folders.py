@@ -30,7 +30,8 @@ def measured(capsys, *given):
 
 def test_masks_beside_their_pictures_and_sidecars_are_passed_over(capsys):
     kept = ["in/A.png", "in/face_mask.png", "in/more/a_mask.png"]
-    pictures(*kept, "in/a_mask.png", "in/a-labels.png", "in/A.png.msk")
+    pictures(*kept, "in/a_mask.png", "in/a-labels.png")
+    Path("in/A.png.msk").write_bytes(encoded(flag(), "TIFF"))
     assert measured(capsys, "in") == (kept, ["kseg: passed over 2 masks, such as in/a-labels.png"])
     named = ["in/A.png", "in/a_mask.png"]
     assert measured(capsys, *named) == (named, [])

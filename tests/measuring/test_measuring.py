@@ -210,7 +210,7 @@ def test_bad_models_name_their_cause():
     causes = {
         "is empty": b"",
         "not a kseg model": b"[1]",
-        "newer kseg": text.replace('"version": 2', '"version": 3').encode(),
+        "newer kseg": text.replace('"version": 3', '"version": 4').encode(),
         "line 3": text.encode()[:30],
         "UTF-8": text.encode("cp1252"),
         "sigma must be": text.replace('"sigma": 0.5', '"sigma": -1').encode(),
@@ -246,7 +246,7 @@ def test_a_damaged_model_gives_a_result_or_our_own_error():
 
 
 def test_a_model_in_format_version_1_opens_whole():
-    model = kseg.load_model(Path(__file__).parents[1] / "model-v1.json")
+    model = kseg.load_model(Path(__file__).parents[1] / "released" / "model-v1.json")
     result = kseg.apply(model, flag())
     assert result.class_shares == {"rouillé": 0.5, "sain": 0.5}
     assert (model.scale, model.unit, model.ignored) == (2, "cm", (0,))

@@ -137,7 +137,7 @@ def test_shares_within_objects_and_the_patches_of_a_class(model):
 
 
 def test_each_source_of_scale(model):
-    picture = kseg.Picture(leaves(), scale=2000.0)
+    picture = kseg.Picture(leaves(), stated_scale=Scale(2000, "mm", "the file's"))
     found = kseg.objects(picture)
     assert found.table["area (mm²)"][0] == pytest.approx(found.table.area[0] / 4e6, rel=1e-4)
     assert "file" in found.scale.source

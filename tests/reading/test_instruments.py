@@ -2,6 +2,8 @@
 
 import io
 import json
+import pickle
+import zlib
 from pathlib import Path
 
 import imagecodecs
@@ -15,6 +17,7 @@ from drawings import BLUE, GREEN, RED, encoded, flag
 from kseg.cli import main
 from kseg.measuring.batch import Batch, Item
 from kseg.output import records
+from kseg.reading.decoding import for_sending
 from kseg.segmentation.model_file import model_json
 from kseg.support.memory import ByteCache
 
@@ -107,7 +110,33 @@ WHOLE = {
     ),
     "pyramid": tiff((COLORS, {"subifds": 1}), (COLORS[::2, ::2], {"subfiletype": 1})),
 }
+
+
+def lerc_with_nan():
+    encoded_strips = (
+        imagecodecs.lerc_encode(NDVI[rows], masks=~BORDER[rows], version=4)
+        for rows in (slice(0, 30), slice(30, 60))
+    )
+    described = {"shape": NDVI.shape, "dtype": NDVI.dtype, "rowsperstrip": 30}
+    return tiff(encoded_strips, compression="lerc", **described, **no_data("nan"))
+
+
+def sparse():
+    strips = iter([b"", *(zlib.compress(NDVI[top : top + 15].tobytes()) for top in (15, 30, 45))])
+    described = {"shape": NDVI.shape, "dtype": NDVI.dtype, "rowsperstrip": 15}
+    return tiff(strips, compression="zlib", **described, **no_data("-3.4028234663852886e+38"))
+
+
+def one_band_blanked():
+    values = FIVE.copy()
+    values[BORDER, 3] = 65535
+    return many(values, **no_data("65535"))
+
+
 BORDERED = {
+    "LERC": lerc_with_nan(),
+    "sparse": sparse(),
+    "no data in one band": one_band_blanked(),
     "orthomosaic": tiff(blanked(COLORS * np.uint8([1, 1, 0]), 0), **no_data("0")),
     "index with no data": tiff(blanked(NDVI, -9999), **no_data("-9999")),
     "the lowest float": tiff(blanked(NDVI, np.finfo("f4").min), **no_data("-3.40282e+38")),
@@ -229,47 +258,199 @@ def test_a_frame_can_be_chosen(kind):
     assert (kseg.load(data, plane=2).pixels == RED).all()
 
 
-def geotiff(model, unit=9001, system=32633):
-    keys = [1, 1, 0, 3, 1024, 0, 1, model, 3072, 0, 1, system, 3076, 0, 1, unit]
-    tags = [(34735, "H", len(keys), keys), (33550, "d", 3, (0.05, 0.05, 0))]
-    return tiff(COLORS, extratags=tags, resolution=(600, 600))
+def geotiff(model=1, unit=9001, system=32633, array=COLORS, at=(5e5, 5e6), more=(), **options):
+    stated = {1024: model, 3072: system, 3076: unit} | dict(more)
+    keys = [n for key in sorted(stated) if stated[key] for n in (key, 0, 1, stated[key])]
+    tags = [
+        (34735, "H", len(keys) + 4, [1, 1, 0, len(keys) // 4, *keys]),
+        (33550, "d", 3, (0.05, 0.05, 0)),
+        (33922, "d", 6, (0, 0, 0, *at, 0)),
+    ]
+    return tiff(array, extratags=tags, resolution=(600, 600), **options)
 
 
-def photo(dpi, kind="JPEG", exposure=False, make=None):
+def fei(rows=45, columns=100):
+    text = "[Scan]\r\nPixelWidth=2e-09\r\nPixelHeight=2e-09\r\n"
+    text += f"[Image]\r\nResolutionX={columns}\r\nResolutionY={rows}\r\n"
+    return tiff(COLORS, extratags=[(34682, "s", 0, text)], resolution=(600, 600))
+
+
+def zeiss(key, value):
+    text = f"0\r\nAP_PIXEL_SIZE\r\nPixel Size = 9 nm\r\n{key}\r\nSize = {value}\r\n"
+    return tiff(COLORS, extratags=[(34118, "s", 0, text)])
+
+
+def imagej(per_unit, unit, **more):
+    return tiff(DARK, imagej=True, resolution=(per_unit,) * 2, metadata={"unit": unit, **more})
+
+
+def photo(dpi, kind="JPEG", exposure=False, make=None, software=None):
     exif = Image.Exif()
     if exposure:
         exif.get_ifd(0x8769)[0x829A] = 0.01
     if make:
         exif[0x010F] = make
+    if software:
+        exif[0x0131] = software
     return encoded(COLORS, kind, dpi=(dpi, dpi), exif=exif.tobytes())
 
 
+# Pixels per mm, and the unit of the sizes.
 SCALES = {
-    "scan": (tiff(COLORS, resolution=(600, 600)), 600 / 25.4),
-    "in centimetres": (tiff(COLORS, resolution=(500, 500), resolutionunit=3), 50),
-    "JPEG scan": (photo(300, make="EPSON"), 300 / 25.4),
-    "PNG scan": (photo(300, "PNG"), 300 / 25.4),
-    "ImageJ": (tiff(DARK, imagej=True, resolution=(2, 2), metadata={"unit": "micron"}), 2000),
-    "ImageJ, uncalibrated": (tiff(DARK, imagej=True, metadata={"unit": "pixel"}), None),
-    "OME": (tiff(DARK, ome=True, metadata={"PhysicalSizeX": 0.25, "PhysicalSizeY": 0.25}), 4000),
-    "metres": (geotiff(1), 0.02),
-    "feet": (geotiff(1, 9002), 1 / 15.24),
-    "degrees": (geotiff(2), None),
-    "web map": (geotiff(1, system=3857), None),
-    "not square": (tiff(COLORS, resolution=(600, 1200)), None),
-    "camera": (photo(300, exposure=True), None),
-    "camera's TIFF": (photo(300, "TIFF", make="NIKON CORPORATION"), None),
-    **{f"screen at {dpi}": (photo(dpi, "PNG"), None) for dpi in (72, 96, 144, 192)},
+    "scan": (tiff(COLORS, resolution=(600, 600)), 600 / 25.4, "mm"),
+    "in centimetres": (tiff(COLORS, resolution=(500, 500), resolutionunit=3), 50, "mm"),
+    "JPEG scan": (photo(300, make="EPSON"), 300 / 25.4, "mm"),
+    "edited scan": (photo(300, make="EPSON", software="GIMP 3"), 300 / 25.4, "mm"),
+    "ImageJ": (imagej(2, "micron"), 2000, "µm"),
+    "ImageJ, by a ruler": (imagej(143.5, "cm"), 14.35, "mm"),
+    "ImageJ, two units": (
+        tiff(DARK, imagej=True, resolution=(2, 0.002), metadata={"unit": "um", "yunit": "nm"}),
+        2000,
+        "µm",
+    ),
+    "OME": (
+        tiff(DARK, ome=True, metadata={"PhysicalSizeX": 0.25, "PhysicalSizeY": 0.25}),
+        4000,
+        "µm",
+    ),
+    "metres": (geotiff(), 0.02, "m"),
+    "feet": (geotiff(unit=9002, at=(1.6e6, 1.6e7)), 1 / 15.24, "m"),
+    "feet, unsaid": (geotiff(unit=None, system=2263, at=(1e6, 2e5)), 1 / 15.24003, "m"),
+    "a projection of its own": (geotiff(system=32767, more={3075: 1}), 0.02, "m"),
+    "FEI": (fei(60), 5e5, "nm"),
+    "Zeiss": (zeiss("AP_IMAGE_PIXEL_SIZE", "50 nm"), 2e4, "µm"),
+    "Zeiss, by its width": (zeiss("AP_WIDTH", "0.005 mm"), 2e4, "µm"),
+}
+# What the note says; a file that makes no claim gets none.
+NO_SCALES = {
+    **{f"edited at {dpi}": (photo(dpi, "PNG"), "names no scanner") for dpi in (150, 200, 300)},
+    "edited for print": (photo(600, software="Adobe Photoshop 25"), "names no scanner"),
+    "a phone's scan": (photo(300, software="CamScanner"), "names no scanner"),
+    "camera's TIFF": (photo(300, "TIFF", make="NIKON CORPORATION"), "names no scanner"),
+    "camera": (photo(300, exposure=True), ""),
+    **{f"screen at {dpi}": (photo(dpi, "PNG"), "") for dpi in (72, 96, 144, 192)},
+    "ImageJ, uncalibrated": (imagej(1, "pixel"), ""),
+    "saved again by ImageJ": (imagej(96, "inch"), ""),
+    "saved again in cm": (imagej(118.11, "cm"), "names no scanner"),
+    "kymograph": (imagej(2, "\\u00B5m", yunit="ms"), "µm by ms"),
+    "not square": (tiff(COLORS, resolution=(600, 1200)), "not square"),
+    "degrees": (geotiff(2), "degrees"),
+    **{f"map {n}": (geotiff(system=n), "stretches") for n in (3857, 3395, 4087)},
+    "far outside its zone": (geotiff(at=(3e6, 5e6)), "stretches"),
+    "a Mercator of its own": (geotiff(system=32767, more={3075: 7}), "stretches"),
+    "an unknown projection": (geotiff(system=12), "not known"),
+    "FEI, resized": (fei(120, 200), "resized"),
+    "Zeiss, only the monitor's": (zeiss("AP_MAG", "5 X"), "no pixel size"),
 }
 
 
 @pytest.mark.parametrize("name", SCALES)
-def test_scale(name):
-    data, scale = SCALES[name]
+def test_a_scale_that_can_be_trusted(name):
+    data, per_mm, unit = SCALES[name]
     picture = kseg.load(data)
-    assert picture.scale == picture.reduced(9).scale == pytest.approx(scale)
+    assert picture.scale == picture.reduced(9).scale == pytest.approx(per_mm)
     row = records.picture_row(kseg.segment(picture), False)
-    assert row.get("area counted (mm²)") == pytest.approx(scale and 6000 / scale**2)
+    per_unit = per_mm * {"nm": 1e-6, "µm": 1e-3, "mm": 1, "m": 1e3}[unit]
+    assert row[f"area counted ({unit}²)"] == pytest.approx(6000 / per_unit**2)
+    assert f"pixels per {unit}" in row["scale"] and "file" in row["scale"]
+
+
+@pytest.mark.parametrize("name", NO_SCALES)
+def test_a_scale_that_cannot_is_left_out_with_a_note(name):
+    data, cause = NO_SCALES[name]
+    result = kseg.segment(kseg.load(data))
+    row = records.picture_row(result, False)
+    assert result.picture.scale is None and not any("area" in column for column in row)
+    assert cause in row["notes"] and ("no real sizes" in row["notes"]) == bool(cause)
+    scaled = kseg.apply(result.model.described(scale=3), result.picture)
+    assert "no real sizes" not in " ".join(scaled.notes)
+
+
+def test_each_image_of_an_ome_file_has_its_own_scale_and_channels():
+    def image(size, names):
+        described = {"axes": "CYX", "PhysicalSizeX": size, "Channel": {"Name": names.split()}}
+        return np.moveaxis(COLORS, 2, 0), {"metadata": described}
+
+    images = image(0.65, "red green blue"), image(0.1625, "blue green red")
+    data = tiff(*images, ome=True, photometric="minisblack")
+    first, second = (kseg.load(data, plane=plane) for plane in (1, 2))
+    assert (first.scale, second.scale) == pytest.approx((1000 / 0.65, 1000 / 0.1625))
+    assert np.array_equal(first.pixels, second.pixels[..., ::-1])
+
+
+def test_an_electron_microscopes_bar_of_text_is_left_out():
+    assert np.array_equal(kseg.load(fei(45)).visible, ~BORDER[::-1])
+
+
+def gdal(*items):
+    text = "".join(f'<Item sample="{n}" role="{role}">{value}</Item>' for n, role, value in items)
+    return {"extratags": [(42112, "s", 0, f"<GDALMetadata>{text}</GDALMetadata>")]}
+
+
+def straight_line(array, offset, gain):
+    return tiff(array, imagej=True, metadata={"cf": 0, "c0": offset, "c1": gain})
+
+
+@pytest.mark.parametrize(
+    ("data", "values"),
+    [
+        (straight_line(zones([31768, 32768, 33168], np.uint16), -32768, 1), [-1000, 0, 400]),
+        (straight_line(zones([10, 100, 250], np.uint8), 5, -0.1), [-20, -5, 4]),
+        (tiff(zones([2000, 4000, 8000], np.int16), **gdal((0, "scale", 1e-4))), [0.2, 0.4, 0.8]),
+    ],
+    ids=range(3),
+)
+def test_centres_follow_the_files_calibration(data, values):
+    result = kseg.segment(kseg.load(data))
+    assert result.values[:, 0] == pytest.approx(values, abs=np.ptp(values) / 400)
+
+
+def test_files_with_different_calibrations_share_their_classes():
+    stored = zones([1000, 2000, 4000], np.uint16)
+    pictures = [kseg.load(straight_line(stored * n + n, -0.01, 0.01 / n)) for n in (1, 5)]
+    model = kseg.load_model(model_json(kseg.fit(pictures)))
+    assert all(np.array_equal(kseg.apply(model, picture).labels, ZONES) for picture in pictures)
+
+
+def test_colour_bands_are_read_as_they_are_named():
+    names = gdal(*((n, "colorinterp", name) for n, name in enumerate(["Blue", "Green", "Red"])))
+    data = tiff(COLORS[..., ::-1], **names)
+    assert np.array_equal(kseg.load(data).pixels, COLORS)
+    for model in (
+        kseg.fit([kseg.load(data), COLORS]),
+        kseg.segment(kseg.load(data, bands=[3, 2, 1])).model,
+    ):
+        assert kseg.apply(model, kseg.load(data)).rmse == 0
+
+
+def test_infrared_that_is_marked_as_alpha(tmp_path, capsys):
+    four = np.dstack([COLORS, zones([70, 150, 220], np.uint8)])
+    mapped = kseg.load(geotiff(array=four, extrasamples=[2]))
+    assert mapped.visible is None and "--bands 4" in mapped.notes[0]
+    assert kseg.load(geotiff(array=np.uint8(np.dstack([COLORS, ALPHA])))).visible.mean() == 0.75
+    (path := tmp_path / "layer.tif").write_bytes(tiff(four, extrasamples=[2]))
+    assert kseg.load(path).visible.mean() == 0.8 and "--bands 4" in kseg.load(path).notes[0]
+    model = str(tmp_path / "m.json")
+    for options in (["--bands", "4", "--save-model", model], ["--model", model]):
+        assert main(["segment", str(path), "--json", *options]) == 0
+        assert json.loads(capsys.readouterr().out)["values"] == [[70], [150], [220]]
+
+
+def test_gdals_mask_beside_the_picture(tmp_path, capsys):
+    (path := tmp_path / "field.tif").write_bytes(tiff(COLORS))
+    flags = '<GDALMetadata><Item name="INTERNAL_MASK_FLAGS_1">2</Item></GDALMetadata>'
+    sidecar = tmp_path / "field.tif.msk"
+    sidecar.write_bytes(tiff(np.uint8(ALPHA), extratags=[(42112, "s", 0, flags)]))
+    for source in (path, pickle.loads(pickle.dumps(for_sending(path)))):
+        assert np.array_equal(kseg.load(source).visible, ~BORDER)
+    for given in ([tmp_path], [path, sidecar]):
+        assert main(["segment", *map(str, given), "--json"]) == 0
+        assert json.loads(capsys.readouterr().out)["left_out"] == 0.25
+    with pytest.raises(kseg.PictureError, match="GDAL's mask"):
+        kseg.load(sidecar)
+    sidecar.write_bytes(b"?")
+    with pytest.raises(kseg.PictureError, match=".msk file beside"):
+        kseg.load(path)
 
 
 def with_tag(data, name, value):
@@ -373,7 +554,7 @@ def test_a_photo_means_the_same_in_bytes_fractions_and_sixteen_bits():
 
 
 def test_a_version_1_model_reads_depth_as_it_did():
-    model = kseg.load_model(Path(__file__).parents[1] / "model-v1.json")
+    model = kseg.load_model(Path(__file__).parents[1] / "released" / "model-v1.json")
     for again in (model, kseg.load_model(model_json(model))):
         ten_bits = kseg.apply(again, kseg.load(tiff(DARK))).picture
         assert np.array_equal(ten_bits.pixels[..., 0], np.rint(DARK / 4095 * 255))

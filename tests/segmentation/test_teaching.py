@@ -8,7 +8,6 @@ import kseg
 from drawings import BLUE, GREEN, RED, encoded, flag, noisy
 from kseg.cli import main
 from kseg.features import network
-from kseg.reading import masks
 from kseg.segmentation.model import UNLIKE
 from kseg.segmentation.model_file import model_json
 
@@ -140,15 +139,6 @@ def test_a_damaged_taught_model_gives_a_result_or_our_own_error():
     assert 0 < refused < 300
 
 
-def test_masks_by_colour_or_number_and_their_pairing():
-    keys = [masks.key_of(text) for text in ("royalblue", "#00ff00", "cd372d")]
-    by_color = masks.marks_of(masks.load_mask(encoded(np.uint8([[BLUE, (0, 176, 0), RED]]))), keys)
-    by_number = masks.marks_of(masks.load_mask(encoded(np.uint8([[0, 255, 7]]))), [0, 255, 7])
-    assert by_color.tolist() == by_number.tolist() == [[0, 1, 2]]
-    pairs = masks.paired(["x/A.JPG", "y/a.jpg", "b.jpg"], ["y/a_mask.png", "x/a-labels.png"])
-    assert pairs == {"x/A.JPG": "x/a-labels.png", "y/a.jpg": "y/a_mask.png"}
-
-
 def test_the_command_line_teaches_goes_on_and_applies(tmp_path, monkeypatch, capsys):
     monkeypatch.chdir(tmp_path)
     for name in "ab":
@@ -159,7 +149,7 @@ def test_the_command_line_teaches_goes_on_and_applies(tmp_path, monkeypatch, cap
             encoded(np.uint8([(0, 0, 0), (0, 176, 0), (255, 0, 0)])[truth])
         )
     assert main(["teach", "a", "--names", ",".join(NAMES), "--save-model", "m.json"]) == 2
-    assert "leaf_mask.png: The mask has the colour 00b000" in capsys.readouterr().err
+    assert "leaf_mask.png: The mask has the colour ff0000" in capsys.readouterr().err
     names = "--names paper=black,healthy=green,diseased=red"
     assert main(f"teach a {names} --ignore paper --features color --save-model m.json".split()) == 0
     assert main(f"teach b {names} --model m.json --save-model m.json --overwrite".split()) == 0

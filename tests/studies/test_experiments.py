@@ -7,7 +7,7 @@ from scipy.io import savemat
 
 import kseg
 import reference
-from drawings import encoded, flag
+from drawings import encoded, flag, leaf
 from kseg.studies import experiments, published, report, tuning
 
 
@@ -50,7 +50,7 @@ def test_ground_truth_in_each_form():
         kseg.agreement(labels, [labels.T])
     for data, cause in (
         (matlab.getvalue()[:200], "damaged"),
-        (encoded(flag(), "JPEG"), "must be a PNG"),
+        (leaf(0, 3)[0], "is a photo"),
     ):
         with pytest.raises(kseg.PictureError, match=cause):
             kseg.load_truth(data)

@@ -1,9 +1,12 @@
 import io
+import json
+import re
 import zipfile
 
 import numpy as np
 import pandas as pd
 import pytest
+from PIL import Image, ImageFilter
 from test_pages import press, run, text, visit
 
 import kseg
@@ -200,6 +203,35 @@ def test_true_masks_give_the_error_on_pictures_that_were_not_painted():
     assert truth.Agreement.of(np.array([2.0, 3, 4]), np.array([1.0, 2, 3])) == pytest.approx(
         (1, 1, 4 / 7)
     )
+
+
+def test_a_soft_mask_keeps_a_small_class_and_one_of_another_shape_is_refused():
+    photo = np.kron(mostly_green(), np.ones((5, 5, 1), np.uint8))
+    photo[20:60, :160] = photo[:20, 40:160] = GREEN  # Red is left on 0.8% of the picture.
+    space = measuring({"a.png": FLAG, "b.png": encoded(photo), "c.png": encoded(photo[::-1])})
+    soft = Image.fromarray(photo).filter(ImageFilter.GaussianBlur(0.7))
+    space.upload_masks([("b_mask.png", encoded(soft)), ("c_mask.png", encoded(photo[:, :240]))])
+    app = page_of(space, choices.CHECK, choices.ACCURACY)
+    assert re.search(r"1 picture not painted, diseased is off by \*\*0\.0\d points", text(app))
+    assert "another shape" in app.warning[0].value
+
+
+def test_a_painted_picture_is_known_under_any_name_and_a_mask_may_come_first():
+    model = Bench(measuring({"a.png": FLAG})).model
+    space = Workspace(page="measure")
+    space.open_model("m.json", model_json(model))
+    space[choices.CLASSES] = choices.SAVED
+    other = encoded(mostly_green())
+    space.upload_to_batch([("x/renamed_mask.png", FLAG), ("a_mask.png", other)])
+    space.upload_to_batch([("x/renamed.png", FLAG), ("a.png", other)])
+    assert list(measured(space)) == ["a.png", "x/renamed.png"]
+    app = page_of(space, choices.CHECK, choices.ACCURACY)
+    assert "On the 1 picture not painted" in text(app)
+    points = json.loads(app.get("plotly_chart")[0].proto.spec)["data"]
+    assert {trace["name"]: trace["text"] for trace in points[1:]} == {
+        "Not painted": ["a.png"],
+        "Painted": ["x/renamed.png"],
+    }
 
 
 def test_without_the_network_the_sample_opens_and_colour_alone_is_offered(monkeypatch):

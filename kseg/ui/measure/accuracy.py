@@ -8,14 +8,16 @@ import streamlit as st
 
 from kseg.color.names import color_names
 from kseg.color.spaces import to_hex
-from kseg.reading.masks import paired
-from kseg.reading.truth import FlatPng
+from kseg.reading.mask_classes import MAX_KEYS, Key, MaskClasses, keys_in
+from kseg.reading.pairing import paired
 from kseg.segmentation.model import Model
 from kseg.segmentation.taught.model import TaughtModel
 from kseg.segmentation.taught.teaching import HeldOut, held_out
+from kseg.support.arrays import Array
 from kseg.support.errors import PictureError
 from kseg.ui import cache, choices, controls, widgets
 from kseg.ui.measure import plots, rows, truth
+from kseg.ui.measure.album import glimpse
 from kseg.ui.measure.bench import Bench
 from kseg.ui.measure.intake import counted, listed
 from kseg.ui.measure.teacher import examples_of
@@ -71,67 +73,105 @@ def _on_strokes(bench: Bench, model: Model) -> None:
     )
 
 
-def _masks(bench: Bench) -> dict[str, FlatPng]:
-    """By the title of their picture."""
-    given = {item.name: item for item in bench.space.shelf.masks}
-    pairs = paired([title for title, card in bench.cards.items() if card.image], given)
+def _read_masks(bench: Bench, model: Model) -> dict[str, tuple[str, truth.TrueMask]]:
+    """By the title of its picture, each mask's name and content. Warns of any that are not used."""
+    given = {item.name: item for item in bench.masks}
+    try:
+        pairs = paired([title for title, card in bench.cards.items() if card.image], given)
+    except PictureError as problem:
+        st.warning(widgets.plain(str(problem)))
+        return {}
     masks, refused = {}, []
-    for title in widgets.each(list(pairs), "Reading the masks…"):
+    for title, name in widgets.each(list(pairs.items()), "Reading the masks…"):
+        row = bench.cards[title].row
         try:
-            masks[title] = truth.sketch(given[pairs[title]])
+            mask = truth.true_mask(given[name], (row["width"], row["height"]), model.settings.crop)
         except PictureError as problem:
-            refused.append(f"{pairs[title]}: {problem}")
+            refused.append(f"{name}: {problem}")
+            continue
+        if (count := len(mask.sizes)) > MAX_KEYS:
+            refused.append(f"{name}: It has {count:,} values, where each class should have one.")
+        else:
+            masks[title] = name, mask
     if refused:
-        st.warning(widgets.plain(listed(refused, 2)))
+        st.warning(widgets.plain(f"Not scored: {listed(refused, 2)}"))
     if strays := [name for name in given if name not in pairs.values()]:
         st.warning(widgets.plain(f"No picture has the name of {listed(strays)}."))
     return masks
 
 
-def _meanings(bench: Bench, masks: dict[str, FlatPng], names: list[str]) -> dict[truth.Value, int]:
-    colors = truth.values_in(list(masks.values()))
-    maps = [
-        (mask, own)
-        for title, mask in masks.items()
-        if (own := bench.cards[title].classes) is not None
-    ]
-    likely = truth.likely_classes(maps, list(colors), len(names))
-    options, meanings = [*names, _BACKGROUND], {}
+def _meanings(keys: dict[Key, Array], likely: Sequence[int], names: list[str]) -> Array:
+    """Asks which class each key is, and gives the answers; -1 for background."""
+    options, meanings = [*names, _BACKGROUND], []
     with st.container(horizontal=True):
-        for (value, color), guess in zip(colors.items(), likely, strict=True):
-            title = f"Number {value}" if isinstance(value, int) else color_names(color[None])[0]
+        for (key, color), guess in zip(keys.items(), likely, strict=True):
+            title = f"Number {key}" if isinstance(key, int) else color_names(color[None])[0]
             with st.container(
                 horizontal=True, vertical_alignment="bottom", gap=None, width=190, wrap=False
             ):
                 st.html(widgets.swatch(color), width="content")
-                key = f"mask value {value}{to_hex(color)}"
-                label = f"{title.capitalize()} means"
-                said = controls.jotted(st.selectbox, label, key, options[guess], options=options)
-            meanings[value] = names.index(said) if said in names else -1
-    return meanings
+                label, name = f"{title.capitalize()} means", f"mask value {key}{to_hex(color)}"
+                said = controls.jotted(st.selectbox, label, name, options[guess], options=options)
+            meanings.append(names.index(said) if said in names else -1)
+    return np.array(meanings)
+
+
+def _true_shares(bench: Bench, model: Model) -> dict[str, Array]:
+    """By title, the classes' percentages in the picture's mask."""
+    masks, names = _read_masks(bench, model), list(model.classes)
+    keys = keys_in([mask.reduced for _, mask in masks.values()])
+    if len(keys) > MAX_KEYS:
+        st.warning(f"The masks have {len(keys)} colours between them. Give each class just one.")
+        return {}
+    classes, places, maps = MaskClasses(list(keys)), {}, []
+    for title, (name, mask) in masks.items():
+        try:
+            places[title] = classes.of_values(mask.reduced, name)
+        except PictureError as problem:
+            st.warning(widgets.plain(f"Not scored: {name}: {problem}"))
+            continue
+        if (found := bench.cards[title].classes) is not None:
+            maps.append((np.append(places[title], -1)[mask.reduced.labels], found))
+    if not places:
+        return {}
+    meanings = _meanings(keys, truth.likely_classes(maps, len(keys), len(names)), names)
+    shares = {
+        title: truth.true_shares(masks[title][1].sizes, meanings[value_places], len(names))
+        for title, value_places in places.items()
+    }
+    true = {title: values for title, values in shares.items() if values is not None}
+    if not true:
+        st.warning("The masks hold nothing but background. Say what each colour means.")
+    return true
+
+
+def _taught_on(bench: Bench, model: Model, titles: Sequence[str]) -> set[str]:
+    if not isinstance(model, TaughtModel):
+        return set()
+    album, crop = bench.album, model.settings.crop
+    return {
+        item.name
+        for item in album.items
+        if item.name in titles
+        and truth.was_taught_on(model, album.owner, glimpse(item, model.levels, crop))
+    }
 
 
 def _against_masks(bench: Bench, model: Model) -> None:
     space, names = bench.space, list(model.classes)
     st.markdown("#### Against true masks")
-    if not space.shelf.masks:
+    if not bench.masks:
         widgets.note(
-            "If you have masks for some pictures, add them to see the real error. A mask is a PNG "
-            "with one flat colour for each class, named like leaf_mask.png for leaf.jpg."
+            "If you have masks for some pictures, add them to see the real error. A mask has "
+            "one colour or number for each class, and is named like leaf_mask.png for leaf.jpg."
         )
     with st.container(horizontal=True, vertical_alignment="center", key="intake"):
         widgets.many_uploader("Add true masks", "mask-files", space.upload_masks)
         if space.shelf.masks:
             st.button("Remove the masks", on_click=space.shelf.clear_masks, type="tertiary")
     rows.watch_uploads(space)
-    if not (masks := _masks(bench)):
-        return
     results = st.container()
-    meanings = _meanings(bench, masks, names)
-    shares = {title: truth.true_shares(mask, meanings, len(names)) for title, mask in masks.items()}
-    true = {title: own for title, own in shares.items() if own is not None}
-    if not true:
-        st.warning("The masks hold nothing but background. Say what each colour means.")
+    if not (true := _true_shares(bench, model)):
         return
     rarest = names[np.mean(list(true.values()), axis=0).argmin()]
     name = controls.jotted(
@@ -139,9 +179,11 @@ def _against_masks(bench: Bench, model: Model) -> None:
     )
     titles, actual = list(true), np.array([own[names.index(name)] for own in true.values()])
     measured = np.array([bench.cards[title].shares[name] for title in titles])
-    painted = {one.name for one in model.packed} if isinstance(model, TaughtModel) else set()
+    painted = _taught_on(bench, model, titles)
     is_new = np.array([title not in painted for title in titles])
-    which = "not painted" if painted and is_new.any() else "with masks"
+    which = "with masks"
+    if painted:
+        which = "not painted" if is_new.any() else "that kseg was taught on, which flatters it"
     scored = is_new if is_new.any() else ~is_new
     error, bias, concordance = truth.Agreement.of(measured[scored], actual[scored])
     with results:

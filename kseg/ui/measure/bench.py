@@ -9,6 +9,8 @@ import numpy as np
 import streamlit as st
 
 from kseg.measuring.batch import Item
+from kseg.reading.pairing import masks_among
+from kseg.segmentation.legend import Legend
 from kseg.segmentation.model import Model
 from kseg.segmentation.result import segment
 from kseg.segmentation.settings import DEFAULTS, Settings
@@ -36,7 +38,11 @@ class Bench:
         self.plan = shelf.sample_plan if self.is_sample else shelf.plan
         self.sizing = shelf.saved_sizing if self.source == choices.SAVED else self.plan.sizing
         edits = self.plan.edits
-        items = [one._replace(edits=edits.get(one.key, ())) for one in shelf.batch or LEAVES]
+        # A mask that came before its picture is known for one only now.
+        early = masks_among(item.name for item in shelf.batch)
+        self.masks = [*shelf.masks, *(item for item in shelf.batch if item.name in early)]
+        pictures = [item for item in shelf.batch or LEAVES if item.name not in early]
+        items = [item._replace(edits=edits.get(item.key, ())) for item in pictures]
         self.album = Album(items, "leaves" if self.is_sample else shelf.owner)
 
     @property
@@ -134,7 +140,8 @@ class Bench:
             model = self.sizing.applied(self.model, counts)
             return Method(model, model.legend.objects, with_pieces, self.has_classes)
         rules = replace(self.sizing.in_force, of_class=None)
-        return Method(self.space.settings, rules if counts else None, with_pieces)
+        legend = Legend(scale=rules.scale, unit=None if rules.reference else rules.unit)
+        return Method(self.space.settings, rules if counts else None, with_pieces, legend=legend)
 
     @property
     def key(self) -> tuple[Hashable, ...]:

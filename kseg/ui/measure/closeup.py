@@ -12,11 +12,13 @@ from kseg.measuring.batch import Item
 from kseg.measuring.edits import Edit, checked_edits
 from kseg.measuring.objects import Objects, objects
 from kseg.output import render
-from kseg.output.records import Row, scale_of
+from kseg.output.records import Row
+from kseg.picture.scale import Scale
 from kseg.segmentation.fitting import fit_scene
 from kseg.segmentation.result import Result, label
-from kseg.segmentation.rules import Point, Rules, Scale
+from kseg.segmentation.rules import Rules
 from kseg.segmentation.scene import prepare
+from kseg.support.checks import Point
 from kseg.support.errors import PictureError
 from kseg.ui import cache, choices, widgets
 from kseg.ui.measure import parts, rows, scaling, sizing
@@ -51,7 +53,7 @@ def _result(item: Item, method: Method) -> Result:
             return replace(found, picture=replace(found.picture), scoring=found.tally)
 
     found = cache.remembered(item, ("whole result", model.digest if model else method.how), compute)
-    return replace(found, model=model) if model else found
+    return replace(found, model=model or found.model.with_legend(method.legend))
 
 
 def _objects(item: Item, method: Method, rules: Rules) -> Objects:
@@ -62,9 +64,8 @@ def _objects(item: Item, method: Method, rules: Rules) -> Objects:
         ("objects", result.model.digest, result.model.names, finding),
         lambda: objects(replace(result, model=result.model.described(objects=finding)), finding),
     )
-    return found.changed(
-        item.edits, drop_edge=rules.drop_edge, reference=rules.reference, scale=rules.scale
-    )
+    # The cached objects may have come from the same model at another scale.
+    return replace(found, result=result).changed(item.edits, **vars(rules))
 
 
 def _choose(bench: Bench, item: Item, ids: list[int]) -> None:
@@ -220,8 +221,7 @@ def show(bench: Bench) -> None:
                 help=help,
                 disabled=is_needed,
             )
-        if method.model or method.objects:
-            scaling.fields(bench)
+        scaling.fields(bench)
         if method.objects:
             widgets.popover("Options", partial(_rule_fields, bench), icon=":material/tune:")
     found = None
@@ -239,9 +239,7 @@ def show(bench: Bench) -> None:
     with left:
         _picture(bench, item, result, found)
     with right:
-        scale = found.scale if found else scale_of(result.picture, result.model)
-        if scale and not found and (typed := bench.sizing.in_force.scale) and method.model:
-            scale = typed
+        scale = result.scale
         count = f"**{counted(len(found), 'object')}.** " if found else ""
         st.markdown(count + widgets.plain(scaling.note(bench, scale)))
         with st.container():

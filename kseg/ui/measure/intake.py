@@ -1,13 +1,11 @@
 """Taking in files: what is new, what was passed over, and what never arrived."""
 
 from collections.abc import Iterable, Mapping, Sequence
-from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import PurePosixPath
 
 from kseg.measuring.batch import Item, is_clutter
-from kseg.reading.masks import is_mask, paired
-from kseg.support.errors import PictureError
+from kseg.reading.pairing import masks_among
 
 Mark = tuple[str, int]  # a file's own name and its size, which browser and server both know
 
@@ -82,14 +80,7 @@ class Sorted:
         cls, files: Sequence[Item], held: Sequence[Item], coming: Sequence[str] = ()
     ) -> "Sorted":
         """A file is a repeat if it is held under its name, with or without its folder."""
-        pairs: dict[str, str] = {}
-        names = {*coming, *(item.name for item in (*held, *files))}
-        with suppress(PictureError):  # With no telling whose they are, they stay pictures.
-            pairs = paired(
-                [name for name in names if not is_mask(name)],
-                [name for name in names if is_mask(name)],
-            )
-        masks, result = set(pairs.values()), cls()
+        masks, result = masks_among({*coming, *(item.name for item in (*held, *files))}), cls()
         whole = {(item.name, item.key) for item in held}
         short = {(_own_name(name), key) for name, key in whole}
         for item in files:

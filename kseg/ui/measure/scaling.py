@@ -5,12 +5,12 @@ from typing import Any
 
 import streamlit as st
 
-from kseg.segmentation.rules import Scale
+from kseg.picture.scale import UNITS, Scale, millimetres
 from kseg.ui.measure import parts, sizing
 from kseg.ui.measure.bench import Bench
 from kseg.ui.widgets import bound
 
-_UNITS = "µm", "mm", "cm", "m", "in"
+_SUITABLE = "a unit that suits"
 TOOLS = {
     sizing.KNOWN_AREA: parts.Tool(
         "reference", "Reference", "point", "Click the object of known area."
@@ -44,12 +44,26 @@ def fields(bench: Bench) -> None:
         sizing.DPI: "dpi",
         sizing.PIXELS: "Pixels",
     }.get(own.way)
-    if not asked:
-        return
     bare: dict[str, Any] = {"label_visibility": "collapsed"}
-    keep = partial(setattr, own, "amount")
-    bound(st.text_input, asked, "scale", own.amount, keep, placeholder=asked, width=130, **bare)
-    if own.way != sizing.DPI:
+    if asked:
+        keep = partial(setattr, own, "amount")
+        bound(st.text_input, asked, "scale", own.amount, keep, placeholder=asked, width=130, **bare)
+    known = own.rules.reference or own.rules.scale
+    if own.way in (sizing.NO_SCALE, sizing.DPI, sizing.OF_MODEL):
+        bound(
+            st.selectbox,
+            "Unit",
+            "unit of sizes",
+            own.rules.unit or _SUITABLE,
+            lambda unit: own.change(unit=None if unit == _SUITABLE else unit),
+            options=list(dict.fromkeys([_SUITABLE, *UNITS, own.rules.unit or _SUITABLE])),
+            format_func="Sizes in {}".format,
+            disabled=bool(known and not millimetres(known.unit)),
+            filter_mode=None,
+            width=230,
+            **bare,
+        )
+    else:
         form = {sizing.KNOWN_AREA: "{}²", sizing.PIXELS: "per {}"}.get(own.way, "{}")
         bound(
             st.selectbox,
@@ -57,7 +71,7 @@ def fields(bench: Bench) -> None:
             f"unit {own.way}",
             own.unit,
             partial(setattr, own, "unit"),
-            options=_UNITS,
+            options=UNITS,
             format_func=form.format,
             filter_mode=None,
             width=110,

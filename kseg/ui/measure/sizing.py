@@ -4,9 +4,11 @@ import re
 from dataclasses import dataclass, field, replace
 from typing import Any
 
+from kseg.picture.scale import Scale
 from kseg.segmentation.model import Model
 from kseg.segmentation.result import AnyModel
-from kseg.segmentation.rules import Point, Rules, Scale
+from kseg.segmentation.rules import Rules
+from kseg.support.checks import Point
 
 NO_SCALE, KNOWN_AREA, KNOWN_LENGTH, DPI, PIXELS, OF_MODEL = (
     "The file's own, if any",
@@ -44,8 +46,7 @@ class Sizing:
     @classmethod
     def of(cls, model: Model) -> "Sizing":
         rules = model.legend.objects or Rules()
-        if model.scale and not rules.scale:
-            rules = replace(rules, scale=Scale(model.scale, model.unit, "saved with the model"))
+        rules = replace(rules, scale=model.legend.scale, unit=model.legend.unit)
         if not (rules.scale or rules.reference):
             return cls(rules, model.legend.objects is not None)
         return cls(rules, model.legend.objects is not None, OF_MODEL, opened=rules)
@@ -68,7 +69,7 @@ class Sizing:
         self.way, self.amount, self.ruler = way, "", None
         self.counts_objects |= way == KNOWN_AREA
         kept = self.opened if self.opened and way == OF_MODEL else Rules()
-        self.change(reference=kept.reference, scale=kept.scale)
+        self.change(reference=kept.reference, scale=kept.scale, unit=kept.unit)
 
     def change(self, **rules: Any) -> None:
         self.rules = replace(self.rules, **rules)
@@ -93,7 +94,5 @@ class Sizing:
         rules = self.in_force
         if rules.of_class not in model.classes:
             rules = replace(rules, of_class=None)
-        legend = replace(model.legend, scale=None, objects=rules if with_objects else None)
-        if rules.scale and not with_objects:
-            legend = replace(legend, scale=rules.scale.pixels, unit=rules.scale.unit)
-        return model.with_legend(legend)
+        legend = replace(model.legend, scale=None, unit=None).with_rules(rules)
+        return model.with_legend(legend if with_objects else replace(legend, objects=None))

@@ -19,8 +19,8 @@ def _scale_in_force(bench: Bench) -> str:
     rules = bench.sizing.in_force
     if known := rules.reference:
         return f"Scale: a reference of {known.area:g} {known.unit}², found in each picture."
-    if rules.scale and (bench.method.model or bench.method.objects):
-        return f"Scale: {rules.scale}."
+    if rules.scale:
+        return f"Scale: {rules.scale.in_unit(rules.unit)}."
     return "No scale is set, so sizes are in pixels unless a file states its own."
 
 

@@ -10,6 +10,7 @@ from kseg.measuring.batch import Item, Outcome
 from kseg.output import render
 from kseg.output.records import UNLIKE_COLUMN, Row, class_labels
 from kseg.picture.picture import subsample
+from kseg.segmentation.legend import Legend
 from kseg.segmentation.model import Model
 from kseg.segmentation.rules import Rules
 from kseg.segmentation.settings import Settings
@@ -28,6 +29,7 @@ class Method(NamedTuple):
     objects: Rules | None = None
     with_pieces: bool = False
     has_classes: bool = True  # if not, the one class is whatever is not background
+    legend: Legend = Legend()  # the scale and unit, where there is no model to have them
 
     @property
     def model(self) -> Model | None:
@@ -93,7 +95,7 @@ def cards(album: Album, method: Method, report: Callable[[float], object]) -> di
     }
     if wanted := [item for item in album.items if not found[item.name]]:
         outcomes = album.batch(wanted).measure(
-            method.how, with_pieces=method.with_pieces, objects=method.objects
+            method.how, with_pieces=method.with_pieces, objects=method.objects, legend=method.legend
         )
         for done, (item, outcome) in enumerate(zip(wanted, outcomes, strict=True), start=1):
             card = _card(outcome, method)

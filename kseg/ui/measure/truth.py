@@ -1,26 +1,29 @@
 """Measured shares against those in true masks."""
 
-from collections.abc import Mapping, Sequence
+import math
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
+from PIL import Image
 
 from kseg.measuring.batch import Item
-from kseg.picture.picture import resample, subsample
-from kseg.reading.decoding import pixel_count
-from kseg.reading.masks import load_mask, marks_of
-from kseg.reading.truth import FlatPng
+from kseg.picture.picture import Picture, resample, subsample
+from kseg.picture.selection import Crop, window
+from kseg.reading.decoding import load, pixel_count
+from kseg.reading.masks import Mask, load_mask
+from kseg.segmentation.taught.model import TaughtModel
 from kseg.support.arrays import Array
+from kseg.support.errors import PictureError
 from kseg.support.memory import room_for
 from kseg.ui import cache
 
-Value = int | tuple[int, ...]  # in a mask: a number or a colour
-
-MOST_VALUES = 16
-_BLEND = 0.02  # of a mask that has many values: a rarer one is a soft brush's edge
+_MAP_SIDE, _FINGERPRINT_SIDE = 96, 48
 
 
 class Agreement(NamedTuple):
+    """How close measured shares are to the true ones."""
+
     error: float  # mean absolute, in percentage points
     bias: float
     concordance: float | None  # Lin's; None if nothing varies
@@ -34,51 +37,61 @@ class Agreement(NamedTuple):
         return cls(float(np.abs(measured - true).mean()), bias, concordance)
 
 
-def sketch(mask: Item) -> FlatPng:
-    """Its values with their full sizes, and a small map of them."""
+class TrueMask(NamedTuple):
+    """A mask, small enough to keep."""
 
-    def compute() -> FlatPng:
-        with room_for(pixel_count(mask.source)):
-            whole = load_mask(mask.source)
-        return whole._replace(labels=subsample(whole.labels, 96))
-
-    return cache.remembered(mask, ("mask",), compute)
+    reduced: Mask
+    sizes: Array  # each value's pixels inside the crop, at full size
+    size: tuple[int, int]
 
 
-def values_in(masks: Sequence[FlatPng]) -> dict[Value, Array]:
-    """The values that stand for classes, commonest first, each with the colour it shows as."""
-    sizes: dict[Value, int] = {}
-    colors: dict[Value, Array] = {}
-    are_colors = any((mask.numbers < 0).any() for mask in masks)
-    for mask in masks:
-        least = _BLEND * mask.sizes.sum() * (len(mask.sizes) > MOST_VALUES)
-        for size, color, number in zip(mask.sizes, mask.colors, mask.numbers, strict=True):
-            if size > least:
-                value = tuple(color.tolist()) if are_colors else int(number)
-                sizes[value], colors[value] = sizes.get(value, 0) + size, color
-    return {one: colors[one] for one in sorted(sizes, key=lambda v: -sizes[v])[:MOST_VALUES]}
+def true_mask(item: Item, picture_size: tuple[int, int], crop: Crop) -> TrueMask:
+    """It may be a resized copy, since shares do not change, but must have the picture's shape."""
+
+    def read() -> TrueMask:
+        with room_for(pixel_count(item.source)):
+            mask = load_mask(item.source)
+        inside = mask._replace(labels=mask.labels[window(Picture(mask.labels), crop)])
+        reduced = mask._replace(labels=subsample(mask.labels, _MAP_SIDE))
+        return TrueMask(reduced, inside.sizes, (mask.labels.shape[1], len(mask.labels)))
+
+    mask = cache.remembered(item, ("mask", crop), read)
+    (width, height), (picture_width, picture_height) = mask.size, picture_size
+    if not math.isclose(width / height, picture_width / picture_height, rel_tol=0.01):
+        raise PictureError(
+            f"It has another shape than its picture: {width} x {height} pixels for "
+            f"{picture_width} x {picture_height}."
+        )
+    return mask
 
 
-def _places(mask: FlatPng, values: Sequence[Value]) -> Array:
-    """For each of the mask's own values, its place among `values`, or -1."""
-    return marks_of(mask._replace(labels=np.arange(len(mask.sizes))), values)
-
-
-def likely_classes(
-    pairs: Sequence[tuple[FlatPng, Array]], values: Sequence[Value], count: int
-) -> list[int]:
-    """For each value, the class that is most typical of it in the maps; -1 for background."""
-    table = np.zeros((len(values) + 1, count + 1))
-    for mask, classes in pairs:
-        places = np.append(_places(mask, values), -1)[resample(mask.labels, *classes.shape)]
-        np.add.at(table, (places, classes), 1)
+def likely_classes(maps: Sequence[tuple[Array, Array]], keys: int, classes: int) -> list[int]:
+    """For each key, the class most typical of it in pairs of true and found maps; -1 for none."""
+    table = np.zeros((keys + 1, classes + 1))
+    for true, found in maps:
+        np.add.at(table, (resample(true, *found.shape), found), 1)
     # Against each class's size too, so that a rare class that is often missed is still matched.
     best = (table / np.maximum(table.sum(axis=0), 1) * np.sqrt(table))[:-1].argmax(axis=1)
-    return [-1 if index == count else int(index) for index in best]
+    return [-1 if index == classes else int(index) for index in best]
 
 
-def true_shares(mask: FlatPng, meanings: Mapping[Value, int], count: int) -> Array | None:
-    """Each class's percentage of what is not background; None if all of it is."""
-    classes = np.array([*meanings.values(), -1])[_places(mask, list(meanings))]
-    sizes = np.bincount(classes + 1, mask.sizes, count + 1)[1:]
-    return 100 * sizes / sizes.sum() if sizes.any() else None
+def true_shares(sizes: Array, classes: Array, count: int) -> Array | None:
+    """From each value's pixels and class, each class's percentage. None if all is background."""
+    totals = np.bincount(classes + 1, sizes, count + 1)[1:]
+    return 100 * totals / totals.sum() if totals.any() else None
+
+
+def _fingerprint(pixels: Array) -> Array:
+    small = Image.fromarray(pixels).resize((_FINGERPRINT_SIDE,) * 2, Image.Resampling.BOX)
+    return np.asarray(small, np.float32)
+
+
+def was_taught_on(model: TaughtModel, owner: str, pixels: Array) -> bool:
+    """By content, since names change. A resized or recompressed copy counts as the same."""
+    examples = cache.STORE.get(
+        (owner, "fingerprints", model.digest),
+        lambda: [_fingerprint(load(example.picture).pixels) for example in model.packed],
+    )
+    seen = _fingerprint(pixels)
+    tolerance = 0.5 + 0.06 * seen.std(axis=(0, 1)).mean()
+    return any(np.sqrt(np.square(seen - example).mean()) < tolerance for example in examples)
