@@ -11,7 +11,7 @@ from kseg.cluster.loop import Trace
 from kseg.cluster.methods import REFINEMENTS
 from kseg.cluster.points import Clusters, Points, cheapest
 from kseg.cluster.seeding import Seeds
-from kseg.features.axes import Axes
+from kseg.features.axes import DIRECTIONS, Axes
 from kseg.features.network import WIDTH
 from kseg.segmentation.legend import Legend
 from kseg.segmentation.model import UNLIKE, Document, Marked, Model, numbers
@@ -131,6 +131,8 @@ class ClusteredModel(Model):
         axes, width = None, 3 + 2 * (settings.features == "place")
         if settings.features == "things":
             directions = numbers("axes", document["axes"]["directions"], (-1, WIDTH))
+            if len(directions) > DIRECTIONS:
+                raise KeyError("axes")
             width = max(len(directions), 3)
             axes = Axes(directions, numbers("axes", document["axes"]["offsets"], (width,)))
         shapes = {"covariance": (width, width), "prior": ()}

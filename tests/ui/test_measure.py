@@ -185,7 +185,7 @@ def test_a_saved_models_scale_is_shown_and_beats_one_typed_earlier():
     space[choices.CLASSES] = choices.SAVED
     assert measured(space)["a.png"].row["diseased: area (mm²)"] == 768 / 4000**2
     app = page_of(space, choices.CHECK, choices.ONE)
-    assert "4000 pixels per mm (saved with the model)" in text(app)
+    assert "4000 pixels per mm (typed in)" in text(app)
     app.selectbox("scale-way").set_value(sizing.NO_SCALE)
     assert "No scale" in text(run(app))
     assert not any("area" in name for name in measured(space)["a.png"].row)

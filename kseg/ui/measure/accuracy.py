@@ -182,7 +182,7 @@ def _against_masks(bench: Bench, model: Model) -> None:
     painted = _taught_on(bench, model, titles)
     is_new = np.array([title not in painted for title in titles])
     which = "with masks"
-    if painted:
+    if isinstance(model, TaughtModel):
         which = "not painted" if is_new.any() else "that kseg was taught on, which flatters it"
     scored = is_new if is_new.any() else ~is_new
     error, bias, concordance = truth.Agreement.of(measured[scored], actual[scored])
