@@ -5,6 +5,7 @@ from argparse import Namespace
 from collections.abc import Iterator
 from dataclasses import replace
 from itertools import chain
+from pathlib import Path
 
 import numpy as np
 
@@ -18,10 +19,7 @@ from kseg.reading.pairing import masks_among, paired
 from kseg.segmentation.scores import check_truth_size
 from kseg.segmentation.taught.example import Example
 from kseg.segmentation.taught.model import TaughtModel
-from kseg.segmentation.taught.teaching import TAKEN
-from kseg.support.arrays import Array
-
-Painted = tuple[kseg.Picture, Array]
+from kseg.segmentation.taught.teaching import TAKEN, Painted
 
 _NAMING_ADVICE = "Give each class its own, as in --names paper=black,leaf=00b000 or paper=0,leaf=1."
 
@@ -97,7 +95,7 @@ def teach(options: Namespace) -> int:
                     raise ValueError(f"{mask_name}: {problem} {_NAMING_ADVICE}") from None
                 except kseg.PictureError as problem:
                     raise ValueError(f"{mask_name}: {problem}") from None
-                yield picture, marks
+                yield picture, marks, Path(name).name
                 bar.update()
 
     given = chain[Painted | Example](earlier.examples if earlier else (), painted())

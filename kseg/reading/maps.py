@@ -56,6 +56,8 @@ def ground_scale(keys: Mapping[str, Any], size: tuple[int, int]) -> StatedScale:
     if not is_true:
         return untrusted(_STRETCHED)
     width, height = (metres * math.hypot(*to_map[:, axis]) for axis in (0, 1))
+    if abs(np.linalg.det(to_map[:, :2])) * metres**2 < 0.99 * width * height:
+        return untrusted("its pixels are slanted")
     return from_pixel_size(width, height, ("m", "m"), "the file's map projection", "m")
 
 

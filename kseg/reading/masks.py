@@ -11,7 +11,7 @@ from kseg.reading.orientation import upright
 from kseg.reading.pairing import is_mask as is_mask
 from kseg.reading.pairing import paired as paired
 from kseg.reading.photos import PhotoFile
-from kseg.reading.soft_edges import hardened
+from kseg.reading.soft_edges import LEAST_CONTRAST, hardened
 from kseg.reading.tiff import TiffFile
 from kseg.support.arrays import Array
 from kseg.support.errors import PictureError
@@ -62,6 +62,9 @@ def read_mask(file: IO[bytes]) -> Mask:
     """`load_mask`, for a file that is open."""
     with header_of(file) as header:
         values, alpha, palette = _stored(header)
+        is_jpeg = isinstance(header, PhotoFile) and header.image.format == "JPEG"
+    if is_jpeg and 0 < np.ptp(values) < LEAST_CONTRAST:
+        raise PictureError("JPEG blurs numbers that are this close. Save the mask as PNG or TIFF.")
     if values.dtype == bool:
         values = values.astype(np.uint8)
         palette = np.array([[0] * 3, [255] * 3], np.uint8) if palette is None else palette

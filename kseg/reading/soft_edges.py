@@ -9,10 +9,11 @@ from kseg.support.arrays import Array
 from kseg.support.errors import PictureError
 
 MAX_FLATS = 64
+LEAST_CONTRAST = 64  # levels: closer values are numbers, of which there can be no blends
 _FEWEST_BLENDS = 3  # One or two thin values are classes, such as cracks or an outline.
 _NOISE = 24  # levels: how far JPEG strays from a flat colour
 _RINGING = 90  # levels: how far it strays beside a vivid edge
-_BLUR_WIDTH = 17  # pixels: two of JPEG's blocks
+_BLUR_WIDTH = 33  # pixels: one of JPEG's colour blocks to either side
 _LEAST_FLAT = 16  # pixels
 
 
@@ -29,7 +30,10 @@ def hardened(pixels: Array, is_painted: Array) -> tuple[Array, Array] | None:
     # Blends lie in lines along edges, where a class or a numbered object has an inside.
     is_thin = core_counts < 0.05 * table.counts
     colors = table.rgb.T.astype(np.float32)
-    if is_thin.sum() < max(_FEWEST_BLENDS, len(table) / 2) or np.ptp(colors, axis=0).max() < 64:
+    if (
+        is_thin.sum() < max(_FEWEST_BLENDS, len(table) / 2)
+        or np.ptp(colors, axis=0).max() < LEAST_CONTRAST
+    ):
         return None
     if core_counts.sum() < 0.1 * table.counts.sum():
         if len(table) <= MAX_FLATS:

@@ -176,6 +176,7 @@ class TiffFile:
         if turns(tag):
             notes.append(TURNED)
         values, pages = self._values(series, place)
+        written = tiff_gaps.by_segment(self._tiff, pages, values, no_data is not None)
         values, opacity = upright(values, tag), None
         if not _alpha_is_data(values, page, bands, notes):
             values, opacity = _without_alpha(values, page)
@@ -184,7 +185,7 @@ class TiffFile:
         is_color = page.photometric != _GREY or (values.shape[2] == 3 and no_data == 0)
         color_bands = values.shape[2] if values.dtype == np.uint8 else 3 * is_color
         has_data = tiff_gaps.by_value(values, no_data, color_bands)
-        if (written := tiff_gaps.by_segment(self._tiff, pages, no_data is not None)) is not None:
+        if written is not None:
             has_data = upright(written, tag) & (True if has_data is None else has_data)
         values, mode = _colors(values, page)
         icc = page.tags.valueof("InterColorProfile")

@@ -28,8 +28,13 @@ def by_value(values: Array, no_data: float | None, color_bands: int) -> Array | 
     return np.asarray(is_value.all(axis=2) & (True if has_data is None else has_data))
 
 
-def by_segment(tiff: Any, pages: Sequence[Any], has_no_data_value: bool) -> Array | None:
-    """From tiles that were never written, and LERC's own masks. Both decode as zeros."""
+def by_segment(
+    tiff: Any, pages: Sequence[Any], values: Array, has_no_data_value: bool
+) -> Array | None:
+    """From tiles that were never written, and LERC's own masks. Both decode as zeros.
+
+    Where LERC has a mask for each band, tifffile shuffles the tile, so this mends `values` too.
+    """
     first = pages[0].keyframe
     is_lerc = first.compression == _LERC
     is_sparse = has_no_data_value and not all(all(page.databytecounts) for page in pages)
@@ -45,10 +50,15 @@ def by_segment(tiff: Any, pages: Sequence[Any], has_no_data_value: bool) -> Arra
     for page in pages:
         for data, index in tiff.filehandle.read_segments(page.dataoffsets, page.databytecounts):
             row, column = divmod(index % (rows * columns), columns)
-            part = has_data[row * down : (row + 1) * down, column * across : (column + 1) * across]
+            box = np.s_[row * down : (row + 1) * down, column * across : (column + 1) * across]
+            inside = np.s_[..., : len(has_data[box]), : has_data[box].shape[1]]
             if not data:
-                part &= not has_no_data_value
-            elif is_lerc and (valid := lerc_decode(data, masks=True)[1]) is not None:
-                bands = valid.reshape(-1, *valid.shape[-2:])
-                part &= bands[:, : len(part), : part.shape[1]].all(axis=0)
+                has_data[box] &= not has_no_data_value
+            elif is_lerc:
+                tile, valid = lerc_decode(data, masks=True)
+                if valid is not None and valid.ndim == 3:
+                    values[box] = np.moveaxis(tile[inside], 0, 2)
+                    has_data[box] &= valid[inside].all(axis=0)
+                elif valid is not None:
+                    has_data[box] &= valid[inside]
     return has_data

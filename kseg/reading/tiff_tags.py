@@ -64,8 +64,9 @@ def scale(tiff: Any, page: Any) -> StatedScale:
         return _zeiss_scale(tiff.sem_metadata, page)
     imagej, resolution = tiff.imagej_metadata or {}, np.array(page.resolution)
     if unit := imagej.get("unit"):
-        # ImageJ writes µ as an escape.
-        units = [name.replace("\\u00B5", "µ") for name in (unit, imagej.get("yunit", unit))]
+        # ImageJ writes µ and Å as escapes.
+        names = unit, imagej.get("yunit", unit)
+        units = [name.encode("raw_unicode_escape").decode("raw_unicode_escape") for name in names]
         if unit.lower() in ("pixel", "pixels"):
             return StatedScale()
         # It also keeps the nominal resolution of a photo that it opens, in inches or cm.

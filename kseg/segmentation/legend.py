@@ -32,8 +32,10 @@ class Legend:
     def with_rules(self, rules: Rules) -> "Legend":
         """With these rules for objects. A scale or a reference in them replaces the legend's."""
         legend = replace(self, objects=replace(rules, scale=None, unit=None))
-        if rules.reference or rules.scale:
-            return replace(legend, scale=None if rules.reference else rules.scale, unit=rules.unit)
+        if rules.reference and rules.reference != (self.objects and self.objects.reference):
+            return replace(legend, scale=None, unit=rules.unit)
+        if rules.scale and not rules.reference:
+            return replace(legend, scale=rules.scale, unit=rules.unit)
         return replace(legend, unit=rules.unit or self.unit)
 
     def checked(self, k: int) -> "Legend":

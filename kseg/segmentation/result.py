@@ -94,6 +94,8 @@ class Result(Generic[M]):
         notes = [*self.picture.notes, *self.model.notes, *self.warnings]
         if self.scale and not self.picture.stated_scale:  # The user has given what the file lacks.
             notes = [note for note in notes if not note.startswith(NO_REAL_SIZES)]
+        elif not self.scale and (unit := self.model.legend.unit):
+            notes.append(f"There is no scale, so there are no sizes in {unit}.")
         return tuple(notes)
 
     @property

@@ -100,3 +100,12 @@ def test_teaching_on_keeps_the_scale_and_the_rules(folder):
 def test_an_svg_is_true_to_size_only_if_an_editor_can_open_that(scale, width):
     model = kseg.segment(CARD, k=2).model.described(scale=kseg.Scale(*scale))
     assert re.search(' width="(.*?)"', svg(kseg.apply(model, CARD)).decode())[1] == width
+
+
+def test_a_unit_converts_a_saved_reference_and_says_when_it_has_no_scale(folder):
+    two = np.hstack([CARD, np.where(CARD < 200, CARD[..., ::-1] // 3, CARD)])
+    (folder / "two.png").write_bytes(encoded(two))
+    saving = ["--reference", "0.75,0.5,12", "--unit", "cm", "--save-model", "m.json"]
+    assert main(["segment", "two.png", *saving]) == 0
+    assert rows("two.png", "--model", "m.json", "--unit", "mm")[1]["area (mm²)"] == 1200
+    assert "no sizes in cm" in rows("card.png", "--objects", "--unit", "cm")[0]["notes"]

@@ -121,6 +121,13 @@ def lerc_with_nan():
     return tiff(encoded_strips, compression="lerc", **described, **no_data("nan"))
 
 
+def lerc_with_nan_in_one_band():
+    """As libtiff writes it: band after band, each with a mask."""
+    planes, valid = np.float32([NDVI] * 3), np.array([BORDER | True, ~BORDER, BORDER | True])
+    strip = imagecodecs.lerc_encode(planes, masks=valid, version=4, planar=True)
+    return many(iter([strip]), compression="lerc", shape=(60, 100, 3), dtype="f4", rowsperstrip=60)
+
+
 def sparse():
     strips = iter([b"", *(zlib.compress(NDVI[top : top + 15].tobytes()) for top in (15, 30, 45))])
     described = {"shape": NDVI.shape, "dtype": NDVI.dtype, "rowsperstrip": 15}
@@ -135,6 +142,7 @@ def one_band_blanked():
 
 BORDERED = {
     "LERC": lerc_with_nan(),
+    "LERC, in one band": lerc_with_nan_in_one_band(),
     "sparse": sparse(),
     "no data in one band": one_band_blanked(),
     "orthomosaic": tiff(blanked(COLORS * np.uint8([1, 1, 0]), 0), **no_data("0")),
@@ -258,7 +266,9 @@ def test_a_frame_can_be_chosen(kind):
     assert (kseg.load(data, plane=2).pixels == RED).all()
 
 
-def geotiff(model=1, unit=9001, system=32633, array=COLORS, at=(5e5, 5e6), more=(), **options):
+def geotiff(
+    model=1, unit=9001, system=32633, array=COLORS, at=(5e5, 5e6), more=(), slant=0, **options
+):
     stated = {1024: model, 3072: system, 3076: unit} | dict(more)
     keys = [n for key in sorted(stated) if stated[key] for n in (key, 0, 1, stated[key])]
     tags = [
@@ -266,6 +276,9 @@ def geotiff(model=1, unit=9001, system=32633, array=COLORS, at=(5e5, 5e6), more=
         (33550, "d", 3, (0.05, 0.05, 0)),
         (33922, "d", 6, (0, 0, 0, *at, 0)),
     ]
+    if slant:
+        matrix = 0.05, slant, 0, at[0], 0, -0.04, 0, at[1], *[0] * 7, 1
+        tags[1:] = [(34264, "d", 16, matrix)]
     return tiff(array, extratags=tags, resolution=(600, 600), **options)
 
 
@@ -317,6 +330,7 @@ SCALES = {
     "feet": (geotiff(unit=9002, at=(1.6e6, 1.6e7)), 1 / 15.24, "m"),
     "feet, unsaid": (geotiff(unit=None, system=2263, at=(1e6, 2e5)), 1 / 15.24003, "m"),
     "a projection of its own": (geotiff(system=32767, more={3075: 1}), 0.02, "m"),
+    "ångströms": (imagej(0.1, "\\u00C5"), 1e6, "nm"),
     "FEI": (fei(60), 5e5, "nm"),
     "Zeiss": (zeiss("AP_IMAGE_PIXEL_SIZE", "50 nm"), 2e4, "µm"),
     "Zeiss, by its width": (zeiss("AP_WIDTH", "0.005 mm"), 2e4, "µm"),
@@ -334,6 +348,7 @@ NO_SCALES = {
     "saved again in cm": (imagej(118.11, "cm"), "names no scanner"),
     "kymograph": (imagej(2, "\\u00B5m", yunit="ms"), "µm by ms"),
     "not square": (tiff(COLORS, resolution=(600, 1200)), "not square"),
+    "slanted": (geotiff(slant=0.03), "slanted"),
     "degrees": (geotiff(2), "degrees"),
     **{f"map {n}": (geotiff(system=n), "stretches") for n in (3857, 3395, 4087)},
     "far outside its zone": (geotiff(at=(3e6, 5e6)), "stretches"),

@@ -134,9 +134,10 @@ def recolored(color, everywhere=False):
         (encoded(CLASSES), "a=black,b=green,c=red", "numbers, not colours"),
         (leaf(0, 3, (300, 200))[0], "a=black,b=green,c=red", "is a photo"),
         (encoded(COLORS[CLASSES.T]), "a=black,b=green,c=red", "wrong size"),
+        (encoded(CLASSES, "JPEG"), "a,b,c", "JPEG blurs"),
         (tiff(np.float32(CLASSES) / 2), "a,b,c", "fractions"),
     ],
-    ids=range(8),
+    ids=range(9),
 )
 def test_teaching_names_the_mask_and_the_cause(tmp_path, capsys, second, names, cause):
     for name, mask in (("a", encoded(with_palette([0, 1, 2]))), ("b", second)):

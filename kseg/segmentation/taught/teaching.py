@@ -21,12 +21,15 @@ from kseg.shapes.pieces import label_sums
 from kseg.support.arrays import Array, without_blas_threads
 from kseg.support.errors import KsegError
 
+# A picture and its marks, perhaps with a name to call it by.
+Painted = tuple[Picture | Array, Array] | tuple[Picture | Array, Array, str]
+
 MOST_FOLDS = 6
 TAKEN = (*Selecting.__dataclass_fields__, *Cleaning.__dataclass_fields__)  # of the settings
 
 
 def teach(
-    painted: Iterable[tuple[Picture | Array, Array] | Example],
+    painted: Iterable[Painted | Example],
     names: Sequence[str],
     ignored: Iterable[int] = (),
     features: str = "things",
@@ -78,14 +81,14 @@ def teach(
 
 
 def _examples(
-    painted: Iterable[tuple[Picture | Array, Array] | Example],
+    painted: Iterable[Painted | Example],
     k: int,
     settings: Settings,
     levels: Levels | None,
 ) -> tuple[list[Example], Levels | None]:
     """Photos are made small as they come. Other data waits for the range that all will share."""
     examples: list[Example] = []
-    waiting: list[tuple[Picture, Array]] = []
+    waiting: list[tuple[Picture, Array, str]] = []
     for number, one in enumerate(painted, start=1):
         if number > MAX_EXAMPLES:
             raise KsegError(f"A model can be taught from at most {MAX_EXAMPLES} pictures.")
@@ -98,12 +101,16 @@ def _examples(
             )
         if isinstance(one, Example):
             examples.append(one)
-        elif (picture := as_picture(one[0])).data:
-            waiting.append((picture, marks.astype(np.int8)))
+            continue
+        picture, name = as_picture(one[0]), one[2] if len(one) == 3 else ""
+        if picture.data:
+            waiting.append((picture, marks.astype(np.int8), name))
         else:
-            examples.append(Example.of(picture, marks.astype(np.int8), settings.crop))
-    levels = levels or shared_levels([one.data.extent for one, _ in waiting if one.data])
-    examples += [Example.of(one.at(levels), marks, settings.crop) for one, marks in waiting]
+            examples.append(Example.of(picture, marks.astype(np.int8), settings.crop, name))
+    levels = levels or shared_levels([one.data.extent for one, *_ in waiting if one.data])
+    examples += [
+        Example.of(one.at(levels), marks, settings.crop, name) for one, marks, name in waiting
+    ]
     return [example for example in merged(examples) if example.marks.max() >= 0], levels
 
 

@@ -57,7 +57,7 @@ def fields(bench: Bench) -> None:
             own.rules.unit or _SUITABLE,
             lambda unit: own.change(unit=None if unit == _SUITABLE else unit),
             options=list(dict.fromkeys([_SUITABLE, *UNITS, own.rules.unit or _SUITABLE])),
-            format_func="Sizes in {}".format,
+            format_func=lambda unit: f"Sizes in {'inches' if unit == 'in' else unit}",
             disabled=bool(known and not millimetres(known.unit)),
             filter_mode=None,
             width=230,
