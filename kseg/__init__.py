@@ -1,21 +1,21 @@
 """Split a picture into colours or things. docs/library.md describes the interface."""
 
-from kseg.measuring.edits import Edit
+from kseg.counting.edits import Edit
+from kseg.counting.rules import Rules
 from kseg.measuring.objects import Objects, objects
 from kseg.output.cutout import cut_out
 from kseg.picture.picture import Picture
 from kseg.picture.scale import Scale
 from kseg.reading.decoding import load
 from kseg.reading.truth import load_truth
-from kseg.segmentation.model import Model
-from kseg.segmentation.model_file import load_model, save_model
+from kseg.segmentation.models.base import Model
+from kseg.segmentation.models.model_file import load_model, save_model
+from kseg.segmentation.models.taught.teaching import held_out, teach
 from kseg.segmentation.palette import painted_in, palette
 from kseg.segmentation.regions import regions
 from kseg.segmentation.result import Result, apply, fit, segment
-from kseg.segmentation.rules import Rules
 from kseg.segmentation.scores import agreement
 from kseg.segmentation.settings import Settings
-from kseg.segmentation.taught.teaching import held_out, teach
 from kseg.studies.experiments import compare
 from kseg.support.errors import KsegError, ModelError, PictureError, WeightsError
 

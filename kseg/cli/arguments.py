@@ -11,8 +11,8 @@ from kseg.cli import counting
 from kseg.output.export import EXPORTS, OVERLAY
 from kseg.output.inks import INKS
 from kseg.picture.scale import UNITS
+from kseg.segmentation.models.taught.teaching import TAKEN
 from kseg.segmentation.settings import CLEANING, GROUPS, NAMES, SPECS, parse
-from kseg.segmentation.taught.teaching import TAKEN
 
 _KINDS = *EXPORTS, OVERLAY
 

@@ -6,10 +6,10 @@ from typing import Any
 
 import kseg
 from kseg.cli.console import about
+from kseg.counting.rules import Reference
 from kseg.measuring.batch import Item
 from kseg.measuring.objects import class_number
-from kseg.segmentation.fitting import fit_scene
-from kseg.segmentation.rules import Reference
+from kseg.segmentation.models.fitting import fit_scene
 from kseg.segmentation.scene import prepare
 
 OPTIONS = "objects", "objects_of", "no_split", "smallest", "drop_edge", "reference"

@@ -13,7 +13,7 @@ from kseg.measuring.batch import Item, is_clutter
 from kseg.output.export import readings
 from kseg.reading.decoding import MASK_ENDING
 from kseg.reading.pairing import masks_among
-from kseg.segmentation.model_file import model_json
+from kseg.segmentation.models.model_file import model_json
 from kseg.support.files import write_whole, writing
 
 if TYPE_CHECKING:

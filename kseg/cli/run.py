@@ -22,8 +22,8 @@ from kseg.cli.tables import GrowingTable, TableFile
 from kseg.output import export
 from kseg.output.records import Row
 from kseg.output.workbook import Sheet, class_sheet, workbook
-from kseg.segmentation.model import Model
-from kseg.segmentation.model_file import load_model, model_json
+from kseg.segmentation.models.base import Model
+from kseg.segmentation.models.model_file import load_model, model_json
 from kseg.support.files import UNFINISHED, file_digest, write_whole, writing
 
 

@@ -20,8 +20,8 @@ from kseg.measuring.workers import Cluster, local_workers
 from kseg.output import export, records
 from kseg.output.inks import inks_for
 from kseg.picture.scale import conversion
-from kseg.segmentation.legend import Legend
-from kseg.segmentation.model_file import model_json
+from kseg.segmentation.models.legend import Legend
+from kseg.segmentation.models.model_file import model_json
 from kseg.support.arrays import available_cores, use_cores
 
 

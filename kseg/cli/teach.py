@@ -16,10 +16,10 @@ from kseg.cli.console import about, progress, say
 from kseg.reading.mask_classes import Key, MaskClasses, UnknownValueError, parse_key
 from kseg.reading.masks import load_mask
 from kseg.reading.pairing import masks_among, paired
+from kseg.segmentation.models.taught.example import Example
+from kseg.segmentation.models.taught.model import TaughtModel
+from kseg.segmentation.models.taught.teaching import TAKEN, Painted
 from kseg.segmentation.scores import check_truth_size
-from kseg.segmentation.taught.example import Example
-from kseg.segmentation.taught.model import TaughtModel
-from kseg.segmentation.taught.teaching import TAKEN, Painted
 
 _NAMING_ADVICE = "Give each class its own, as in --names paper=black,leaf=00b000 or paper=0,leaf=1."
 

@@ -9,7 +9,7 @@ import numpy as np
 from kseg.color.spaces import to_bytes
 from kseg.lesson.stage import rgb_text
 from kseg.output import render
-from kseg.segmentation.clustered import ClusteredModel
+from kseg.segmentation.models.clustered import ClusteredModel
 from kseg.segmentation.result import Result
 from kseg.shapes.pieces import find_pieces
 from kseg.studies.report import html_page, picture_row

@@ -9,7 +9,7 @@ import numpy as np
 from kseg.cluster.loop import largest_move
 from kseg.cluster.methods import REFINEMENTS
 from kseg.lesson.stage import Frame, Stage, share_text
-from kseg.segmentation.clustered import ClusteredModel
+from kseg.segmentation.models.clustered import ClusteredModel
 from kseg.segmentation.scores import tally_colors
 from kseg.support.arrays import Array
 

@@ -13,7 +13,7 @@ from kseg.lesson.rounds import Replay, rounds_to_tell, schedule
 from kseg.lesson.stage import LARGEST_K, Frame, Stage
 from kseg.output.records import Row
 from kseg.picture.table import count_colors
-from kseg.segmentation.clustered import ClusteredModel
+from kseg.segmentation.models.clustered import ClusteredModel
 from kseg.segmentation.settings import Settings
 from kseg.studies.experiments import beats, rmse_of
 from kseg.support.arrays import Array

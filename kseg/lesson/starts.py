@@ -9,7 +9,7 @@ from kseg.cluster.seeding import landscape_for
 from kseg.cluster.subtractive import kernel_distances
 from kseg.lesson.stage import Frame, Stage, rgb_text, share_text
 from kseg.output import render
-from kseg.segmentation.clustered import ClusteredModel
+from kseg.segmentation.models.clustered import ClusteredModel
 from kseg.support.arrays import Array
 
 _SHADES = 48

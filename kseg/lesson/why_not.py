@@ -17,8 +17,8 @@ from kseg.lesson.stage import SIDE, Frame, Stage, share_text
 from kseg.output import render
 from kseg.picture.picture import Picture
 from kseg.picture.table import LEFT_OUT
-from kseg.segmentation.clustered import ClusteredModel
-from kseg.segmentation.fitting import fit_scene
+from kseg.segmentation.models.clustered import ClusteredModel
+from kseg.segmentation.models.fitting import fit_scene
 from kseg.segmentation.result import Result, label
 from kseg.segmentation.scene import Scene, cloud_of, in_cube, prepare
 from kseg.segmentation.settings import Settings

@@ -8,7 +8,8 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import NamedTuple, TypeVar
 
-from kseg.measuring.edits import Edit
+from kseg.counting.edits import Edit
+from kseg.counting.rules import Rules
 from kseg.measuring.jobs import Job, Measured, Recipe, Sketch, measure_file, survey_file
 from kseg.measuring.spool import Spool
 from kseg.measuring.workers import Threads, Workers
@@ -17,12 +18,11 @@ from kseg.output.records import Row
 from kseg.picture.levels import Extent, Levels, shared_levels
 from kseg.picture.table import ColorTable
 from kseg.reading.decoding import Source, for_sending, has_data
-from kseg.segmentation.fitting import fit_table
-from kseg.segmentation.legend import Legend
-from kseg.segmentation.model import Model
+from kseg.segmentation.models.base import Model
+from kseg.segmentation.models.fitting import fit_table
+from kseg.segmentation.models.legend import Legend
 from kseg.segmentation.palette import painted_in, palette_of, wanted_k
 from kseg.segmentation.result import Result
-from kseg.segmentation.rules import Rules
 from kseg.segmentation.scene import Table, pooled
 from kseg.segmentation.settings import Settings
 from kseg.support.arrays import available_cores

@@ -5,8 +5,9 @@ from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from typing import NamedTuple
 
+from kseg.counting.edits import Edit
+from kseg.counting.rules import Rules
 from kseg.features.pieces import PieceTable
-from kseg.measuring.edits import Edit
 from kseg.measuring.objects import objects
 from kseg.output import export, render
 from kseg.output.records import Row, picture_row
@@ -14,12 +15,11 @@ from kseg.picture.levels import Extent, Levels
 from kseg.picture.picture import Picture
 from kseg.picture.table import ColorTable, PackedTable, pack, unpack
 from kseg.reading.decoding import Source, load, pixel_count
-from kseg.segmentation.fitting import fit_scene
-from kseg.segmentation.legend import Legend
-from kseg.segmentation.model import Model
+from kseg.segmentation.models.base import Model
+from kseg.segmentation.models.fitting import fit_scene
+from kseg.segmentation.models.legend import Legend
 from kseg.segmentation.palette import palette_settings
 from kseg.segmentation.result import Result, label
-from kseg.segmentation.rules import Rules
 from kseg.segmentation.scene import Scene, prepare
 from kseg.segmentation.settings import Settings
 from kseg.support.errors import PictureError

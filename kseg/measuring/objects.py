@@ -10,21 +10,21 @@ import numpy as np
 from PIL import Image
 
 from kseg.color.spaces import to_hex
-from kseg.measuring.edits import Edit, checked_edits, edited, shape_at
-from kseg.measuring.reference import describe, recognize
+from kseg.counting.edits import Edit, checked_edits, edited, shape_at
+from kseg.counting.finding import find_shapes, in_reading_order
+from kseg.counting.reference import describe, recognize
+from kseg.counting.rules import Reference, Rules
 from kseg.output import overlay
 from kseg.output.records import Row, class_labels, in_units
 from kseg.picture.picture import Picture, as_picture, rim_of
 from kseg.picture.scale import Scale
 from kseg.picture.selection import Crop, cropped, window
 from kseg.picture.table import LEFT_OUT
-from kseg.segmentation.legend import Legend, scale_in_force
-from kseg.segmentation.model import Model
+from kseg.segmentation.models.base import Model
+from kseg.segmentation.models.legend import Legend, scale_in_force
 from kseg.segmentation.result import Result
-from kseg.segmentation.rules import Reference, Rules
 from kseg.segmentation.scores import tally_pixels
 from kseg.shapes.background import plain_background
-from kseg.shapes.finding import find_shapes, in_reading_order
 from kseg.shapes.outlines import Shape
 from kseg.support.arrays import Array
 from kseg.support.checks import Point, checked_point

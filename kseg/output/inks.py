@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from kseg.color.spaces import from_hex, from_oklab, luma, to_hex, to_oklab
-from kseg.segmentation.model import Model
+from kseg.segmentation.models.base import Model
 
 INKS = {  # dark to light
     "poster": ("#12304a", "#d6312b", "#7fa5ad", "#fbe8b5"),

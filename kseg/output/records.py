@@ -8,7 +8,7 @@ import numpy as np
 
 from kseg.color.spaces import to_bytes, to_hex
 from kseg.picture.scale import Scale
-from kseg.segmentation.model import UNLIKE
+from kseg.segmentation.models.base import UNLIKE
 from kseg.segmentation.result import Result
 from kseg.shapes.cleaning import limited_pieces
 

@@ -13,7 +13,7 @@ import numpy as np
 from kseg.color.spaces import from_hex, luma, to_hex
 from kseg.output.export import columns_of
 from kseg.output.records import Row
-from kseg.segmentation.model import Model
+from kseg.segmentation.models.base import Model
 
 _MOST_ROWS = 1_048_575  # under Excel's heading row
 

@@ -8,8 +8,6 @@ from PIL import ExifTags
 from kseg.picture.table import LEFT_OUT
 from kseg.reading.decoding import Source, header_of, opened
 from kseg.reading.orientation import upright
-from kseg.reading.pairing import is_mask as is_mask
-from kseg.reading.pairing import paired as paired
 from kseg.reading.photos import PhotoFile
 from kseg.reading.soft_edges import LEAST_CONTRAST, hardened
 from kseg.reading.tiff import TiffFile

@@ -1,1 +1,1 @@
-"""Settings, the kinds of model, results, scores and the model file."""
+"""From a picture and settings to a model, a result and its scores."""

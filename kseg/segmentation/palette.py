@@ -20,7 +20,7 @@ from kseg.picture.selection import nothing_left, restricted
 from kseg.picture.table import ColorTable
 from kseg.segmentation.scene import Scene, Table, cloud_of
 from kseg.segmentation.settings import Settings, checked
-from kseg.segmentation.specs import MAX_K
+from kseg.segmentation.settings.kinds import MAX_K
 from kseg.support.arrays import Array
 
 _CELL = 16  # levels

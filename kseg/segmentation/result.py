@@ -14,13 +14,13 @@ from kseg.color.spaces import to_bytes
 from kseg.picture.picture import Picture, as_picture, subsample
 from kseg.picture.scale import Scale
 from kseg.picture.selection import leave_out, nothing_left
+from kseg.picture.shared_range import SharedRange
 from kseg.picture.table import LEFT_OUT, rows_per_span
-from kseg.picture.together import Together
 from kseg.reading.scale import NO_REAL_SIZES
-from kseg.segmentation.clustered import ClusteredModel
-from kseg.segmentation.fitting import fit_scene, fit_table
-from kseg.segmentation.legend import scale_in_force
-from kseg.segmentation.model import Model
+from kseg.segmentation.models.base import Model
+from kseg.segmentation.models.clustered import ClusteredModel
+from kseg.segmentation.models.fitting import fit_scene, fit_table
+from kseg.segmentation.models.legend import scale_in_force
 from kseg.segmentation.scene import Scene, pooled, prepare
 from kseg.segmentation.scores import Tally, psnr, tally_pixels
 from kseg.segmentation.settings import Settings
@@ -193,7 +193,7 @@ def fit(pictures: Iterable[Picture | Array], **settings: Any) -> ClusteredModel:
     checked = Settings.of(**settings)
     if isinstance(pictures, Picture) or (isinstance(pictures, np.ndarray) and pictures.ndim < 4):
         pictures = [pictures]
-    together = Together(pictures)
+    together = SharedRange(pictures)
     table = pooled((prepare(one, checked).table for one in together), checked)
     return fit_table(table, checked, together.levels)
 

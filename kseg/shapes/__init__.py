@@ -1,1 +1,1 @@
-"""Work on label maps: pieces, cleaning, splitting, outlines."""
+"""Work on label maps: connected pieces, cleaning, edges and contours."""

@@ -8,8 +8,8 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from kseg.picture.picture import Picture, as_picture
-from kseg.segmentation.clustered import ClusteredModel
-from kseg.segmentation.fitting import fit_scene
+from kseg.segmentation.models.clustered import ClusteredModel
+from kseg.segmentation.models.fitting import fit_scene
 from kseg.segmentation.result import Result, label
 from kseg.segmentation.scene import Scene, Table, included, prepare
 from kseg.segmentation.scores import Agreement, agreement, psnr, tally_colors

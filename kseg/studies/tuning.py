@@ -12,7 +12,7 @@ from kseg.cluster.search import typeable
 from kseg.cluster.seeding import landscape_for
 from kseg.color.spaces import to_bytes
 from kseg.picture.table import ColorTable, color_codes
-from kseg.segmentation.fitting import fit_table
+from kseg.segmentation.models.fitting import fit_table
 from kseg.segmentation.scene import Table, cloud_of
 from kseg.segmentation.settings import Settings
 from kseg.studies import published

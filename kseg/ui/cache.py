@@ -24,8 +24,8 @@ from kseg.picture.selection import nothing_left
 from kseg.picture.table import ColorTable
 from kseg.reading.decoding import load, pixel_count
 from kseg.reading.truth import load_truth
-from kseg.segmentation.clustered import ClusteredModel
-from kseg.segmentation.fitting import fit_scene
+from kseg.segmentation.models.clustered import ClusteredModel
+from kseg.segmentation.models.fitting import fit_scene
 from kseg.segmentation.palette import palette_of, palette_table
 from kseg.segmentation.result import AnyModel, Result, label
 from kseg.segmentation.scene import Scene, cloud_of, included, prepare

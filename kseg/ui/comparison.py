@@ -11,7 +11,7 @@ from kseg.output import render
 from kseg.output.records import Row
 from kseg.picture.picture import subsample
 from kseg.reading.truth import load_truth
-from kseg.segmentation.clustered import ClusteredModel
+from kseg.segmentation.models.clustered import ClusteredModel
 from kseg.segmentation.result import Result
 from kseg.segmentation.scores import Agreement, agreement
 from kseg.segmentation.settings import Settings

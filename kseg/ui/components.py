@@ -19,7 +19,7 @@ from kseg.lesson.stage import Frame, Stage
 from kseg.measuring.batch import Item
 from kseg.output import render
 from kseg.picture.table import ColorTable
-from kseg.segmentation.clustered import ClusteredModel
+from kseg.segmentation.models.clustered import ClusteredModel
 from kseg.segmentation.scene import Table, cloud_of, in_cube
 from kseg.segmentation.settings import DEFAULTS, Settings
 from kseg.studies.charts import method_style

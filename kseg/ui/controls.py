@@ -12,7 +12,7 @@ from kseg.picture.picture import MAX_PIXELS
 from kseg.picture.selection import border_color
 from kseg.reading.decoding import FORMAT_NAMES
 from kseg.segmentation.settings import CLEANING, SPECS
-from kseg.segmentation.specs import MAX_K
+from kseg.segmentation.settings.kinds import MAX_K
 from kseg.support.errors import PictureError
 from kseg.ui import cache, session, widgets
 from kseg.ui.choices import Choice

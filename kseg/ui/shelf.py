@@ -12,7 +12,7 @@ from weakref import WeakSet
 
 from kseg.measuring.batch import Item
 from kseg.output.export import unique
-from kseg.segmentation.model import Model
+from kseg.segmentation.models.base import Model
 from kseg.support.errors import KsegError
 from kseg.ui.measure.intake import Awaited, Sorted
 from kseg.ui.measure.plan import Plan

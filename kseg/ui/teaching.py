@@ -10,7 +10,7 @@ from kseg.color.spaces import to_hex
 from kseg.lesson import script, why_not
 from kseg.lesson.stage import Frame, Stage, rgb_text
 from kseg.measuring.batch import Item
-from kseg.segmentation.clustered import ClusteredModel
+from kseg.segmentation.models.clustered import ClusteredModel
 from kseg.segmentation.settings import SPECS, Settings
 from kseg.studies.experiments import TIE, beats
 from kseg.ui import cache, choices, comparison, weights

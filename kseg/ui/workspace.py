@@ -7,9 +7,9 @@ from typing import Any, NamedTuple
 
 from kseg.measuring.batch import Item
 from kseg.picture.selection import Crop
-from kseg.segmentation.model_file import load_model
+from kseg.segmentation.models.model_file import load_model
 from kseg.segmentation.settings import DEFAULTS, Settings
-from kseg.segmentation.specs import Color
+from kseg.segmentation.settings.kinds import Color
 from kseg.studies import published
 from kseg.support.errors import KsegError
 from kseg.ui import cache, choices

@@ -13,7 +13,7 @@ import kseg
 from drawings import BLUE, GREEN, RED, blobs, encoded, flag, leaf, noisy
 from kseg.measuring.batch import Batch, Item
 from kseg.output import export, records
-from kseg.segmentation.model_file import model_json
+from kseg.segmentation.models.model_file import model_json
 from kseg.shapes.cleaning import smooth
 from kseg.shapes.pieces import find_pieces
 from kseg.support.memory import ByteCache

@@ -12,12 +12,12 @@ import kseg
 from drawings import encoded
 from kseg import Edit, Rules, Scale
 from kseg.cli import main
+from kseg.counting.finding import MAX_OBJECTS
 from kseg.measuring.batch import Batch, Item
 from kseg.measuring.likeness import likeness
 from kseg.measuring.objects import NO_REFERENCE
 from kseg.output.workbook import workbook
-from kseg.segmentation.model_file import model_json
-from kseg.shapes.finding import MAX_OBJECTS
+from kseg.segmentation.models.model_file import model_json
 from trays import tray
 
 ANGLES = np.linspace(0, 2 * np.pi, 400, endpoint=False)

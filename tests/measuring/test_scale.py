@@ -11,7 +11,7 @@ import kseg
 from drawings import encoded
 from kseg.cli import main
 from kseg.output.svg import svg
-from kseg.segmentation.model_file import model_json
+from kseg.segmentation.models.model_file import model_json
 
 CARD = np.full((500, 600, 3), 245, np.uint8)
 CARD[100:400, 100:500] = 60, 140, 50  # 120,000 pixels: 12 cm² at 254 dpi

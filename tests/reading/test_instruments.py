@@ -18,7 +18,7 @@ from kseg.cli import main
 from kseg.measuring.batch import Batch, Item
 from kseg.output import records
 from kseg.reading.decoding import for_sending
-from kseg.segmentation.model_file import model_json
+from kseg.segmentation.models.model_file import model_json
 from kseg.support.memory import ByteCache
 
 ZONES = np.tile(np.repeat([0, 1, 2], [20, 30, 50]), (60, 1))

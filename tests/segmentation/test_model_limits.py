@@ -11,8 +11,8 @@ from PIL import Image, ImageFile
 
 import kseg
 from drawings import flag
-from kseg.segmentation.model_file import MAX_BYTES, model_json
-from kseg.segmentation.taught.example import MAX_EXAMPLES, MAX_PACKED_BYTES, Example
+from kseg.segmentation.models.model_file import MAX_BYTES, model_json
+from kseg.segmentation.models.taught.example import MAX_EXAMPLES, MAX_PACKED_BYTES, Example
 
 
 @pytest.fixture(scope="module")

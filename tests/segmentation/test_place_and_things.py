@@ -11,9 +11,9 @@ from kseg.cluster.loop import refine
 from kseg.cluster.methods import REFINEMENTS, STARTS
 from kseg.cluster.points import Points
 from kseg.features import network, pieces
-from kseg.segmentation.fitting import fit_scene
-from kseg.segmentation.model import UNLIKE
-from kseg.segmentation.model_file import model_json
+from kseg.segmentation.models.base import UNLIKE
+from kseg.segmentation.models.fitting import fit_scene
+from kseg.segmentation.models.model_file import model_json
 from kseg.segmentation.result import label
 from kseg.segmentation.scene import prepare
 from kseg.ui.samples import ASSETS

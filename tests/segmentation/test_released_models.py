@@ -9,7 +9,7 @@ import tifffile
 
 import kseg
 from drawings import flag, leaf
-from kseg.segmentation.model_file import model_json
+from kseg.segmentation.models.model_file import model_json
 
 RELEASED = Path(__file__).parents[1] / "released"
 

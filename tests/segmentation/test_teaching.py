@@ -8,8 +8,8 @@ import kseg
 from drawings import BLUE, GREEN, RED, encoded, flag, noisy
 from kseg.cli import main
 from kseg.features import network
-from kseg.segmentation.model import UNLIKE
-from kseg.segmentation.model_file import model_json
+from kseg.segmentation.models.base import UNLIKE
+from kseg.segmentation.models.model_file import model_json
 
 NAMES = ["paper", "healthy", "diseased"]
 

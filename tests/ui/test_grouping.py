@@ -12,7 +12,7 @@ from drawings import encoded, flag
 from kseg.features import weights
 from kseg.lesson import exercises, why_not
 from kseg.lesson.stage import Stage
-from kseg.segmentation.fitting import fit_scene
+from kseg.segmentation.models.fitting import fit_scene
 from kseg.segmentation.scene import prepare
 from kseg.ui import choices, views
 from kseg.ui import weights as asking

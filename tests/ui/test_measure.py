@@ -12,7 +12,7 @@ from test_pages import press, run, text, visit
 import kseg
 from drawings import BLUE, GREEN, RED, blobs, encoded, flag
 from kseg.features import learned, network
-from kseg.segmentation.model_file import model_json
+from kseg.segmentation.models.model_file import model_json
 from kseg.ui import choices, weights
 from kseg.ui.measure import files, sizing, survey, truth
 from kseg.ui.measure.bench import Bench

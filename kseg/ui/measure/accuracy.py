@@ -10,9 +10,9 @@ from kseg.color.names import color_names
 from kseg.color.spaces import to_hex
 from kseg.reading.mask_classes import MAX_KEYS, Key, MaskClasses, keys_in
 from kseg.reading.pairing import paired
-from kseg.segmentation.model import Model
-from kseg.segmentation.taught.model import TaughtModel
-from kseg.segmentation.taught.teaching import HeldOut, held_out
+from kseg.segmentation.models.base import Model
+from kseg.segmentation.models.taught.model import TaughtModel
+from kseg.segmentation.models.taught.teaching import HeldOut, held_out
 from kseg.support.arrays import Array
 from kseg.support.errors import PictureError
 from kseg.ui import cache, choices, controls, widgets

@@ -10,8 +10,8 @@ import streamlit as st
 
 from kseg.measuring.batch import Item
 from kseg.reading.pairing import masks_among
-from kseg.segmentation.legend import Legend
-from kseg.segmentation.model import Model
+from kseg.segmentation.models.base import Model
+from kseg.segmentation.models.legend import Legend
 from kseg.segmentation.result import segment
 from kseg.segmentation.settings import DEFAULTS, Settings
 from kseg.support.errors import KsegError

@@ -8,15 +8,15 @@ from typing import Any
 import numpy as np
 import streamlit as st
 
+from kseg.counting.edits import Edit, checked_edits
+from kseg.counting.rules import Rules
 from kseg.measuring.batch import Item
-from kseg.measuring.edits import Edit, checked_edits
 from kseg.measuring.objects import Objects, objects
 from kseg.output import render
 from kseg.output.records import Row
 from kseg.picture.scale import Scale
-from kseg.segmentation.fitting import fit_scene
+from kseg.segmentation.models.fitting import fit_scene
 from kseg.segmentation.result import Result, label
-from kseg.segmentation.rules import Rules
 from kseg.segmentation.scene import prepare
 from kseg.support.checks import Point
 from kseg.support.errors import PictureError

@@ -5,10 +5,10 @@ import math
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
+from kseg.counting.edits import Edit
 from kseg.measuring.batch import Item
-from kseg.measuring.edits import Edit
+from kseg.segmentation.models.taught.model import TaughtModel
 from kseg.segmentation.result import AnyModel
-from kseg.segmentation.taught.model import TaughtModel
 from kseg.ui.measure.sizing import Sizing
 from kseg.ui.measure.strokes import ERASER, Stroke
 from kseg.ui.samples import ASSETS

@@ -5,7 +5,7 @@ from collections.abc import Callable
 import streamlit as st
 
 from kseg.color.spaces import from_hex
-from kseg.segmentation.legend import MAX_NAME
+from kseg.support.checks import MAX_NAME
 from kseg.ui import controls, widgets
 from kseg.ui.measure import parts
 from kseg.ui.measure.bench import Bench

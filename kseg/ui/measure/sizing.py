@@ -4,10 +4,10 @@ import re
 from dataclasses import dataclass, field, replace
 from typing import Any
 
+from kseg.counting.rules import Rules
 from kseg.picture.scale import Scale
-from kseg.segmentation.model import Model
+from kseg.segmentation.models.base import Model
 from kseg.segmentation.result import AnyModel
-from kseg.segmentation.rules import Rules
 from kseg.support.checks import Point
 
 NO_SCALE, KNOWN_AREA, KNOWN_LENGTH, DPI, PIXELS, OF_MODEL = (

@@ -8,7 +8,7 @@ import streamlit as st
 from kseg.measuring.likeness import likeness
 from kseg.measuring.objects import NO_REFERENCE
 from kseg.output import export
-from kseg.segmentation.model import UNLIKE
+from kseg.segmentation.models.base import UNLIKE
 from kseg.shapes.background import NO_PLAIN_BACKGROUND
 from kseg.studies import charts
 from kseg.ui import choices, controls, widgets

@@ -7,9 +7,9 @@ from functools import partial
 import streamlit as st
 
 from kseg.color.spaces import to_hex
-from kseg.segmentation.model import Model
-from kseg.segmentation.taught.model import TaughtModel
-from kseg.segmentation.taught.teaching import TAKEN
+from kseg.segmentation.models.base import Model
+from kseg.segmentation.models.taught.model import TaughtModel
+from kseg.segmentation.models.taught.teaching import TAKEN
 from kseg.ui import choices, controls, widgets
 from kseg.ui.measure import closeup, painting, rows
 from kseg.ui.measure.bench import Bench

@@ -5,8 +5,8 @@ from functools import partial
 import streamlit as st
 
 from kseg.output import export
-from kseg.segmentation.model_file import model_json
-from kseg.segmentation.taught.model import TaughtModel
+from kseg.segmentation.models.model_file import model_json
+from kseg.segmentation.models.taught.model import TaughtModel
 from kseg.ui import cache, choices, controls, widgets
 from kseg.ui.measure import accuracy, files
 from kseg.ui.measure.bench import Bench

@@ -7,8 +7,8 @@ import numpy as np
 from PIL import Image, ImageDraw
 
 from kseg.picture.selection import Crop
-from kseg.segmentation.rules import Point
 from kseg.support.arrays import Array
+from kseg.support.checks import Point
 
 ERASER = -1
 _MOST_POINTS = 5000

@@ -6,13 +6,13 @@ from typing import NamedTuple
 
 from PIL import Image
 
+from kseg.counting.rules import Rules
 from kseg.measuring.batch import Item, Outcome
 from kseg.output import render
 from kseg.output.records import UNLIKE_COLUMN, Row, class_labels
 from kseg.picture.picture import subsample
-from kseg.segmentation.legend import Legend
-from kseg.segmentation.model import Model
-from kseg.segmentation.rules import Rules
+from kseg.segmentation.models.base import Model
+from kseg.segmentation.models.legend import Legend
 from kseg.segmentation.settings import Settings
 from kseg.support.arrays import Array
 from kseg.ui import cache

@@ -8,13 +8,13 @@ from functools import cached_property
 import numpy as np
 
 from kseg.measuring.batch import Item
+from kseg.segmentation.models.taught.example import UNPAINTED, Example
+from kseg.segmentation.models.taught.head import likeliest
+from kseg.segmentation.models.taught.merging import merged
+from kseg.segmentation.models.taught.model import TaughtModel
+from kseg.segmentation.models.taught.teaching import TAKEN, HeldOut, held_out, teach
 from kseg.segmentation.result import apply
 from kseg.segmentation.settings import DEFAULTS, Settings
-from kseg.segmentation.taught.example import UNPAINTED, Example
-from kseg.segmentation.taught.head import likeliest
-from kseg.segmentation.taught.merging import merged
-from kseg.segmentation.taught.model import TaughtModel
-from kseg.segmentation.taught.teaching import TAKEN, HeldOut, held_out, teach
 from kseg.support.arrays import Array, checkpoint
 from kseg.support.errors import PictureError
 from kseg.ui import cache

@@ -7,7 +7,7 @@ from PIL import Image
 
 from kseg.color.spaces import from_hex, to_bytes, to_hex
 from kseg.output import render
-from kseg.segmentation.model import Model
+from kseg.segmentation.models.base import Model
 from kseg.support.arrays import Array
 
 BACKGROUND = "#d9dce1"

@@ -12,7 +12,7 @@ from kseg.picture.picture import Picture, resample, subsample
 from kseg.picture.selection import Crop, window
 from kseg.reading.decoding import load, pixel_count
 from kseg.reading.masks import Mask, load_mask
-from kseg.segmentation.taught.model import TaughtModel
+from kseg.segmentation.models.taught.model import TaughtModel
 from kseg.support.arrays import Array
 from kseg.support.errors import PictureError
 from kseg.support.memory import room_for

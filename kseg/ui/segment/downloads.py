@@ -9,7 +9,7 @@ import streamlit as st
 from kseg.measuring.batch import Item
 from kseg.output import export
 from kseg.output.cutout import CutOut
-from kseg.segmentation.model_file import model_json
+from kseg.segmentation.models.model_file import model_json
 from kseg.segmentation.result import Result
 from kseg.segmentation.settings import Settings
 from kseg.studies import regions

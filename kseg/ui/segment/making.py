@@ -7,8 +7,8 @@ from typing import Any
 
 from kseg.output.inks import INKS, inks_for
 from kseg.segmentation.result import AnyModel
-from kseg.segmentation.rules import Point
-from kseg.segmentation.specs import MAX_K
+from kseg.segmentation.settings.kinds import MAX_K
+from kseg.support.checks import Point
 
 CENTERS, OWN_COLORS = "centres", "own"
 PAINTS = (CENTERS, OWN_COLORS, *INKS)

@@ -8,7 +8,7 @@ import streamlit as st
 from kseg.color.names import color_names
 from kseg.measuring.batch import Item
 from kseg.picture.picture import Picture
-from kseg.segmentation.clustered import ClusteredModel
+from kseg.segmentation.models.clustered import ClusteredModel
 from kseg.segmentation.result import Result
 from kseg.segmentation.scores import Tally, psnr
 from kseg.studies.regions import Regions

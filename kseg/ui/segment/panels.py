@@ -10,7 +10,7 @@ from kseg.cluster.methods import STARTS
 from kseg.color.names import color_names
 from kseg.output import render
 from kseg.output.cutout import NOTHING_CHOSEN, CutOut, cut_out
-from kseg.segmentation.clustered import ClusteredModel
+from kseg.segmentation.models.clustered import ClusteredModel
 from kseg.segmentation.result import Result
 from kseg.ui import cache, choices, components, controls, views, widgets
 from kseg.ui.segment import downloads, numbers, parts, studio

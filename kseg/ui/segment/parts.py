@@ -10,8 +10,8 @@ import streamlit as st
 from kseg.color.spaces import to_hex
 from kseg.output import render
 from kseg.output.inks import INKS
-from kseg.segmentation.rules import Point
 from kseg.support.arrays import Array
+from kseg.support.checks import Point
 from kseg.ui import cache, components, internals
 from kseg.ui.components import Act
 from kseg.ui.segment import studio

@@ -5,12 +5,12 @@ from typing import Any
 
 from kseg.measuring.batch import Item
 from kseg.output.cutout import toggled
-from kseg.segmentation.clustered import ClusteredModel
+from kseg.segmentation.models.clustered import ClusteredModel
 from kseg.segmentation.palette import painted_in
 from kseg.segmentation.result import Result
-from kseg.segmentation.rules import Point
 from kseg.segmentation.settings import CLEANING, Settings
 from kseg.support.arrays import Array
+from kseg.support.checks import Point
 from kseg.ui import cache, choices, views
 from kseg.ui.segment.making import CENTERS, MOST_KEPT, OWN_COLORS, PARSERS
 from kseg.ui.workspace import Workspace

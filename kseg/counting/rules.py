@@ -4,8 +4,7 @@ from dataclasses import asdict, dataclass
 from typing import Any, Self
 
 from kseg.picture.scale import Scale, conversion
-from kseg.support.checks import Point as Point
-from kseg.support.checks import check_number, check_text
+from kseg.support.checks import Point, check_number, check_text
 
 
 @dataclass(frozen=True)

@@ -12,10 +12,10 @@ import numpy as np
 
 from kseg.color.names import color_names
 from kseg.color.spaces import from_hex
+from kseg.counting.rules import Rules
 from kseg.picture.levels import Levels
 from kseg.picture.scale import Scale
-from kseg.segmentation.legend import Legend, scale_in_force
-from kseg.segmentation.rules import Rules
+from kseg.segmentation.models.legend import Legend, scale_in_force
 from kseg.segmentation.scene import Scene
 from kseg.segmentation.scores import Tally
 from kseg.segmentation.settings import Settings

@@ -7,16 +7,16 @@ from dataclasses import asdict, replace
 import numpy as np
 
 from kseg.color.spaces import to_hex
+from kseg.counting.rules import Rules
 from kseg.picture.levels import EACH_ALONE, Levels
 from kseg.picture.scale import Scale
 from kseg.reading.decoding import Source, opened
-from kseg.segmentation.clustered import ClusteredModel
-from kseg.segmentation.model import Document, Model, numbers
-from kseg.segmentation.rules import Rules
+from kseg.segmentation.models.base import Document, Model, numbers
+from kseg.segmentation.models.clustered import ClusteredModel
+from kseg.segmentation.models.taught.example import MAX_EXAMPLES, MAX_PACKED_BYTES
+from kseg.segmentation.models.taught.model import TaughtModel
 from kseg.segmentation.settings import NAMES, Settings, checked
-from kseg.segmentation.specs import MAX_K
-from kseg.segmentation.taught.example import MAX_EXAMPLES, MAX_PACKED_BYTES
-from kseg.segmentation.taught.model import TaughtModel
+from kseg.segmentation.settings.kinds import MAX_K
 from kseg.support.errors import ModelError
 from kseg.support.files import write_whole
 

@@ -12,7 +12,7 @@ from PIL import Image
 from kseg.picture.picture import Picture, resample
 from kseg.picture.selection import Crop, cropped, window
 from kseg.reading.decoding import load
-from kseg.segmentation.taught.sight import SIDE, Sight, lab_planes, patch_cues
+from kseg.segmentation.models.taught.sight import SIDE, Sight, lab_planes, patch_cues
 from kseg.shapes.enlarging import shown_pixels, shrunk
 from kseg.support.arrays import Array
 from kseg.support.errors import KsegError, ModelError, PictureError

@@ -9,7 +9,7 @@ from kseg.cluster.methods import REFINEMENTS, STARTS
 from kseg.cluster.options import Options
 from kseg.cluster.subtractive import KERNELS
 from kseg.color.spaces import SPACES
-from kseg.segmentation.specs import (
+from kseg.segmentation.settings.kinds import (
     MAX_K,
     Box,
     Choice,

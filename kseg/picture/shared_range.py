@@ -12,7 +12,7 @@ from kseg.support.arrays import Array
 _HELD_IN_MEMORY = 200_000_000
 
 
-class Together:
+class SharedRange:
     """Gives the pictures at their shared `levels`, which are known once all have been given.
 
     Plain 8-bit pictures come first. The others wait for the range, on disk if they are many.

@@ -4,10 +4,9 @@ from collections.abc import Iterable
 from dataclasses import dataclass, replace
 
 from kseg.color.spaces import from_hex, to_hex
+from kseg.counting.rules import Rules
 from kseg.picture.scale import Scale, conversion
-from kseg.segmentation.rules import Rules
-from kseg.support.checks import MAX_NAME as MAX_NAME
-from kseg.support.checks import check_text
+from kseg.support.checks import MAX_NAME, check_text
 
 
 @dataclass(frozen=True)

@@ -8,10 +8,10 @@ import numpy as np
 
 from kseg.features.learned import at_places
 from kseg.picture.picture import resample, rim_of
-from kseg.segmentation.taught.example import Example, once_for
-from kseg.segmentation.taught.head import Head, likeliest
-from kseg.segmentation.taught.model import GLANCE, MAX_SEEN, Anchor, Seen
-from kseg.segmentation.taught.sight import COLOR_CUES, NO_ANCHOR, anchor_of, color_cues
+from kseg.segmentation.models.taught.example import Example, once_for
+from kseg.segmentation.models.taught.head import Head, likeliest
+from kseg.segmentation.models.taught.model import GLANCE, MAX_SEEN, Anchor, Seen
+from kseg.segmentation.models.taught.sight import COLOR_CUES, NO_ANCHOR, anchor_of, color_cues
 from kseg.support.arrays import Array, checkpoint
 
 

@@ -13,8 +13,8 @@ from kseg.cluster.points import Clusters, Points, cheapest
 from kseg.cluster.seeding import Seeds
 from kseg.features.axes import DIRECTIONS, Axes
 from kseg.features.network import WIDTH
-from kseg.segmentation.legend import Legend
-from kseg.segmentation.model import UNLIKE, Document, Marked, Model, numbers
+from kseg.segmentation.models.base import UNLIKE, Document, Marked, Model, numbers
+from kseg.segmentation.models.legend import Legend
 from kseg.segmentation.scene import Scene, Table, cloud_of, in_cube
 from kseg.segmentation.scores import tally_colors
 from kseg.segmentation.settings import Settings, checked

@@ -15,7 +15,7 @@ from kseg.color.spaces import luma, to_working
 from kseg.features.pieces import PieceTable
 from kseg.picture.levels import Levels
 from kseg.picture.selection import nothing_left
-from kseg.segmentation.clustered import ClusteredModel
+from kseg.segmentation.models.clustered import ClusteredModel
 from kseg.segmentation.scene import Scene, Table, cloud_of, in_cube
 from kseg.segmentation.settings import Settings
 

@@ -11,12 +11,10 @@ from kseg.features.network import WIDTH
 from kseg.picture.picture import resample
 from kseg.picture.selection import cropped, uncropped
 from kseg.picture.table import LEFT_OUT, ColorTable
-from kseg.segmentation.model import UNLIKE, Document, Marked, Model, numbers
-from kseg.segmentation.scene import Scene
-from kseg.segmentation.settings import Settings
-from kseg.segmentation.taught.example import MAX_EXAMPLES, Example, Packed
-from kseg.segmentation.taught.head import Head, likeliest
-from kseg.segmentation.taught.sight import (
+from kseg.segmentation.models.base import UNLIKE, Document, Marked, Model, numbers
+from kseg.segmentation.models.taught.example import MAX_EXAMPLES, Example, Packed
+from kseg.segmentation.models.taught.head import Head, likeliest
+from kseg.segmentation.models.taught.sight import (
     COLOR_CUES,
     PATCH_CUES,
     SIDE,
@@ -25,6 +23,8 @@ from kseg.segmentation.taught.sight import (
     lab_planes,
     patch_cues,
 )
+from kseg.segmentation.scene import Scene
+from kseg.segmentation.settings import Settings
 from kseg.shapes.enlarging import enlarged, shown_pixels, shrunk
 from kseg.support.arrays import Array, without_blas_threads
 

@@ -4,7 +4,7 @@ from collections.abc import Iterable
 
 import numpy as np
 
-from kseg.segmentation.taught.example import UNPAINTED, Example
+from kseg.segmentation.models.taught.example import UNPAINTED, Example
 
 
 def merged(examples: Iterable[Example]) -> list[Example]:

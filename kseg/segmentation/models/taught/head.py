@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from kseg.cluster.points import cheapest
-from kseg.segmentation.taught.sight import Sight, color_cues
+from kseg.segmentation.models.taught.sight import Sight, color_cues
 from kseg.support.arrays import Array, map_spans
 
 _SHARPENING = 0.4

@@ -9,14 +9,14 @@ import numpy as np
 
 from kseg.picture.levels import Levels, shared_levels
 from kseg.picture.picture import Picture, as_picture
-from kseg.segmentation.legend import Legend
+from kseg.segmentation.models.legend import Legend
+from kseg.segmentation.models.taught.example import MAX_EXAMPLES, UNPAINTED, Example, once_for
+from kseg.segmentation.models.taught.head import likeliest
+from kseg.segmentation.models.taught.learning import Learner
+from kseg.segmentation.models.taught.merging import merged
+from kseg.segmentation.models.taught.model import TaughtModel
 from kseg.segmentation.settings import Cleaning, Selecting, Settings, checked
-from kseg.segmentation.specs import MAX_K
-from kseg.segmentation.taught.example import MAX_EXAMPLES, UNPAINTED, Example, once_for
-from kseg.segmentation.taught.head import likeliest
-from kseg.segmentation.taught.learning import Learner
-from kseg.segmentation.taught.merging import merged
-from kseg.segmentation.taught.model import TaughtModel
+from kseg.segmentation.settings.kinds import MAX_K
 from kseg.shapes.pieces import label_sums
 from kseg.support.arrays import Array, without_blas_threads
 from kseg.support.errors import KsegError

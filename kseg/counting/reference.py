@@ -6,7 +6,7 @@ from collections.abc import Callable, Sequence
 import numpy as np
 
 from kseg.color.spaces import to_working
-from kseg.segmentation.rules import Reference
+from kseg.counting.rules import Reference
 from kseg.shapes.outlines import Shape
 from kseg.support.arrays import Array
 

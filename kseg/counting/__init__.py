@@ -1,0 +1,1 @@
+"""Objects in a mask: the rules for them, finding and splitting them, and corrections."""

@@ -1,0 +1,1 @@
+"""The kinds of model, what users say about their labels, and the model file."""
