@@ -79,7 +79,7 @@ def teach(options: Namespace) -> int:
     ignored = [index for index, name in enumerate(names) if name in wanted]
     if earlier:
         kept = {name: getattr(earlier.settings, name) for name in TAKEN}
-        settings = kept | {"features": "things" if earlier.needs_weights else "color"} | settings
+        settings = kept | {"features": earlier.settings.features} | settings
         ignored = ignored or list(earlier.ignored)
 
     def painted() -> Iterator[Painted]:

@@ -193,7 +193,7 @@ class Batch:
 
     def with_levels(self, model: Model) -> Model:
         """A model that has seen only 8-bit colour takes the range of this batch's other data."""
-        levels = None if model.levels else self.data_levels(model.settings)
+        levels = None if model.levels else self.data_levels(model.scene_settings)
         return replace(model, levels=levels) if levels else model
 
     def measure(
@@ -217,7 +217,9 @@ class Batch:
         )
         if isinstance(how, Model):
             model = self.with_levels(how)
-            recipe = replace(recipe, settings=model.settings, model=model, levels=model.levels)
+            recipe = replace(
+                recipe, settings=model.scene_settings, model=model, levels=model.levels
+            )
         else:
             recipe = replace(recipe, settings=how, own_palette=own_palette, legend=legend)
         titled = titles(self.items)

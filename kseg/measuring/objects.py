@@ -29,11 +29,14 @@ from kseg.shapes.outlines import Shape
 from kseg.support.arrays import Array
 from kseg.support.checks import Point, checked_point
 from kseg.support.errors import PictureError
+from kseg.support.notes import Note, NoteKind
 
 if TYPE_CHECKING:
     import pandas as pd
 
-NO_REFERENCE = "The reference was not found, so there are no real sizes."
+NO_REFERENCE = Note(
+    "The reference was not found, so there are no real sizes.", NoteKind.NO_REFERENCE
+)
 _PATCH = 1e-5  # of the picture: the smallest patch of a class, as lesions come in every size
 _COLUMNS = "id area length width perimeter roundness x y red green blue hex edge clump".split()  # noqa: SIM905
 

@@ -11,6 +11,7 @@ import numpy as np
 from kseg.picture.table import rows_per_span
 from kseg.support.arrays import Array, map_spans
 from kseg.support.errors import PictureError
+from kseg.support.notes import Note, NoteKind
 
 Range = tuple[float, float]
 
@@ -151,7 +152,8 @@ class Data:
             notes.append(f"Read the bands from dark to bright as {spans}.")
         low, high = extent.extremes[:, np.subtract(levels.bands, 1)]
         if (low < levels.black).any() or (high > levels.white).any():
-            notes.append(f"Clipped values past that: they run from {min(low):g} to {max(high):g}.")
+            text = f"Clipped values past that: they run from {min(low):g} to {max(high):g}."
+            notes.append(Note(text, NoteKind.CLIPPED))
         return notes
 
     def in_units(self, colors: Array) -> Array:

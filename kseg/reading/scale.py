@@ -8,8 +8,8 @@ from typing import Any, NamedTuple
 from PIL.ExifTags import Base as Tag
 
 from kseg.picture.scale import Scale, millimetres
+from kseg.support.notes import Note, NoteKind
 
-NO_REAL_SIZES = "The file gives no real sizes"
 _EXPOSURE = (Tag.ExposureTime, Tag.FNumber, Tag.FocalLength, Tag.ISOSpeedRatings, Tag.LensModel)
 _SCANNERS = re.compile(r"scan|epson|perfection|\blide|plustek|brother|xerox|mustek", re.I)
 # These write whatever resolution the user would like to print at. The last three are phone apps.
@@ -32,7 +32,9 @@ class StatedScale(NamedTuple):
 
 def untrusted(reason: str) -> StatedScale:
     """No scale, with a note that gives the reason."""
-    return StatedScale(None, (f"{NO_REAL_SIZES}: {reason}.",))
+    return StatedScale(
+        None, (Note(f"The file gives no real sizes: {reason}.", NoteKind.NO_REAL_SIZES),)
+    )
 
 
 def from_pixel_size(

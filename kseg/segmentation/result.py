@@ -16,7 +16,6 @@ from kseg.picture.scale import Scale
 from kseg.picture.selection import leave_out, nothing_left
 from kseg.picture.shared_range import SharedRange
 from kseg.picture.table import LEFT_OUT, rows_per_span
-from kseg.reading.scale import NO_REAL_SIZES
 from kseg.segmentation.models.base import Model
 from kseg.segmentation.models.clustered import ClusteredModel
 from kseg.segmentation.models.fitting import fit_scene, fit_table
@@ -26,6 +25,7 @@ from kseg.segmentation.scores import Tally, psnr, tally_pixels
 from kseg.segmentation.settings import Settings
 from kseg.shapes.cleaning import clean
 from kseg.support.arrays import Array, map_spans
+from kseg.support.notes import NoteKind, kind_of
 
 M = TypeVar("M", bound=Model, default=Model, covariant=True)
 AnyModel = TypeVar("AnyModel", bound=Model)
@@ -93,7 +93,7 @@ class Result(Generic[M]):
         """All that pages, spreadsheets and the command line should say about this result."""
         notes = [*self.picture.notes, *self.model.notes, *self.warnings]
         if self.scale and not self.picture.stated_scale:  # The user has given what the file lacks.
-            notes = [note for note in notes if not note.startswith(NO_REAL_SIZES)]
+            notes = [note for note in notes if kind_of(note) != NoteKind.NO_REAL_SIZES]
         elif not self.scale and (unit := self.model.legend.unit):
             notes.append(f"There is no scale, so there are no sizes in {unit}.")
         return tuple(notes)
@@ -200,4 +200,4 @@ def fit(pictures: Iterable[Picture | Array], **settings: Any) -> ClusteredModel:
 
 def apply(model: AnyModel, picture: Picture | Array) -> Result[AnyModel]:
     """Label a picture with a model fitted or taught elsewhere."""
-    return label(model, prepare(as_picture(picture).at(model.levels), model.settings))
+    return label(model, prepare(as_picture(picture).at(model.levels), model.scene_settings))

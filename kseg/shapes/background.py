@@ -12,8 +12,11 @@ from kseg.picture.selection import Crop, cropped, window
 from kseg.shapes.enlarging import shown_pixels, shrunk
 from kseg.shapes.rims import grown, sharpened
 from kseg.support.arrays import Array
+from kseg.support.notes import Note, NoteKind
 
-NO_PLAIN_BACKGROUND = "Found no plain background, so none was left out."
+NO_PLAIN_BACKGROUND = Note(
+    "Found no plain background, so none was left out.", NoteKind.NO_PLAIN_BACKGROUND
+)
 _SIDE = 1024
 _DEGREE = 4
 _MOSTLY = 0.7  # the least share of the rim, and of the background, that must look alike

@@ -21,10 +21,14 @@ from kseg.segmentation.scores import Tally
 from kseg.segmentation.settings import Settings
 from kseg.support.arrays import Array
 from kseg.support.checks import check_number
+from kseg.support.notes import Note, NoteKind
 
 Document = dict[str, Any]
 
-UNLIKE = "This picture is unlike those that the model was made from, so check its result."
+UNLIKE = Note(
+    "This picture is unlike those that the model was made from, so check its result.",
+    NoteKind.UNLIKE_MODEL,
+)
 
 
 class Marked(NamedTuple):
@@ -64,6 +68,11 @@ class Model(ABC):
     def needs_whole(self) -> bool:
         """Whether labelling needs every pixel, so that a reduced scene will not do."""
         return self.settings.cleans
+
+    @property
+    def scene_settings(self) -> Settings:
+        """Those with which to prepare a picture for `mark`."""
+        return self.settings
 
     @property
     def needs_weights(self) -> bool:

@@ -133,12 +133,19 @@ def _from_version_1(document: Document) -> Document:
 
 
 def _from_version_2(document: Document) -> Document:
-    """It kept a bare scale, and perhaps another among the rules, which won. Levels were raw."""
+    """It kept a bare scale, and perhaps another among the rules, which won. Levels were raw.
+
+    A taught model said "color", even if it used the network.
+    """
     rules, levels = dict(document.get("objects") or {}), document["levels"]
     scale = rules.pop("scale", None)
     if not scale and document["scale"] is not None:
         scale = asdict(Scale(document["scale"], document["unit"], "saved with the model"))
+    settings = document["settings"]
+    if document["kind"] == TaughtModel.kind and all(document["head"]["from_patch"]["shape"]):
+        settings = settings | {"features": "things"}
     return document | {
+        "settings": settings,
         "scale": None if rules.get("reference") else scale,
         "unit": None,
         "objects": rules or None,

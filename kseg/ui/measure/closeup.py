@@ -46,7 +46,7 @@ def _result(item: Item, method: Method) -> Result:
     def compute() -> Result:
         with cache.whole(item) as picture:
             if model:
-                found = label(model, prepare(picture.at(model.levels), model.settings))
+                found = label(model, prepare(picture.at(model.levels), model.scene_settings))
             else:
                 scene = prepare(picture, method.settings)
                 found = label(fit_scene(scene, method.settings), scene)

@@ -111,7 +111,7 @@ class Teacher:
         if not (model := self.model):
             return None
         picture = working(item, self.levels).picture
-        if picture.visible is not None or model.settings != DEFAULTS.but(k=model.k):
+        if picture.visible is not None or model.scene_settings != DEFAULTS.but(k=model.k):
             with suppress(PictureError):
                 return apply(model, picture).labels
             return np.full(picture.pixels.shape[:2], -1, np.int8)
@@ -138,7 +138,13 @@ class Teacher:
         everything = self._album.readable
         considered = {item.name for item in everything[:: -(-len(everything) // MOST_CONSIDERED)]}
         others = [item for item in others if item.name in considered] or others[:1]
-        plain, doubts = replace(self.model, settings=DEFAULTS.but(k=self.model.k)), []
+        plain, doubts = (
+            replace(
+                self.model,
+                settings=DEFAULTS.but(k=self.model.k, features=self.model.settings.features),
+            ),
+            [],
+        )
         for item in others:
             checkpoint.get()()
             try:

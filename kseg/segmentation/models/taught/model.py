@@ -91,8 +91,8 @@ class TaughtModel(Model):
         return True
 
     @property
-    def needs_weights(self) -> bool:
-        return bool(self.head.from_patch.size)
+    def scene_settings(self) -> Settings:
+        return self.settings.but(features="color")  # It runs the network itself, on no superpixels.
 
     @without_blas_threads()
     def odds(self, sight: Sight) -> Array:
@@ -162,7 +162,7 @@ class TaughtModel(Model):
             raise KeyError("head")
         if (usual := numbers("usual", anchor["usual"], (2, 4)))[1].min() < 1e-3:
             raise KeyError("usual")
-        if settings.features != "color":
+        if settings.features != ("things" if head.from_patch.size else "color"):
             raise KeyError("features")
         return cls(
             settings=settings,

@@ -52,7 +52,7 @@ def teach(
         raise ValueError('features must be "things" or "color" for teaching, not "place"')
     if unknown := settings.keys() - set(TAKEN):
         raise ValueError(f"teaching takes only {', '.join(TAKEN)}, not {min(unknown)}")
-    chosen = Settings.of(k=k, **settings)
+    chosen = Settings.of(k=k, features=features, **settings)
     examples, levels = _examples(painted, k, chosen, levels)
 
     began = time.perf_counter()
