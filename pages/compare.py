@@ -42,16 +42,28 @@ with st.sidebar:
     controls.method(choose=by_grouping)
     controls.leave_out()
     with st.expander("Ground truth"):
-        target = keys[one_of(names, "For the picture", "truth-for")]
         help = (
-            "People's segmentation of the picture: a Berkeley .mat file, or a PNG with one flat "
-            "colour or number for each segment."
+            "People's segmentation of a picture: a Berkeley .mat file, or a PNG with one flat "
+            "colour or number for each segment. Each goes to the picture of its name."
         )
-        take = partial(space.upload_truth, target)
-        widgets.uploader("Ground-truth file", "truth", take, help=help)
-        if target in shelf.truths:
-            widgets.note(f"Using {shelf.truths[target].name}.")
-            st.button("Remove it", on_click=shelf.set_truth, args=(target, None))
+        widgets.many_uploader(
+            "Ground-truth files",
+            "truth",
+            space.upload_truths,
+            help=help,
+            label_visibility="visible",
+        )
+        for key, name in zip(space.in_comparison, names, strict=True):
+            if truth := shelf.truths.get(key):
+                with st.container(horizontal=True, vertical_alignment="center", wrap=False):
+                    widgets.note(f"{name}: {truth.name}")
+                    st.button(
+                        "Remove",
+                        key=f"remove-truth-{key}",
+                        on_click=shelf.set_truth,
+                        args=(key, None),
+                        type="tertiary",
+                    )
     controls.reset()
 
 widgets.heading("Compare", "Which method does best here, and where do they differ?")

@@ -60,6 +60,7 @@ with st.container(key="notices"):
         case = teaching.UNLUCKY_CASE | ({"present": "1"} if is_presenting else {})
         widgets.notice(teaching.NO_UNLUCKY_START, "Open a race that has one", "steps", case)
 
-components.player(lesson.stage, lesson.lanes, lesson.probe, is_presenting, lesson.pick)
+leave = partial(space.__setitem__, choices.PRESENT, False)
+components.player(lesson.stage, lesson.lanes, lesson.probe, is_presenting, lesson.pick, leave)
 if view == choices.WHY_NOT:
     weights.ready()

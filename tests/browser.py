@@ -6,11 +6,12 @@ import shutil
 import socket
 import subprocess
 import sys
+import threading
 import time
 import urllib.request
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
-from urllib.parse import parse_qsl, urlsplit
+from urllib.parse import parse_qsl, urljoin, urlsplit
 
 import numpy as np
 from PIL import Image
@@ -70,16 +71,29 @@ def settle(page):
         )
 
 
-def upload(page, files, where="stApp", nth=0):
+def choose_files(page, files, where="stApp", nth=0):
     """`files` maps names to bytes."""
     given = [
         {"name": name, "mimeType": "application/octet-stream", "buffer": data}
         for name, data in files.items()
     ]
     page.get_by_test_id(where).locator("input[type=file]").nth(nth).set_input_files(given)
+
+
+def upload(page, files, where="stApp", nth=0):
+    """Choose the files, and wait until they have arrived."""
+    choose_files(page, files, where, nth)
     page.wait_for_timeout(300)
     page.wait_for_function("!document.querySelector('[data-testid^=stFileChip]')", timeout=90_000)
     settle(page)
+
+
+def another_tab(page, path=""):
+    """In the same browser."""
+    tab = page.context.new_page()
+    tab.goto(urljoin(page.url, f"/{path}"))
+    settle(tab)
+    return tab
 
 
 def choose(page, label, option):
@@ -124,3 +138,71 @@ def downloaded(page, label, menu=None):
     if menu:
         page.keyboard.press("Escape")
     return Path(waiting.value.path()).read_bytes()
+
+
+class Line:
+    """A relay to a server, through which a page's connection can really be cut."""
+
+    def __init__(self, address):
+        self._server = "127.0.0.1", urlsplit(address).port
+        self._door = socket.create_server(("127.0.0.1", 0))
+        self.address = f"http://127.0.0.1:{self._door.getsockname()[1]}"
+        self._ends, self._is_down = [], False
+        threading.Thread(target=self._accept, daemon=True).start()
+
+    def _accept(self):
+        with suppress(OSError):
+            while True:
+                ends = self._door.accept()[0], socket.create_connection(self._server)
+                self._ends += ends
+                for pair in (ends, ends[::-1]):
+                    threading.Thread(target=self._relay, args=pair, daemon=True).start()
+
+    def _relay(self, source, target):
+        with suppress(OSError), source:
+            while data := source.recv(1 << 16):
+                if not self._is_down:
+                    target.sendall(data)
+        _hang_up(target)
+
+    def _cut(self):
+        ends, self._ends = self._ends, []
+        for end in ends:
+            _hang_up(end)
+
+    def close(self):
+        _hang_up(self._door)
+        self._door.close()
+        self._cut()
+
+    @contextmanager
+    def gap(self, page, resumes=True, is_noticed=True):
+        """Nothing passes in here. Afterwards the page has its old session, or else a new one."""
+        # A socket's third protocol names the session to resume.
+        page.evaluate(
+            """count => {
+                window.RealSocket ??= WebSocket;
+                window.WebSocket = class extends RealSocket {
+                    constructor(url, protocols) { super(url, protocols.slice(0, count)); }
+                };
+            }""",
+            3 if resumes else 2,
+        )
+        connected = page.locator("[data-test-connection-state=CONNECTED]")
+        self._is_down = True
+        if is_noticed:
+            self._cut()
+            connected.wait_for(state="detached")
+        yield
+        page.wait_for_timeout(300)
+        self._cut()
+        connected.wait_for(state="detached")
+        self._is_down = False
+        self._cut()
+        connected.wait_for()
+        settle(page)
+
+
+def _hang_up(end):
+    with suppress(OSError):
+        end.shutdown(socket.SHUT_RDWR)

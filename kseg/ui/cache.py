@@ -9,6 +9,7 @@ import platform
 import threading
 from collections.abc import Callable, Hashable, Iterator
 from contextlib import contextmanager
+from contextvars import ContextVar
 from dataclasses import replace
 from functools import partial
 from typing import TypeVar, cast
@@ -35,7 +36,7 @@ from kseg.studies import experiments
 from kseg.studies.regions import Regions, find_regions
 from kseg.support.arrays import Array
 from kseg.support.errors import PictureError
-from kseg.support.memory import ByteCache, room_for
+from kseg.support.memory import ByteCache, Key, room_for
 
 T = TypeVar("T")
 
@@ -43,7 +44,24 @@ SCREEN = 900
 SHARP = 2400  # for zooming in
 THUMBNAIL = 420
 _OF_STARTS = ("ra", "rb", "kernel", "sigma", "seed")
-STORE = ByteCache(580_000_000)
+_visitor: ContextVar[str | None] = ContextVar("visitor", default=None)
+_computed_for: dict[str, set[int]] = {}  # the hashes of the keys, by visitor
+
+
+class _Store(ByteCache):
+    """Notes for whom each entry was made: one about a sample can hold a visitor's own model."""
+
+    def get(self, key: Key, compute: Callable[[], T], keep: bool = True) -> T:
+        def noted() -> T:
+            value = compute()
+            if keep and (owner := _visitor.get()):
+                _computed_for.setdefault(owner, set()).add(hash(key))
+            return value
+
+        return super().get(key, noted, keep)
+
+
+STORE = _Store(580_000_000)
 _DECODED = ByteCache(320_000_000)  # enough for 100 megapixels
 
 
@@ -51,11 +69,22 @@ def remembered(item: Item, what: tuple[Hashable, ...], compute: Callable[[], T])
     return STORE.get((item.key, item.bands, item.plane, *what), compute)
 
 
+@contextmanager
+def working_for(owner: str) -> Iterator[None]:
+    """Whatever is computed in here is forgotten with that visitor."""
+    token = _visitor.set(owner)
+    try:
+        yield
+    finally:
+        _visitor.reset(token)
+
+
 def forget(owner: str) -> None:
-    """All that came from a visitor's pictures, or from the one with that key."""
+    """All that was computed for a visitor or from their pictures, or from the one with that key."""
+    theirs = _computed_for.pop(owner, set())
     learned.RECENT.discard(lambda key: True)  # It does not know whose its entries are.
     for store in (STORE, _DECODED):
-        store.discard(lambda key: str(key[0]).startswith(owner))
+        store.discard(lambda key: str(key[0]).startswith(owner) or hash(key) in theirs)
     if _tidying.acquire(blocking=False):
         timer = threading.Timer(3, _return_memory)
         timer.daemon = True

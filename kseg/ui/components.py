@@ -25,7 +25,7 @@ from kseg.segmentation.settings import DEFAULTS, Settings
 from kseg.studies.charts import method_style
 from kseg.studies.report import Grid
 from kseg.support.arrays import Array
-from kseg.ui import cache
+from kseg.ui import cache, session
 from kseg.ui.samples import web_file
 from kseg.ui.workspace import Point
 
@@ -37,20 +37,10 @@ def point_of(sent: Sequence[float]) -> Point:
     return float(x), float(y)
 
 
-def _mount(
-    name: str,
-    scripts: Sequence[str],
-    data: Mapping[str, Any],
-    on_pick: Callable[[Point], object] = lambda at: None,
-) -> None:
+def _mount(name: str, scripts: Sequence[str], data: Mapping[str, Any]) -> None:
     js = "\n".join(web_file(f"{script}.js") for script in ("pointer", *scripts, name))
     component = st.components.v2.component(f"kseg_{name}", css=web_file("components.css"), js=js)
-
-    def picked() -> None:
-        if point := st.session_state[name].get("pick"):
-            on_pick(point_of(point))
-
-    component(key=name, data=data, on_pick_change=picked)
+    component(key=name, data=data)
 
 
 def mount_with_acts(
@@ -60,26 +50,27 @@ def mount_with_acts(
     data: Mapping[str, Any],
     on_act: Callable[[Act], object],
 ) -> None:
-    """Streamlit may merge quick messages, so a browser repeats its acts until they are confirmed.
+    """Messages can be merged or lost, so a browser repeats its acts until they are confirmed.
 
     The last script is the component's own.
     """
-    js = "\n".join(web_file(f"{name}.js") for name in ("pointer", "measure/acts", *scripts))
+    shared = "pointer", "connection", "measure/acts"
+    js = "\n".join(web_file(f"{name}.js") for name in (*shared, *scripts))
     name = f"kseg_{scripts[-1].replace('/', '_')}"
     component = st.components.v2.component(name, css=web_file(css), js=js)
-    done: dict[str, int] = st.session_state.setdefault(f"{key}-done", {})
+    # In the workspace, so that a new session does not repeat what the last one did.
+    jottings, done = session.workspace().jottings, f"{key}-done"
 
     def acted() -> None:
         if not (sent := st.session_state[key].get("acts")):
             return
-        last = done.get(sent["sender"], 0)
-        done.clear()
-        done[sent["sender"]] = max([last, *(act["number"] for act in sent["acts"])])
+        last = jottings.get(done, {}).get(sent["sender"], 0)
+        jottings[done] = {sent["sender"]: max([last, *(act["number"] for act in sent["acts"])])}
         for act in sent["acts"]:
             if act["number"] > last:
                 on_act(act)
 
-    component(key=key, data={**data, "done": dict(done)}, on_acts_change=acted)
+    component(key=key, data={**data, "done": jottings.get(done, {})}, on_acts_change=acted)
 
 
 def grid_download(label: str, file_name: str, grid: Grid) -> None:
@@ -194,7 +185,16 @@ def player(
     probe: Mapping[str, Any] | None,
     presenting: bool,
     on_pick: Callable[[Point], object],
+    on_leave: Callable[[], object],
 ) -> None:
+    """Plays the frames. `on_leave` is called when Escape is pressed while presenting."""
+
+    def acted(act: Act) -> None:
+        if act["kind"] == "leave":
+            on_leave()
+        else:
+            on_pick(point_of(act["at"]))
+
     images: dict[bytes, int] = {}
     frames = [[_frame_data(frame, images) for frame in lane] for lane in lanes.values()]
     story = repr([(frame.title, frame.sentence) for lane in lanes.values() for frame in lane])
@@ -208,4 +208,4 @@ def player(
         "probe": probe,
         "presenting": presenting,
     }
-    _mount("player", ("cube", "chart"), data, on_pick)
+    mount_with_acts("player", ("cube", "chart", "player"), "components.css", data, acted)

@@ -159,11 +159,13 @@ def _bands_and_plane() -> None:
 
 
 def problems() -> None:
-    """Why the latest files were refused."""
+    """Why the latest files were refused, and what else became of them."""
     space = session.workspace()
     with st.container(key="problems"):
         while space.problems:
             st.error(widgets.plain(space.problems.pop(0)))
+        while space.notices:
+            st.info(widgets.plain(space.notices.pop(0)))
 
 
 def clusters(largest: int = MAX_K) -> None:

@@ -4,6 +4,7 @@ tests/ui/test_internals.py has a test for each, and requirements.txt caps Stream
 """
 
 from collections.abc import Callable
+from typing import Any
 
 import streamlit as st
 from starlette.formparsers import MultiPartParser
@@ -25,8 +26,19 @@ def _context() -> ScriptRunContext:
 
 def patch_the_page() -> None:
     """Each script gives its reason."""
-    scripts = "".join(web_file(f"{name}.js") for name in ("history", "patience", "waking"))
+    scripts = "".join(web_file(f"{name}.js") for name in ("back_leaves_page", "patience"))
     st.html(f"<script>{scripts}</script>", unsafe_allow_javascript=True)
+
+
+def greeting(is_asked: bool) -> dict[str, Any] | None:
+    """The browser's word on which `tab` it is, its connection's `drops`, and if it `hadFiles`.
+
+    It comes when asked for, and after each dropped connection.
+    """
+    js = web_file("connection.js") + web_file("reconnect.js")
+    component = st.components.v2.component("kseg_reconnect", js=js)
+    state = component(key="reconnect", data={"isAsked": is_asked}, on_greeting_change=lambda: None)
+    return state.get("greeting")
 
 
 def came_by_back_or_forward() -> bool:

@@ -9,7 +9,7 @@ from kseg.ui import choices
 from kseg.ui.choices import Choice
 from kseg.ui.samples import SAMPLES
 from kseg.ui.segment.making import PARSERS, Making
-from kseg.ui.workspace import Workspace
+from kseg.ui.workspace import BATCH, Workspace
 
 Query = Mapping[str, str]
 _KNOWN = {*NAMES, *PARSERS, "sample", "with", *(choice.name for choice in choices.ALL)}
@@ -18,13 +18,14 @@ OPENING = {"sample": "fig", "k": "6", "paint": "riso"}
 
 
 def query_of(space: Workspace, page: str) -> dict[str, str]:
-    """Uploads are never part of it."""
+    """Uploads are never part of it, nor is what belongs to one: it would land on a sample."""
     first, *others = space.in_comparison
     query = {"sample": first} if first in SAMPLES else {}
     if page == "compare" and (beside := [key for key in others if key in SAMPLES]):
         query["with"] = ",".join(beside)
-    query |= space.settings.changed()
-    if page == "segment":
+    is_sample = space.subject in SAMPLES
+    query |= (space.settings if is_sample or space.subject == BATCH else space.shared).changed()
+    if page == "segment" and is_sample:
         query |= space.own.making.query()
     for choice in choices.ALL:
         if choice.page == page and space[choice] != choice.default:

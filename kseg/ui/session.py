@@ -1,5 +1,6 @@
 """Joins a Streamlit session to its workspace, through the cookie and the address."""
 
+import json
 import os
 import threading
 from functools import cache
@@ -8,7 +9,7 @@ import streamlit as st
 
 from kseg.ui import internals, link
 from kseg.ui.samples import web_file
-from kseg.ui.visitors import Visitors
+from kseg.ui.visitors import Tab, Visitors
 from kseg.ui.workspace import Workspace
 
 KEEP_MINUTES = float(os.environ.get("KSEG_KEEP_MINUTES", 30))
@@ -25,29 +26,61 @@ def workspace() -> Workspace:
     return space
 
 
-def enter(page: str) -> list[str]:
-    """Begin a run of that page. Returns a note for each value refused from its link."""
+def join(page: str) -> bool:
+    """Begin a run. False if there is no page to draw, as the browser is about to call again."""
     _start_sweeping()
-    state, query = st.session_state, st.query_params.to_dict()
-    is_ours = internals.came_by_back_or_forward()
-    if "workspace" not in state:
-        keys = [key for name, key in st.context.cookies.items() if name.startswith("kseg-")]
-        has_woken = is_ours
-        tab, is_ours = _VISITORS.arrive(internals.session_id(), keys, page, query)
-        if has_woken and tab.key not in keys and "sample" not in query:
+    state = st.session_state
+    keys = [key for name, key in st.context.cookies.items() if name.startswith("kseg-")]
+    must_ask = "tab" not in state and _VISITORS.knows(keys)
+    greeting = internals.greeting(must_ask) or {}
+    if must_ask and not greeting:
+        return False
+    drops = int(greeting.get("drops", 0))
+    if "tab" not in state:
+        query, tab_id = st.query_params.to_dict(), greeting.get("tab")
+        tab, is_reloaded = _VISITORS.arrive(internals.session_id(), keys, page, query, tab_id)
+        if is_reloaded or (drops and tab.key in keys):
+            tab.space.page = page  # so its own address is not followed as a link
+        elif greeting.get("hadFiles"):
             tab.space.problems.append(
                 f"Uploads are kept for {KEEP_MINUTES:g} minutes without a connection, and not when "
                 "kseg restarts. Please add yours again."
             )
         state.update(tab=tab, workspace=tab.space)
-    tab, space = state["tab"], workspace()
-    _VISITORS.use(tab)
+    _VISITORS.use(tab := state["tab"])
+    _identify(tab, drops)
+    return not tab.is_forgotten
+
+
+def _identify(tab: Tab, drops: int) -> None:
+    identity = {
+        "visitor": tab.key,
+        "tab": tab.id,
+        "drops": drops,
+        "hasFiles": bool(tab.space.shelf.size or tab.space.shelf.saved_model),
+        "isForgotten": tab.is_forgotten,
+    }
+    script = web_file("identity.js").replace("$IDENTITY", json.dumps(identity))
+    st.html(f"<script>{script}</script>", unsafe_allow_javascript=True)
+
+
+def enter(page: str) -> list[str]:
+    """Follow the link, if one led to this page. Returns a note for each value refused."""
+    space, problems = workspace(), []
     is_first, has_arrived, space.page = not space.page, space.page != page, page
-    problems = link.follow(space, query, is_first) if has_arrived and not is_ours else []
-    st.html(
-        f"<script>{web_file('cookie.js').replace('$KEY', tab.key)}</script>",
-        unsafe_allow_javascript=True,
-    )
-    if (address := link.query_of(space, page)) != query:
-        st.query_params.from_dict(address)
+    if has_arrived and (is_first or not internals.came_by_back_or_forward()):
+        problems = link.follow(space, st.query_params.to_dict(), is_first)
+    show_address()
     return problems
+
+
+def show_address() -> None:
+    """Bring the browser's address up to date with the workspace."""
+    space = workspace()
+    if (address := link.query_of(space, space.page)) != st.query_params.to_dict():
+        st.query_params.from_dict(address)
+
+
+def forget_visitor() -> None:
+    """Drop all that the server holds of this browser. Each of its tabs then loads afresh."""
+    _VISITORS.forget(st.session_state["tab"])

@@ -5,7 +5,7 @@ import os
 import re
 import secrets
 import threading
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from weakref import WeakSet
@@ -22,7 +22,8 @@ from kseg.ui.samples import ASSETS, SAMPLES
 SAMPLE_ITEMS = {
     key: Item(sample.title, ASSETS / f"{key}.jpg", key) for key, sample in SAMPLES.items()
 }
-KEPT_UPLOADS = 4  # beside those in use
+MOST_UPLOADS = 100
+UPLOAD_BYTES = 1_000_000_000
 BATCH_FILES = 2000
 BATCH_BYTES = 1_000_000_000
 
@@ -94,13 +95,17 @@ class Shelf:
                 )
             )
 
-    def add_picture(self, item: Item, in_use: Collection[str]) -> None:
+    def add_picture(self, item: Item) -> None:
+        """Past the limits it is refused: an earlier upload never makes way."""
+        others = {key: other for key, other in self.uploads.items() if key != item.key}
+        if len(others) >= MOST_UPLOADS or sum(map(_size, [item, *others.values()])) > UPLOAD_BYTES:
+            raise NoRoomError(
+                f"kseg keeps up to {MOST_UPLOADS} of your pictures and {UPLOAD_BYTES // 10**9} GB. "
+                "Remove one first, or add them on Measure."
+            )
         with self._changing(_size(item) - _size(self.uploads.get(item.key))):
-            others = {key: other for key, other in self.uploads.items() if key != item.key}
             names = [other.name for other in (others | SAMPLE_ITEMS).values()]
             self.uploads = {item.key: item._replace(name=unique([*names, item.name])[-1])} | others
-        for key in [key for key in others if key not in in_use][KEPT_UPLOADS:]:
-            self.remove_picture(key)
 
     def remove_picture(self, key: str) -> None:
         with self._changing():
@@ -152,6 +157,6 @@ class Shelf:
             self.awaited, self.plan.sizing = Awaited(), Sizing()
 
     def clear(self) -> None:
-        self.clear_batch()
+        """Everything goes back to how a new visitor has it."""
         with self._changing():
-            self.uploads, self.truths, self.plan, self.saved_model = {}, {}, Plan(), None
+            vars(self).update(vars(Shelf(self.allowance, self.owner)))

@@ -10,7 +10,7 @@ import streamlit as st
 from kseg.support.arrays import checkpoint
 from kseg.support.errors import KsegError
 from kseg.support.memory import Turns
-from kseg.ui import internals, session, widgets
+from kseg.ui import cache, internals, session, widgets
 from kseg.ui.samples import APP_FOLDER, ASSETS, web_file
 from kseg.ui.workspace import Workspace
 
@@ -32,32 +32,36 @@ def page(name: str) -> Any:
     return st.Page(path, title=PAGES[name], default=name == "segment")
 
 
-def _from_batch(query: dict[str, str]) -> dict[str, str]:
-    """On /batch, settings meant one fit for all the pictures, and a tab meant the results."""
-    meant = {"classes": "all"} if query.keys() - {"sample"} else {}
-    return meant | ({"step": "check"} if "tab" in query else {}) | query
+def _forget_button() -> None:
+    with st.container(key="forget"), st.popover("Forget everything", type="tertiary"):
+        st.markdown(
+            "This removes your pictures, masks, models, strokes, answers and settings from kseg, "
+            "in all your tabs. It cannot be undone. Files that you downloaded stay."
+        )
+        st.button("Forget it all", on_click=session.forget_visitor, type="primary")
 
 
 def run(script: str | None = None) -> None:
     """Frame and run the page that was navigated to, or else the given one."""
-    moved = st.Page(APP_FOLDER / "pages" / "batch.py", title="Batch", visibility="hidden")
-    current = st.navigation([*map(page, PAGES), moved], position="top")
-    if (Path(script).stem if script else current.url_path) == "batch":
-        st.switch_page(page("measure"), query_params=_from_batch(st.query_params.to_dict()))
+    current = st.navigation(list(map(page, PAGES)), position="top")
     navigated = next(name for name in PAGES if PAGES[name] == current.title)
     name, icon = Path(script).stem if script else navigated, str(ASSETS / "icon.png")
     st.set_page_config(f"{PAGES[name]} · kseg", icon, "wide")
     st.logo(icon)
     st.html(f"<style>{web_file('app.css')}</style>")
     internals.patch_the_page()
+    if not session.join(name):
+        return
     problems = session.enter(name)
+    _forget_button()
     with st.container(key="link-notes"):
         for problem in problems:
             st.info(widgets.plain(problem))
+    owner = session.workspace().shelf.owner
     framing = _is_framed.set(True)
     watching = checkpoint.set(internals.stop_if_superseded())
     try:
-        with _TURNS.take(), widgets.drawing(name):
+        with _TURNS.take(), widgets.drawing(name), cache.working_for(owner):
             try:
                 if script and name != navigated:
                     runpy.run_path(script)

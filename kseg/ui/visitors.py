@@ -7,7 +7,7 @@ session, with a workspace of its own.
 import secrets
 import threading
 import time
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Collection
 from dataclasses import dataclass, field
 
 from kseg.ui import cache, link
@@ -16,6 +16,7 @@ from kseg.ui.workspace import Workspace
 
 # Until then a dropped connection can resume. After it, a new session takes up the workspace.
 _RESUMABLE_SECONDS = 120
+FORGOTTEN = "kseg has forgotten your pictures and all your work."
 
 
 @dataclass(eq=False)
@@ -25,6 +26,8 @@ class Tab:
     used: float
     connected: float  # when it was last known to be
     session: str | None  # None once that has been closed
+    id: str = field(default_factory=lambda: secrets.token_hex(8))
+    is_forgotten: bool = False
 
 
 @dataclass
@@ -36,21 +39,38 @@ class Visitors:
     _tabs: list[Tab] = field(default_factory=list)
     _lock: threading.Lock = field(default_factory=threading.Lock)
 
+    def _tabs_of(self, keys: Collection[str]) -> list[Tab]:
+        return [tab for tab in self._tabs if tab.key in keys and not tab.is_forgotten]
+
+    def knows(self, keys: Collection[str]) -> bool:
+        """Whether any of these keys is that of a visitor whose work is still kept."""
+        with self._lock:
+            return bool(self._tabs_of(keys))
+
     def arrive(
-        self, session: str, keys: Iterable[str], page: str, query: link.Query
+        self,
+        session: str,
+        keys: Collection[str],
+        page: str,
+        query: link.Query,
+        tab_id: str | None = None,
     ) -> tuple[Tab, bool]:
         """The tab for a new session, and whether it is an earlier one reloaded.
 
+        It goes on from the tab with that id, or else from the visitor's likeliest.
         A key that this server did not give out is never taken up.
         """
-        keys, now = set(keys), self.clock()
+        now = self.clock()
 
         def is_reloaded(tab: Tab) -> bool:
             return tab.space.page == page and link.query_of(tab.space, page) == query
 
         with self._lock:
-            own = [tab for tab in self._tabs if tab.key in keys]
-            old = max(own, key=lambda tab: (is_reloaded(tab), tab.used), default=None)
+            old = max(
+                self._tabs_of(keys),
+                key=lambda tab: (tab.id == tab_id, is_reloaded(tab), tab.used),
+                default=None,
+            )
             key, space = (
                 (old.key, old.space.copy())
                 if old
@@ -62,26 +82,50 @@ class Visitors:
     def use(self, tab: Tab) -> None:
         tab.used = tab.connected = self.clock()
 
+    def forget(self, asking: Tab) -> None:
+        """Drop all of a visitor's work. The asking tab gets the key with which to start anew."""
+        now, new_key = self.clock(), secrets.token_urlsafe()
+        with self._lock:
+            for tab in self._tabs_of([asking.key]):
+                tab.is_forgotten = True
+                if tab is not asking:
+                    self._close(tab)
+            asking.key = new_key
+            # So that the tabs, which all load again at once, are still one visitor.
+            blank = Workspace(Shelf(), notices=[FORGOTTEN])
+            self._tabs.append(Tab(new_key, blank, now, now, None, asking.id))
+        _release(asking.space.shelf)
+
+    def _close(self, tab: Tab) -> None:
+        if tab.session:
+            self.close_session(tab.session)
+        tab.session = None
+
     def sweep(self) -> None:
-        """Forget tabs that have been gone too long, and a visitor's files with their last tab."""
+        """Drop tabs that have been gone too long, and a visitor's files with their last tab."""
         now = self.clock()
         with self._lock:
+            kept = []
             for tab in self._tabs:
                 if tab.session and self.is_connected(tab.session):
                     tab.connected = now
-                elif tab.session and now - tab.connected > min(
-                    _RESUMABLE_SECONDS, self.keep_seconds
-                ):
-                    self.close_session(tab.session)
-                    tab.session = None
-            shelves = {tab.space.shelf for tab in self._tabs}
-            self._tabs = [tab for tab in self._tabs if now - tab.connected <= self.keep_seconds]
-            shelves -= {tab.space.shelf for tab in self._tabs}
+                gone = now - tab.connected
+                limit = 0 if tab.is_forgotten else self.keep_seconds
+                if gone > min(_RESUMABLE_SECONDS, limit):
+                    self._close(tab)
+                if gone <= limit:
+                    kept.append(tab)
+            shelves = {tab.space.shelf for tab in self._tabs} - {tab.space.shelf for tab in kept}
+            self._tabs = kept
         for shelf in shelves:
-            shelf.clear()
-            cache.forget(shelf.owner)
+            _release(shelf)
 
     def sweep_forever(self) -> None:
         while True:
             time.sleep(min(10, self.keep_seconds / 4))
             self.sweep()
+
+
+def _release(shelf: Shelf) -> None:
+    shelf.clear()
+    cache.forget(shelf.owner)

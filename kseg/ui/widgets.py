@@ -15,7 +15,7 @@ from kseg.color.spaces import to_hex
 from kseg.output import render
 from kseg.segmentation.scores import Tally
 from kseg.support.arrays import Array
-from kseg.ui import internals
+from kseg.ui import internals, session
 
 T = TypeVar("T")
 
@@ -166,6 +166,14 @@ def drawing(page: str) -> Iterator[None]:
         screen.held &= screen.drawn
 
 
+def is_first_use(key: str) -> bool:
+    """Whether nothing else in this run has claimed the key."""
+    drawn = st.session_state["screen"].drawn
+    is_first = key not in drawn
+    drawn.add(key)
+    return is_first
+
+
 def bound(
     widget: Callable[..., Any],
     label: Any,
@@ -197,12 +205,14 @@ def _uploader(
     label: str, name: str, take: Callable[[list[tuple[str, bytes]]], object], **options: Any
 ) -> None:
     """Hands over the files and empties itself. Any ending is taken: content tells."""
-    key = f"{name}-{st.session_state.get(name, 0)}"
+    # Counted in the workspace, so that a new session keeps the uploader that is being used.
+    jottings, deliveries = session.workspace().jottings, f"{name}-deliveries"
+    key = f"{name}-{jottings.get(deliveries, 0)}"
 
     def arrived() -> None:
         given = st.session_state[key] or []
         files = given if isinstance(given, list) else [given]
-        st.session_state[name] = st.session_state.get(name, 0) + 1
+        jottings[deliveries] = jottings.get(deliveries, 0) + 1
         take([(file.name, file.getvalue()) for file in files])
         for file in files:
             internals.release_upload(file.file_id)
@@ -216,11 +226,15 @@ def uploader(label: str, name: str, take: Callable[[str, bytes], object], **opti
 
 
 def many_uploader(
-    label: str, name: str, take: Callable[[list[tuple[str, bytes]]], object], folder: bool = False
+    label: str,
+    name: str,
+    take: Callable[[list[tuple[str, bytes]]], object],
+    folder: bool = False,
+    **options: Any,
 ) -> None:
     """`take` gets all the files at once."""
-    many = "directory" if folder else True
-    _uploader(label, name, take, accept_multiple_files=many, label_visibility="collapsed")
+    options.setdefault("label_visibility", "collapsed")
+    _uploader(label, name, take, accept_multiple_files="directory" if folder else True, **options)
 
 
 def download(label: str, file_name: str, make: Callable[[], bytes], **options: Any) -> None:

@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 
 from kseg.measuring.batch import Item
 from kseg.picture.selection import Crop
+from kseg.reading.pairing import paired
 from kseg.segmentation.models.model_file import load_model
 from kseg.segmentation.settings import DEFAULTS, Settings
 from kseg.segmentation.settings.kinds import Color
@@ -14,6 +15,7 @@ from kseg.studies import published
 from kseg.support.errors import KsegError
 from kseg.ui import cache, choices
 from kseg.ui.choices import Choice
+from kseg.ui.measure.intake import listed
 from kseg.ui.measure.sizing import Sizing
 from kseg.ui.samples import SAMPLES
 from kseg.ui.segment.making import CENTERS, OWN_COLORS, Making
@@ -56,6 +58,7 @@ class Workspace:
     chosen_on_pages: dict[Choice, Any] = field(default_factory=dict)
     jottings: dict[str, Any] = field(default_factory=dict)  # remembered, but in no link
     problems: list[str] = field(default_factory=list)
+    notices: list[str] = field(default_factory=list)  # to tell once, like the problems
 
     def copy(self) -> "Workspace":
         """For another tab: the same files, and choices that start alike."""
@@ -66,6 +69,7 @@ class Workspace:
             chosen_on_pages=dict(self.chosen_on_pages),
             jottings=dict(self.jottings),
             problems=[],
+            notices=list(self.notices),
         )
 
     def __getitem__(self, choice: Choice) -> Any:
@@ -114,7 +118,7 @@ class Workspace:
     def _shelved(self, name: str, data: bytes) -> str:
         item = self.shelf.item_for(name, data)
         cache.scene(item)
-        self.shelf.add_picture(item, self.in_comparison)
+        self.shelf.add_picture(item)
         return item.key
 
     def upload(self, name: str, data: bytes) -> None:
@@ -135,11 +139,34 @@ class Workspace:
             is_lone_sample = len(kept) == 1 and kept[0] in SAMPLES
             self.compare([*([] if is_lone_sample else kept), self._shelved(name, data)])
 
-    def upload_truth(self, key: str, name: str, data: bytes) -> None:
+    def upload_truths(self, files: Sequence[tuple[str, bytes]]) -> None:
+        """Each goes to the compared picture of its name. A sample is named as in a link."""
+        pictures, given = self.shelf.pictures, dict(files)
+        keys = {
+            f"{key}.jpg" if key in SAMPLES else pictures[key].name: key
+            for key in self.in_comparison
+        }
+        with self.receiving("The ground truth was not added"):
+            pairs = paired(keys, [name for name, _ in files])
+            if len(keys) == len(files) == 1 and self.chosen not in self.shelf.truths:
+                pairs = dict(zip(keys, given, strict=True))
+            for picture, name in pairs.items():
+                self._add_truth(pictures[keys[picture]], name, given[name])
+            if strays := [name for name in given if name not in pairs.values()]:
+                self.problems.append(
+                    f"No compared picture has the name of {listed(strays)}. Name each truth file "
+                    f"like its picture, with any ending: {listed(list(keys), MOST_COMPARED)}."
+                )
+
+    def _add_truth(self, picture: Item, name: str, data: bytes) -> None:
         with self.receiving(name):
-            truth = self.shelf.item_for(name, data)
-            cache.check_truth(self.shelf.pictures[key], truth)
-            self.shelf.set_truth(key, truth)
+            truth, earlier = self.shelf.item_for(name, data), self.shelf.truths.get(picture.key)
+            cache.check_truth(picture, truth)
+            self.shelf.set_truth(picture.key, truth)
+            if earlier and earlier.key != truth.key:
+                self.notices.append(
+                    f"{name} replaces {earlier.name} as the ground truth of {picture.name}."
+                )
 
     def upload_to_batch(self, files: Sequence[tuple[str, bytes]]) -> None:
         with self.receiving(f"{files[0][0]} and the files with it" if files else ""):
@@ -160,7 +187,9 @@ class Workspace:
         cache.forget(key)
 
     def repeat_the_study(self) -> None:
-        self.compare(list(dict.fromkeys([*self.in_comparison, *SAMPLES]))[:3])
+        """On the chosen pictures, and as many samples as make three."""
+        chosen = self.in_comparison
+        self.compare(list(dict.fromkeys([*chosen, *SAMPLES]))[: max(3, len(chosen))])
         self.start_from(published.SETTINGS)
         for choice in (choices.COMPARED, choices.COMPARED_METHODS):
             self[choice] = choice.default

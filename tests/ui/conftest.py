@@ -1,7 +1,7 @@
 import pytest
 from playwright.sync_api import expect
 
-from browser import PROJECTOR, chromium, server, settle
+from browser import PROJECTOR, Line, chromium, server, settle
 
 expect.set_options(timeout=30_000)
 
@@ -16,6 +16,13 @@ def browser():
 def address():
     with server() as (found, _):
         yield found
+
+
+@pytest.fixture
+def line(address):
+    """Visit `at` its address, for a connection that can be cut."""
+    yield (relay := Line(address))
+    relay.close()
 
 
 @pytest.fixture

@@ -13,14 +13,17 @@ from PIL import Image
 from playwright.sync_api import expect
 
 import kseg
-from browser import downloaded, go, query, server, settle, upload
+from browser import another_tab, choose, downloaded, go, query, server, settle, upload
 from drawings import blobs, encoded
+from kseg.features import weights
+from kseg.ui.samples import ASSETS
 
 # The server, reporting on what it holds. With k = 64, a fit never ends unless it is dropped.
 WATCHED = """
-import gc, json, os, sys, tempfile, threading, time
+import gc, json, os, re, sys, tempfile, threading, time
 from streamlit import runtime
 from kseg.cli import main
+from kseg.features import learned
 from kseg.measuring.batch import Item
 from kseg.support.arrays import checkpoint
 from kseg.ui import cache
@@ -40,8 +43,11 @@ def report():
         gc.collect()
         files = [one for one in gc.get_objects() if type(one) is Item and type(one.source) is bytes]
         queued = runtime.get_instance().uploaded_file_mgr.file_storage.values()
+        keys = [*cache.STORE._entries, *cache._DECODED._entries]
+        held = {"cached": any(re.match("[0-9a-f]{16}:", str(key[0])) for key in keys)}
+        held["features"] = learned.RECENT.size > 0
         with open(os.environ["REPORT"] + ".part", "w") as file:
-            json.dump(seen | {"files": len(files), "queued": sum(map(len, queued))}, file)
+            json.dump(seen | held | {"files": len(files), "queued": sum(map(len, queued))}, file)
         del files
         os.replace(file.name, os.environ["REPORT"])
 
@@ -53,9 +59,19 @@ main()
 
 @pytest.fixture(scope="module")
 def watched(tmp_path_factory):
-    """A fresh server that keeps work for a second, and a way to wait for a state of it."""
-    report = tmp_path_factory.mktemp("watched") / "report.json"
-    variables = os.environ | {"REPORT": str(report), "KSEG_KEEP_MINUTES": "0.02"}
+    """It keeps work for a second."""
+    yield from watch(tmp_path_factory.mktemp("watched"), minutes="0.02")
+
+
+@pytest.fixture
+def watched_for_long(tmp_path):
+    yield from watch(tmp_path, minutes="30")
+
+
+def watch(folder, minutes):
+    """A fresh server, and a way to wait for a state of it."""
+    report = folder / "report.json"
+    variables = os.environ | {"REPORT": str(report), "KSEG_KEEP_MINUTES": minutes}
     with server((sys.executable, "-c", WATCHED), env=variables, stdin=PIPE) as (address, process):
 
         def comes_to(**wanted):
@@ -87,26 +103,45 @@ def test_uploads_stay_off_the_disk_and_an_idle_server_frees_them(visit, watched)
     assert comes_to(files=0)
 
 
-def test_a_laptop_that_wakes_to_a_new_session_carries_on(visit):
-    # A socket's third protocol names the session to resume.
-    forgetful = """window.WebSocket = class extends WebSocket {
-        constructor(url, protocols) { super(url, protocols.slice(0, 2)); window.socket = this; }
-    }"""
-    page = visit("?k=2", before=lambda page: page.add_init_script(forgetful))
+def test_a_laptop_that_wakes_to_a_new_session_carries_on(visit, line):
+    page = visit("?k=2", at=line.address)
     upload(page, {"mine.png": encoded(blobs(0))})
-
-    def sleep():
-        with page.expect_websocket():
-            page.evaluate("socket.close()")
-        settle(page)
-
-    sleep()
+    with line.gap(page, resumes=False):
+        pass
     page.get_by_role("slider").first.press("ArrowRight")
     labels = Image.open(io.BytesIO(downloaded(page, "Result")))
     assert np.array_equal(labels, kseg.segment(blobs(0), k=3).labels)
-    page.context.clear_cookies()
-    sleep()
+    with line.gap(page, resumes=False):
+        page.context.clear_cookies()
     expect(page.get_by_test_id("stAlert")).to_contain_text("add yours again")
+
+
+def test_forgetting_leaves_nothing_on_the_server_or_in_any_tab(visit, watched_for_long):
+    address, comes_to = watched_for_long
+    weights.located()
+    page, served = visit(at=address), set()
+    upload(page, {"mine.png": encoded(blobs(0))})
+    page.context.on("request", lambda sent: served.add(sent.url))
+    other = another_tab(page, "?features=things")
+    with other.expect_download() as download:
+        other.get_by_role("button", name="Result").click()
+    served.add(download.value.url)
+    go(page, "Measure")
+    upload(page, {"leaf.png": encoded(blobs(1))}, "stMain")
+    assert comes_to(cached=True, features=True)
+    theirs = [url for url in served if url.startswith(f"{address}/media/")]
+    assert len(theirs) >= 3
+    page.get_by_role("button", name="Forget everything").click()
+    page.get_by_role("button", name="Forget it all").click()
+    expect(page.get_by_text("kseg has forgotten")).to_be_visible()
+    expect(other.get_by_role("combobox", name="Picture")).to_have_value("Fig in a bowl")
+    expect(page.get_by_text("try the steps on these sample leaves")).to_be_visible()
+    assert comes_to(files=0, cached=False)
+    left = {answer.body() for answer in map(page.request.get, theirs) if answer.status != 404}
+    assert left <= {(ASSETS / "icon.png").read_bytes()}
+    upload(other, {"next.png": encoded(blobs(2))})  # The tabs are still one visitor's.
+    go(page, "Tune")
+    choose(page, "Picture", "next.png")
 
 
 def test_superseded_work_is_dropped(visit, watched):

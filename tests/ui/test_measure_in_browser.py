@@ -6,7 +6,7 @@ import pytest
 from PIL import Image, ImageDraw
 from playwright.sync_api import expect
 
-from browser import choose, downloaded, query, settle, upload
+from browser import choose, downloaded, settle, upload
 from drawings import encoded, flag
 
 
@@ -37,9 +37,8 @@ def sheets(page):
 
 
 def test_quick_strokes_all_count_and_survive_a_reload(visit):
-    page = visit("batch?classes=own&tab=table")
+    page = visit("measure?classes=own&step=check&tab=table")
     expect(page.locator("th").first).to_have_text("file")
-    assert "/measure?" in page.url and query(page)["classes"] == "own"
     press(page, "1 Pictures", "tab")
     other = flag()
     other[12:24, :32] = other[30, 0]
@@ -66,19 +65,6 @@ def test_quick_strokes_all_count_and_survive_a_reload(visit):
     assert dict(zip(rows["file"], rows["diseased: share (%)"], strict=True)) == pytest.approx(
         {"a.png": 50, "b.png": 25}, abs=1
     )
-
-
-@pytest.mark.parametrize("is_there_twice", [False, True])
-def test_back_passes_through_the_old_address(visit, address, is_there_twice):
-    page = visit("learn")
-    page.goto(f"{address}/batch?k=2")
-    expect(page.locator("h1")).to_have_text("Measure")
-    settle(page)
-    assert query(page)["classes"] == "all"
-    if is_there_twice:  # as when the redirect outruns the page's own script
-        page.evaluate("History.prototype.pushState.call(history, null, '', location.href)")
-    page.go_back()
-    expect(page.locator("h1")).to_have_text("Learn")
 
 
 def test_objects_are_corrected_and_sized_by_clicks(visit):

@@ -41,6 +41,10 @@ def text(app):
     )
 
 
+def components(app):
+    return [element.proto.component_name for element in app.get("bidi_component")]
+
+
 def upload(app, data, name="mine.png", index=0):
     app.file_uploader[index].upload(name, data)
     return run(app)
@@ -130,11 +134,11 @@ def test_every_view_copes_with_awkward_pictures_and_settings(page, pixels, query
         if app.tabs:
             assert [tab.label for tab in open_tabs] == [view]
         if view == "Cut-out":
-            assert app.get("bidi_component") and not app.get("download_button")
+            assert "kseg_segment_stage" in components(app) and not app.get("download_button")
         elif page == "segment":
             assert app.metric and app.get("download_button")
         elif page == "steps":
-            assert app.get("bidi_component")
+            assert "kseg_player" in components(app)
         else:
             kinds = {element.type for element in open_tabs[0]}
             assert kinds & {"plotly_chart", "bidi_component", "image", "markdown", "html"}

@@ -13,7 +13,7 @@ from PIL import Image
 from playwright.sync_api import expect
 
 import kseg
-from browser import choose, downloaded, go, query, settle, unfold, upload
+from browser import another_tab, choose, downloaded, go, query, settle, unfold, upload
 from drawings import blobs, encoded
 from kseg.ui.samples import ASSETS
 
@@ -27,8 +27,8 @@ PAGES = ["Segment", "Tune", "Step by step", "Compare"]
 
 
 class Walk:
-    def __init__(self, page, seed):
-        self.page, self.dice = page, random.Random(seed)
+    def __init__(self, page, line, seed):
+        self.page, self.line, self.dice = page, line, random.Random(seed)
         self.pictures = {name: kseg.load(ASSETS / f"{key}.jpg") for name, key in SAMPLES.items()}
         self.picture, self.k, self.start = "Fig in a bowl", 3, "Kernel-subtractive"
         self.tolerance, self.crops, self.history = 1, {}, ["Segment"]
@@ -55,6 +55,21 @@ class Walk:
 
     def reload(self):
         self.page.reload()
+
+    def drop_connection(self, resumes=True):
+        with self.line.gap(self.page, resumes, is_noticed=self.dice.random() < 0.5):
+            pass
+
+    def lose_session(self):
+        self.drop_connection(resumes=False)
+
+    def second_tab(self):
+        """It takes another picture at the same address, which must not reach this tab."""
+        self.on(*PAGES[:3])
+        tab = another_tab(self.page, self.page.url.split("/", 3)[3])
+        upload(tab, {"theirs.png": encoded(blobs(9))})
+        self.dice.choice([self.reload, self.lose_session])()
+        tab.close()
 
     def move_k(self):
         step = 1 if self.k < 3 else -1 if self.k > 6 else self.dice.choice([-1, 1])
@@ -105,6 +120,9 @@ class Walk:
         change_page,
         back,
         reload,
+        drop_connection,
+        lose_session,
+        second_tab,
         move_k,
         adopt_k,
         change_start,
@@ -132,8 +150,12 @@ class Walk:
         page, title = self.page, self.history[-1]
         expect(page.locator("h1")).to_have_text(title)
         settle(page)
-        address = {"sample": SAMPLES[self.picture]} if self.picture in SAMPLES else {}
-        assert query(page) == address | kseg.Settings(**self.settings).changed()
+        address = kseg.Settings(**self.settings).changed()
+        if self.picture in SAMPLES:
+            address["sample"] = SAMPLES[self.picture]
+        else:
+            address.pop("crop", None)
+        assert query(page) == address
         expect(page.get_by_test_id("stSliderThumbValue").first).to_have_text(str(self.k))
         expect(page.locator(".st-key-tolerance input")).to_have_value(str(self.tolerance))
         left = page.locator(".st-key-crop0").get_by_test_id("stSliderThumbValue").first
@@ -162,8 +184,8 @@ class Walk:
 
 
 @pytest.mark.parametrize("seed", range(int(os.environ.get("KSEG_WALKS", 1))))
-def test_controls_address_result_and_downloads_agree(visit, seed):
-    walk = Walk(visit("?sample=fig"), seed)
+def test_controls_address_result_and_downloads_agree(visit, line, seed):
+    walk = Walk(visit("?sample=fig", at=line.address), line, seed)
     moves = [*Walk.MOVES, Walk.back, Walk.reload, *walk.dice.choices(Walk.MOVES, k=3)]
     walk.dice.shuffle(moves)
     for move in moves:
@@ -179,9 +201,7 @@ def test_work_outlives_a_lost_session_and_is_in_no_address(visit):
     settle(page)
     before = page.get_by_test_id("stMain").locator("li").all_inner_texts()
     assert "mine.png" in before[0]
-    other_tab = page.context.new_page()
-    other_tab.goto(page.url.split("?")[0] + "?sample=coffee&k=2")
-    settle(other_tab)
+    another_tab(page, "compare?sample=coffee&k=2")
     page.reload()
     settle(page)
     assert page.get_by_test_id("stMain").locator("li").all_inner_texts() == before

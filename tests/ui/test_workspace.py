@@ -1,11 +1,14 @@
 """The dashboard's state, with no browser and no Streamlit."""
 
+import numpy as np
 import pytest
 
 import kseg
 from drawings import blobs, encoded, flag
+from kseg.segmentation.models.model_file import model_json
 from kseg.studies import published
-from kseg.ui import cache, choices, link, teaching
+from kseg.ui import cache, choices, link, shelf, teaching
+from kseg.ui.measure.bench import Bench
 from kseg.ui.shelf import Allowance, Shelf
 from kseg.ui.visitors import Visitors
 from kseg.ui.workspace import Own, Workspace
@@ -144,3 +147,83 @@ def test_work_is_kept_for_its_time_after_the_last_connection_and_then_freed():
     wait(1)
     assert not tab.space.shelf.size
     assert cache.STORE.get((key, "scene", kseg.Settings().scene_key), lambda: None) is None
+
+
+def test_no_upload_makes_way_for_another(monkeypatch):
+    monkeypatch.setattr(shelf, "MOST_UPLOADS", 8)
+    space, names = Workspace(), [f"{number}.png" for number in range(9)]
+    for name in names:
+        space.upload(name, encoded(flag()) + name.encode())
+    assert sorted(item.name for item in space.shelf.uploads.values()) == names[:8]
+    (problem,) = space.problems
+    assert problem.startswith("8.png: kseg keeps up to 8 of your pictures")
+
+
+def test_an_uploads_address_has_nothing_that_belongs_to_its_picture():
+    space = opened("segment", k="2")
+    space.upload("mine.png", encoded(flag()))
+    theirs = {"crop": "0,0,0.5,1", "background": "ffffff", "init": "ff0000,0000ff"}
+    link.follow(space, theirs | {"paint": "riso", "swatches": "-,00ff00", "keep": "0.5,0.5"})
+    assert (space.settings.crop, space.own.making.paint) == (CROP, "riso")
+    assert link.query_of(space, "segment") == {"k": "2"}
+
+
+def test_the_published_comparison_keeps_every_chosen_picture():
+    space = opened("compare")
+    for number in range(5):
+        space.upload_to_compare(f"{number}.png", encoded(blobs(number)))
+    chosen = space.in_comparison
+    space.repeat_the_study()
+    assert space.in_comparison == chosen and len(chosen) == 5
+
+
+def test_truth_files_go_to_the_pictures_of_their_names():
+    def truths():
+        pictures = space.shelf.pictures
+        return {pictures[key].name: truth.name for key, truth in space.shelf.truths.items()}
+
+    space, truth = opened("compare"), encoded(flag())
+    space.upload_to_compare("a.png", encoded(flag()))
+    space.upload_truths([("drawn.png", truth)])
+    space.upload_truths([("b_gt.png", truth)])
+    assert truths() == {"a.png": "drawn.png"}
+    assert "No compared picture has the name of b_gt.png" in space.problems.pop()
+    space.upload_to_compare("b.png", encoded(flag()[::-1]))
+    space.compare([*space.in_comparison, "coffee"])
+    blank = encoded(np.zeros(cache.picture(space.shelf.pictures["coffee"]).size[::-1], np.uint8))
+    space.upload_truths([("b_gt.png", truth), ("coffee.png", blank)])
+    assert truths() == {"a.png": "drawn.png", "b.png": "b_gt.png", "Coffee": "coffee.png"}
+    assert space.problems == space.notices == []
+    space.upload_truths([("a_mask.png", encoded(flag()[::-1]))])
+    assert space.notices == ["a_mask.png replaces drawn.png as the ground truth of a.png."]
+    space.upload_truths([("b_mask.png", truth), ("b_truth.png", truth)])
+    assert "b.png" in space.problems.pop() and truths()["b.png"] == "b_gt.png"
+
+
+@pytest.mark.parametrize("how", ["asked", "expired"])
+def test_a_forgotten_visitor_leaves_nothing_even_among_the_samples(how):
+    now, closed = [0], []
+    visitors = Visitors(1800, lambda session: False, closed.append, lambda: now[0])
+    tab, _ = visitors.arrive("one", [], "measure", {})
+    visitors.arrive("two", [key := tab.key], "segment", {})
+    space, marks = tab.space, np.tile(np.int8([0, 1]).repeat(40), (48, 1))
+    space.page = "measure"
+    cache.STORE.get(shared := ("fig", how), lambda: "another visitor's")
+    before = set(cache.STORE._entries)
+    space.upload("mine.png", encoded(flag()))
+    space.upload_truths([("mine.png", encoded(flag()))])
+    taught = kseg.teach([(flag(), marks)], ["left", "right"], features="color")
+    space.open_model("m.json", model_json(taught))
+    with cache.working_for(space.shelf.owner):
+        (bench := Bench(space)).plan.go_on_from(space.shelf.saved_model)
+        bench.plan.strokes = {}
+        assert bench.is_sample and len(bench.teacher.examples) == 1
+    if how == "asked":
+        visitors.forget(tab)
+        assert closed == ["two"]
+    else:
+        now[0] = 1801
+        visitors.sweep()
+    assert shared in cache.STORE._entries and set(cache.STORE._entries) <= before
+    assert vars(space.shelf) == vars(Shelf(owner=space.shelf.owner))
+    assert not visitors.knows([key])

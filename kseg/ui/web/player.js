@@ -29,6 +29,7 @@ class Player {
   // for the control in focus; someone who clicked it does not.
   onKey = (event) => {
     if (!this.box.isConnected) return this.gone.abort();
+    if (event.key === "Escape" && this.data.presenting) return this.outbox.send({ kind: "leave" });
     if (event.key === "Tab") this.usesMouse = false;
     const by = { PageDown: 1, ArrowRight: 1, PageUp: -1, ArrowLeft: -1 }[event.key];
     const target = event.composedPath()[0];
@@ -63,13 +64,17 @@ class Player {
     this.lanes.push(lane);
   }
 
-  load(data, onPick) {
+  onPick(at) {
+    this.outbox.send({ kind: "pick", at });
+  }
+
+  load(data, outbox) {
     if (data.story !== this.data?.story) {
       this.setPlaying(false);
       this.step = 0;
       if (this.last === 0) this.usesMouse = true; // after the last start, the arrows step
     }
-    Object.assign(this, { data, onPick, last: data.lanes[0].length - 1 });
+    Object.assign(this, { data, outbox, last: data.lanes[0].length - 1 });
     while (this.lanes.length < data.lanes.length) this.addLane();
     while (this.lanes.length > data.lanes.length) this.lanes.pop().box.remove();
     this.box.classList.toggle("presenting", data.presenting);
@@ -165,7 +170,7 @@ class Player {
   }
 }
 
-export default function ({ parentElement: root, data, setTriggerValue }) {
-  root.player ??= new Player(root);
-  root.player.load(data, (at) => setTriggerValue("pick", at));
+export default function (component) {
+  const { parentElement: root, data } = component;
+  (root.player ??= new Player(root)).load(data, outbox(component));
 }

@@ -1,11 +1,25 @@
-// What the visitor has done, sent again with each new act until the page confirms it.
+const RESEND_MILLISECONDS = 1000;
+
+// What the visitor has done, sent again until the page confirms it: a dropped connection loses
+// messages, and a new session takes the first that it gets for the way things always were.
 function outbox({ parentElement: root, data, setStateValue }) {
-  const box = (root.outbox ??= { sender: Math.random().toString(36).slice(2), count: 0, acts: [] });
+  const box = (root.outbox ??= { sender: Math.random().toString(36).slice(2), count: 0, attempt: 0, acts: [] });
   box.acts = box.acts.filter((act) => act.number > (data.done[box.sender] ?? 0));
+  const post = () => setStateValue("acts", { sender: box.sender, attempt: ++box.attempt, acts: [...box.acts] });
+  const watch = () => {
+    clearTimeout(box.timer);
+    if (!box.acts.length || !root.isConnected) return;
+    box.timer = setTimeout(() => {
+      if (root.isConnected && isIdle()) post();
+      watch();
+    }, RESEND_MILLISECONDS);
+  };
   box.send = (act) => {
     box.acts.push({ ...act, number: ++box.count });
-    setStateValue("acts", { sender: box.sender, acts: [...box.acts] });
+    post();
+    watch();
   };
+  watch();
   return box;
 }
 

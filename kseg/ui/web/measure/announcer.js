@@ -18,9 +18,9 @@ async function filesUnder(entry) {
 async function freshInput(used) {
   for (let since = performance.now(); performance.now() - since < PATIENCE_MILLISECONDS; await pause()) {
     const input = document.querySelector(`${ZONE} input:enabled`);
-    const isIdle = document.querySelector("[data-test-script-state=notRunning]");
-    if (input && input !== used && isIdle) return input;
-    if (input && (!isIdle || document.querySelector("[data-testid=stFileChipIconSpinner]"))) since = performance.now();
+    if (input && input !== used && isIdle()) return input;
+    const isSending = document.querySelector("[data-testid=stFileChipIconSpinner]");
+    if (!isConnected() || (input && (!isIdle() || isSending))) since = performance.now();
   }
   return null;
 }
@@ -30,11 +30,8 @@ async function feed(files, bar) {
   Object.assign(bar, { hidden: false, max: files.length });
   let input = await freshInput(null);
   for (let start = 0; input && start < files.length; start += PORTION) {
-    const portion = new DataTransfer();
-    for (const file of files.slice(start, start + PORTION)) portion.items.add(file);
     bar.value = start;
-    input.files = portion.files;
-    input.dispatchEvent(Object.assign(new Event("change", { bubbles: true }), { isPortion: true }));
+    giveFiles(input, files.slice(start, start + PORTION), true);
     input = await freshInput(input);
   }
   bar.hidden = true;
