@@ -16,7 +16,7 @@ from PIL import Image
 from sklearn.mixture import GaussianMixture
 
 import kseg
-from kseg.cluster.mixture import VARIANCE_FLOOR
+from kseg.cluster.points import VARIANCE_FLOOR
 from kseg.features.learned import RECENT
 from kseg.output import export
 from kseg.segmentation.settings import CLEANING

@@ -1,5 +1,7 @@
 """Split a picture into colours or things. docs/library.md describes the interface."""
 
+from typing import TYPE_CHECKING, Any
+
 from kseg.counting.edits import Edit
 from kseg.counting.rules import Rules
 from kseg.measuring.objects import Objects, objects
@@ -19,8 +21,12 @@ from kseg.segmentation.settings import Settings
 from kseg.studies.experiments import compare
 from kseg.support.errors import KsegError, ModelError, PictureError, WeightsError
 
+if TYPE_CHECKING:
+    from kseg.segmentation.estimator import Clusterer
+
 __version__ = "0.3.0.dev0"
 __all__ = [
+    "Clusterer",
     "Edit",
     "KsegError",
     "Model",
@@ -50,3 +56,12 @@ __all__ = [
     "segment",
     "teach",
 ]
+
+
+def __getattr__(name: str) -> Any:
+    """Import the estimator on first use, because it loads scikit-learn."""
+    if name == "Clusterer":
+        from kseg.segmentation.estimator import Clusterer
+
+        return Clusterer
+    raise AttributeError(f"module 'kseg' has no attribute {name!r}")

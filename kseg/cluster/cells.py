@@ -61,7 +61,7 @@ class Cloud:
     def candidates(self, k: int) -> Points:
         """The points among which subtractive clustering picks k starts."""
         if len(self.points) <= EXACT_STARTS:
-            return self._by_color_code
+            return self._in_tie_order
         return self._cut(256 if k <= 12 else 384 if k <= 32 else 512)
 
     @property
@@ -74,7 +74,7 @@ class Cloud:
         return np.cumsum(self.points.weights, dtype=np.int64)
 
     @cached_property
-    def _by_color_code(self) -> Points:
+    def _in_tie_order(self) -> Points:
         order = np.lexsort(self._grid[::-1])
         values = self.points.values[:, order].astype(float)
         return Points(values, self.points.weights[order].astype(float), values)
@@ -132,14 +132,18 @@ class Cloud:
 
     def _cut(self, count: int) -> Points:
         if count not in self._cuts:
-            leaves, worth = self._leaves[1], self._worth
-            threshold = np.partition(worth, -count)[-count] if len(worth) > count else 0
-            first = _run_starts(worth >= threshold)
-            sizes = np.diff(first, append=len(leaves))
-            weights = np.add.reduceat(leaves.weights, first)
-            means = np.add.reduceat(leaves.values * leaves.weights, first, axis=1) / weights
-            offset = np.square(leaves.members - means.repeat(sizes, axis=1)).sum(axis=0)
-            central = np.flatnonzero(offset == np.minimum.reduceat(offset, first).repeat(sizes))
-            members = leaves.members.take(central[np.searchsorted(central, first)], axis=1)
-            self._cuts[count] = Points(means, weights, members)
+            self._cuts[count] = self._coarsened(count)
         return self._cuts[count]
+
+    def _coarsened(self, count: int) -> Points:
+        """At most `count` cells, each with its mean, its weight and the member nearest its mean."""
+        leaves, worth = self._leaves[1], self._worth
+        threshold = np.partition(worth, -count)[-count] if len(worth) > count else 0
+        first = _run_starts(worth >= threshold)
+        sizes = np.diff(first, append=len(leaves))
+        weights = np.add.reduceat(leaves.weights, first)
+        means = np.add.reduceat(leaves.values * leaves.weights, first, axis=1) / weights
+        offset = np.square(leaves.members - means.repeat(sizes, axis=1)).sum(axis=0)
+        central = np.flatnonzero(offset == np.minimum.reduceat(offset, first).repeat(sizes))
+        members = leaves.members.take(central[np.searchsorted(central, first)], axis=1)
+        return Points(means, weights, members)

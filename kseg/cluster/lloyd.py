@@ -21,7 +21,7 @@ def ownership(centers: Array, x: Array) -> Array:
     least = costs.min(axis=-2, keepdims=True)
     owns = costs == least
     if np.count_nonzero(owns) != least.size:
-        owns = cheapest(costs)[..., None, :] == np.arange(costs.shape[-2], dtype=np.int8)[:, None]
+        owns = cheapest(costs)[..., None, :] == np.arange(costs.shape[-2], dtype=np.int16)[:, None]
     costs[...] = owns
     return costs
 

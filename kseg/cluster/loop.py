@@ -40,15 +40,21 @@ def largest_move(before: Clusters, after: Clusters) -> float:
     return float(np.abs(after.centers - before.centers).max())
 
 
-def refine(cloud: Cloud, starts: Array, options: Options) -> Trace:
-    """Settle on cells where there are many points, then finish on the points themselves."""
+def refine(
+    cloud: Cloud, starts: Array, options: Options, work_limit: int | None = _WORK_LIMIT
+) -> Trace:
+    """Settle on cells where there are many points, then finish on the points themselves.
+
+    A stage ends after `MAX_ROUNDS`, or when points x clusters x rounds reaches `work_limit`.
+    """
     method, states = REFINEMENTS[options.refine], [Clusters(starts)]
     if method.step is None:
         return Trace(tuple(states), 0, "not refined")
 
     def settle(points: Points, step: Step, tolerance: float) -> Stop:
-        affordable = max(1, _WORK_LIMIT // (len(points) * len(starts)))
-        for _ in range(min(MAX_ROUNDS, affordable // (1 if step is method.step else 2) or 1)):
+        work_per_round = len(points) * len(starts) * (1 if step is method.step else 2)
+        affordable = MAX_ROUNDS if work_limit is None else max(1, work_limit // work_per_round)
+        for _ in range(min(MAX_ROUNDS, affordable)):
             checkpoint.get()()
             states.append(step(points, states[-1], options))
             if largest_move(*states[-2:]) < tolerance:

@@ -14,6 +14,8 @@ T = TypeVar("T")
 # Entries in a clusters x points matrix: it stays in cache, and below the size where BLAS forks.
 _BLOCK_ENTRIES = 100_000
 _KEPT_READY = 8192
+# The variance of rounding to whole levels: no 8-bit colour is known more finely than this.
+VARIANCE_FLOOR = 1 / 12
 
 
 class Block(NamedTuple):
@@ -31,6 +33,7 @@ class Points:
     weights: Array  # n
     members: Array  # d x n: a real point from each cell; `values` itself for points
     precision: type = np.float64
+    variance_floor: float | Array = VARIANCE_FLOOR  # what EM adds to each coordinate's variance
 
     def __len__(self) -> int:
         return len(self.weights)
@@ -55,7 +58,7 @@ class Points:
         """`work` on the points a block at a time, sized for that many clusters."""
         if len(self) <= _KEPT_READY:
             return [work(self.whole)]
-        size = _BLOCK_ENTRIES // max(clusters, len(self.values) + 1)
+        size = max(1, _BLOCK_ENTRIES // max(clusters, len(self.values) + 1))
         return map_spans(lambda part: work(self.block(part)), len(self), size)
 
     def total(self, work: Callable[[Block], Array], clusters: int) -> Array:
@@ -107,7 +110,7 @@ def nearest_to(values: Array, targets: Array) -> list[int]:
 def cheapest(costs: Array) -> Array:
     """The row of least cost in each column, ties to the lower: `argmin`, several times faster."""
     k = costs.shape[-2]
-    countdown = np.arange(k, 0, -1, dtype=np.int8)[:, None]
+    countdown = np.arange(k, 0, -1, dtype=np.int8 if k < 128 else np.int16)[:, None]
     is_least = costs == costs.min(axis=-2, keepdims=True)
     return k - (is_least.view(np.int8) * countdown).max(axis=-2)
 

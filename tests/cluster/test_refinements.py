@@ -8,7 +8,7 @@ import kseg
 import reference
 from drawings import blobs, flag
 from kseg.cluster import loop
-from kseg.cluster.mixture import VARIANCE_FLOOR
+from kseg.cluster.points import VARIANCE_FLOOR
 
 
 def final(result):
