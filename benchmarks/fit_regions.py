@@ -1,4 +1,4 @@
-"""Fit a judge for `kseg.regions` on the Berkeley training pictures, and write it to judges.json."""
+"""Fit and save a boundary classifier for `kseg.regions`, on the Berkeley training pictures."""
 
 import json
 import warnings
@@ -9,8 +9,8 @@ from sklearn.neural_network import MLPClassifier
 
 import kseg
 from berkeley import parser, pictures
-from kseg.features.graph import Graph, first_graph
-from kseg.segmentation.regions import JUDGES_FILE, Judge, merge_rounds
+from kseg.features.region_graph import RegionGraph, initial_graph
+from kseg.segmentation.regions import CLASSIFIERS_FILE, BoundaryClassifier, merge_rounds
 from kseg.support.arrays import Array
 
 THRESHOLDS = (-0.6, -0.4, -0.2, 0.0, 0.2, 0.4, 0.6)
@@ -24,7 +24,7 @@ def overlaps(ids: Array, truth: Array) -> Array:
     return table
 
 
-def parted(graph: Graph, tables: list[Array]) -> Array:
+def parted(graph: RegionGraph, tables: list[Array]) -> Array:
     """For each pair of neighbours, the share of people whose main segment differs between them."""
     votes = []
     for table in tables:
@@ -68,18 +68,20 @@ def learned(x: Array, shares: Array, importance: Array, has_hidden_layer: bool) 
 
 
 def fitted(cases: list, has_hidden_layer: bool) -> list:
-    guess = np.zeros((len(cases[0][1].cues()), 1))
+    guess = np.zeros((len(cases[0][1].features()), 1))
     guess[[1, 3]] = 1  # edges
     layers, generator, met = [(guess, np.zeros(1))], np.random.default_rng(0), []
-    # Each pass learns from the pairs that the judge of the pass before actually meets.
+    # Each pass learns from the pairs that the classifier of the pass before actually meets.
     for number in range(4):
         met.append([])
         for _, first, _, tables in cases:
-            for graph in list(merge_rounds(first, Judge(layers, 2 if number else np.inf)))[:-1:2]:
+            for graph in list(
+                merge_rounds(first, BoundaryClassifier(layers, 2 if number else np.inf))
+            )[:-1:2]:
                 chosen = generator.permutation(len(graph.a))[:30]
                 smaller = np.minimum(graph.sums[graph.a, 0], graph.sums[graph.b, 0])[chosen]
                 met[-1].append(
-                    (graph.cues().T[chosen], parted(graph, tables)[chosen], smaller**0.4)
+                    (graph.features().T[chosen], parted(graph, tables)[chosen], smaller**0.4)
                 )
         recent = [pair for pairs in met[-2 if number > 1 else -1 :] for pair in pairs]
         layers = learned(
@@ -97,24 +99,24 @@ def main() -> None:
     for picture, truths in pictures(options):
         for way in (1, -1):  # and in a mirror
             pixels, own = picture.pixels[:, ::way].copy(), [truth[:, ::way] for truth in truths]
-            ids, graph = first_graph(pixels, None, options.features == "things")
+            ids, graph = initial_graph(pixels, None, options.features == "things")
             cases.append((ids, graph, own, [overlaps(ids, truth) for truth in own]))
     layers, merits = fitted(cases, options.features == "things"), {}
     for threshold in THRESHOLDS:
-        judge = Judge(layers, threshold)
+        classifier = BoundaryClassifier(layers, threshold)
         scores = [
-            kseg.agreement(list(merge_rounds(graph, judge))[-1].owner[ids], truths)
+            kseg.agreement(list(merge_rounds(graph, classifier))[-1].owner[ids], truths)
             for ids, graph, truths, _ in cases[::2]
         ]
         pri, vi, covering = np.mean(scores, axis=0)
         merits[threshold] = pri + covering - vi / 4
         print(f"threshold {threshold}: PRI {pri:.3f}, VI {vi:.3f}, covering {covering:.3f}")
-    judges = json.loads(JUDGES_FILE.read_bytes())
-    judges[options.features] = {
+    classifiers = json.loads(CLASSIFIERS_FILE.read_bytes())
+    classifiers[options.features] = {
         "threshold": max(merits, key=merits.get),
         "layers": [[matrix.tolist(), bias.tolist()] for matrix, bias in layers],
     }
-    JUDGES_FILE.write_text(json.dumps(judges, separators=(",", ":")) + "\n")
+    CLASSIFIERS_FILE.write_text(json.dumps(classifiers, separators=(",", ":")) + "\n")
 
 
 if __name__ == "__main__":

@@ -6,7 +6,7 @@ import numpy as np
 import torch
 from transformers import AutoModel
 
-from kseg.features import network, weights
+from kseg.features import dinov2, weights
 from pictures import sized, timed
 
 
@@ -22,9 +22,9 @@ def main() -> None:
         with torch.no_grad():
             given = torch.tensor(scaled, dtype=torch.float32).permute(2, 0, 1)[None]
             states = reference(given, output_hidden_states=True).hidden_states
-            return np.array([reference.layernorm(states[n])[0, 1:] for n in network.KEPT_LAYERS])
+            return np.array([reference.layernorm(states[n])[0, 1:] for n in dinov2.KEPT_LAYERS])
 
-    own_time, own = timed(lambda: network.forward(photo))
+    own_time, own = timed(lambda: dinov2.forward(photo))
     their_time, expected = timed(lambda: theirs(photo))
     error = own.reshape(expected.shape) - expected
     print(f"Relative difference {error.std() / expected.std():.5f}, largest {abs(error).max():.4f}")

@@ -16,7 +16,7 @@ from kseg.features.learned import RECENT
 from kseg.picture.picture import resample
 from kseg.reading.mask_classes import MaskClasses
 from kseg.reading.masks import load_mask
-from kseg.shapes.enlarging import shrunk
+from kseg.shapes.working_copy import shrunk
 from kseg.support.arrays import Array
 from pictures import sized, timed
 from strokes import strokes

@@ -5,7 +5,7 @@ from weakref import WeakKeyDictionary
 
 import numpy as np
 
-from kseg.cluster import search
+from kseg.cluster import radius_search
 from kseg.cluster.cells import Cloud
 from kseg.cluster.lloyd import ownership
 from kseg.cluster.points import Points, squared_distances
@@ -58,9 +58,9 @@ def _suggest(cloud: Cloud, smallest_share: float) -> Suggestion:
     landscape = Landscape(points, "linear", 1)
     solutions, errors = [], []
     for k in range(1, min(LARGEST_K + 1, len(points)) + 1):
-        picks = landscape.pick(k, *search.radius_pairs(landscape.spread, k, "auto", "auto"))
-        best = search.best_run(landscape, cloud.rough, picks, refined=True)
-        centers, error = search.advance(cloud.rough, landscape.starts(picks)[best, None], 10)
+        picks = landscape.pick(k, *radius_search.radius_pairs(landscape.spread, k, "auto", "auto"))
+        best = radius_search.best_run(landscape, cloud.rough, picks, refined=True)
+        centers, error = radius_search.advance(cloud.rough, landscape.starts(picks)[best, None], 10)
         solutions.append(centers[0].astype(float))
         errors.append(max(error[0], 0) / (3 * points.weights.sum()))
     curve = np.minimum.accumulate(np.pad(errors, (0, LARGEST_K + 1 - len(errors)), "edge"))

@@ -11,7 +11,7 @@ from kseg.cluster.points import Clusters, Points
 Step = Callable[[Points, Clusters, Options], Clusters]
 
 
-class Start(NamedTuple):
+class StartMethod(NamedTuple):
     title: str
     pick: Callable[[Cloud, int, Options], seeding.Seeds]
     uses: tuple[str, ...]  # the options that it reads, so that only their controls are shown
@@ -27,12 +27,12 @@ class Refinement(NamedTuple):
 
 
 STARTS = {
-    "kernel-subtractive": Start(
+    "kernel-subtractive": StartMethod(
         "Kernel-subtractive", seeding.subtractive, ("ra", "rb", "kernel", "sigma")
     ),
-    "subtractive": Start("Subtractive", seeding.subtractive, ("ra", "rb")),
-    "random": Start("Random", seeding.random, ("seed",)),
-    "kmeans++": Start("K-means++", seeding.kmeans_plus_plus, ("seed",)),
+    "subtractive": StartMethod("Subtractive", seeding.subtractive, ("ra", "rb")),
+    "random": StartMethod("Random", seeding.random, ("seed",)),
+    "kmeans++": StartMethod("K-means++", seeding.kmeans_plus_plus, ("seed",)),
 }
 
 REFINEMENTS = {

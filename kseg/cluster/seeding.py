@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from kseg.cluster import search
+from kseg.cluster import radius_search
 from kseg.cluster.cells import Cloud
 from kseg.cluster.options import Options
 from kseg.cluster.points import squared_distances
@@ -65,7 +65,7 @@ def landscape_for(cloud: Cloud, k: int, options: Options) -> Landscape:
 
 def subtractive(cloud: Cloud, k: int, options: Options) -> Seeds:
     landscape = landscape_for(cloud, k, options)
-    ra, rb = search.radius_pairs(landscape.spread, k, options.ra, options.rb)
+    ra, rb = radius_search.radius_pairs(landscape.spread, k, options.ra, options.rb)
     picks = landscape.pick(k, ra, rb)
-    best = search.best_run(landscape, cloud.rough, picks, options.refine != "none")
+    best = radius_search.best_run(landscape, cloud.rough, picks, options.refine != "none")
     return Seeds(landscape.starts(picks)[best], float(ra[best]), float(rb[best]), picks.peaks[best])

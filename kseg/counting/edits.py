@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from kseg.counting.splitting import cut_apart
-from kseg.shapes.outlines import Shape, joined
+from kseg.shapes.contours import Shape, joined
 from kseg.support.checks import Point, checked_point
 
 _POINTS = {"drop": 1, "join": 2, "cut": 2, "reference": 1}

@@ -5,7 +5,7 @@ from dataclasses import replace
 import numpy as np
 
 from kseg.counting.splitting import split, usual_area
-from kseg.shapes.outlines import Shape, shapes_in
+from kseg.shapes.contours import Shape, shapes_in
 from kseg.support.arrays import Array
 from kseg.support.errors import PictureError
 

@@ -7,7 +7,7 @@ import numpy as np
 
 from kseg.color.spaces import to_working
 from kseg.counting.rules import Reference
-from kseg.shapes.outlines import Shape
+from kseg.shapes.contours import Shape
 from kseg.support.arrays import Array
 
 # How far each may differ between photos: with the camera's tilt, its distance, and the light.

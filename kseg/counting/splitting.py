@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from kseg.shapes.outlines import Shape, ahead, joined
+from kseg.shapes.contours import Shape, ahead, joined
 from kseg.support.arrays import Array, checkpoint
 
 # Angles are in degrees.

@@ -9,7 +9,7 @@ from PIL import Image
 
 from kseg.cluster.points import squared_distances
 from kseg.color.spaces import to_lab
-from kseg.features import network
+from kseg.features import dinov2
 from kseg.support.arrays import Array, without_blas_threads
 from kseg.support.memory import ByteCache, Key
 
@@ -29,7 +29,7 @@ def grid_of(height: int, width: int, count: int) -> tuple[int, int]:
 
 def network_input(pixels: Array, count: int = PATCHES) -> Array:
     rows, columns = grid_of(len(pixels), pixels.shape[1], count)
-    size = columns * network.PATCH, rows * network.PATCH
+    size = columns * dinov2.PATCH, rows * dinov2.PATCH
     return np.asarray(Image.fromarray(pixels).resize(size, Image.Resampling.BICUBIC))
 
 
@@ -37,7 +37,7 @@ def patch_features(pixels: Array, count: int = PATCHES) -> Array:
     """Kept layers x rows x columns x 384 float16, for a picture at working size."""
     seen = network_input(pixels, count)
     key = hashlib.sha256(seen.tobytes()).digest(), seen.shape
-    return keeper.get(RECENT.get)(key, lambda: network.forward(seen).astype(np.float16))
+    return keeper.get(RECENT.get)(key, lambda: dinov2.forward(seen).astype(np.float16))
 
 
 def at_places(grid: Array, x: Array, y: Array) -> Array:
@@ -57,7 +57,9 @@ def at_places(grid: Array, x: Array, y: Array) -> Array:
 
 
 @without_blas_threads()
-def on_pieces(grids: Array, pixels: Array, x: Array, y: Array, lab: Array, reach: float) -> Array:
+def on_superpixels(
+    grids: Array, pixels: Array, x: Array, y: Array, lab: Array, reach: float
+) -> Array:
     """Layers x n x 384 unit vectors for pieces at x and y whose colours are the n x 3 `lab`.
 
     A piece takes after the patches within about `reach` that have its colour. So one at the edge

@@ -11,7 +11,7 @@ from kseg.cluster.points import nearest_to
 from kseg.cluster.seeding import landscape_for
 from kseg.cluster.subtractive import kernel_distances
 from kseg.color.spaces import to_bytes
-from kseg.features.pieces import PieceTable
+from kseg.features.superpixels import SuperpixelTable
 from kseg.lesson.rounds import rounds_to_tell, schedule
 from kseg.lesson.stage import SIDE, Frame, Stage, share_text
 from kseg.output import render
@@ -102,7 +102,7 @@ class ThingsReplay:
     """A run on learned features, told as the runs on colour are."""
 
     def __init__(self, scene: Scene, model: ClusteredModel) -> None:
-        assert isinstance(scene.table, PieceTable) and model.trace is not None
+        assert isinstance(scene.table, SuperpixelTable) and model.trace is not None
         self._picture, self._table, self._model = scene.picture.reduced(SIDE), scene.table, model
         self._states, self._settings = model.trace.states, model.settings
         self._cloud = cloud_of(self._table, self._settings)

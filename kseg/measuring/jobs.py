@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from kseg.counting.edits import Edit
 from kseg.counting.rules import Rules
-from kseg.features.pieces import PieceTable
+from kseg.features.superpixels import SuperpixelTable
 from kseg.measuring.objects import objects
 from kseg.output import export, render
 from kseg.output.records import Row, picture_row
@@ -60,7 +60,7 @@ class Sketch(NamedTuple):
     """A scene packed small: enough to fit and to score without decoding the file again."""
 
     thumbnail: Picture
-    table: PackedTable | PieceTable
+    table: PackedTable | SuperpixelTable
 
     @staticmethod
     def of(scene: Scene, side: int) -> "Sketch":

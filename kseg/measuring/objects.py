@@ -25,7 +25,7 @@ from kseg.segmentation.models.legend import Legend, scale_in_force
 from kseg.segmentation.result import Result
 from kseg.segmentation.scores import tally_pixels
 from kseg.shapes.background import plain_background
-from kseg.shapes.outlines import Shape
+from kseg.shapes.contours import Shape
 from kseg.support.arrays import Array
 from kseg.support.checks import Point, checked_point
 from kseg.support.errors import PictureError

@@ -8,9 +8,9 @@ from PIL import Image, ImageFilter
 
 from kseg.output.render import encode
 from kseg.picture.picture import Picture, as_picture, resample, rim_of, subsample
-from kseg.shapes.enlarging import shown_pixels, shrunk
 from kseg.shapes.pieces import find_pieces
 from kseg.shapes.snapping import snapped
+from kseg.shapes.working_copy import shown_pixels, shrunk
 from kseg.support.arrays import Array
 from kseg.support.checks import Point, checked_point
 from kseg.support.errors import PictureError

@@ -7,7 +7,7 @@ from PIL import Image, ImageDraw, ImageFont
 
 from kseg.output.render import original
 from kseg.picture.picture import Picture
-from kseg.shapes.outlines import Shape
+from kseg.shapes.contours import Shape
 
 _PLAIN, _CLUMP, _REFERENCE, _CHOSEN = "#fff03c", "#ff5ad2", "#46e6ff", "#ffffff"
 

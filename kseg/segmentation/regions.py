@@ -9,53 +9,58 @@ from typing import NamedTuple
 
 import numpy as np
 
-from kseg.features.graph import Graph, first_graph
-from kseg.features.mosaic import WORKING_SIDE
+from kseg.features.oversegmentation import WORKING_SIDE
+from kseg.features.region_graph import RegionGraph, initial_graph
 from kseg.picture.picture import Picture, as_picture, resample, rim_of
 from kseg.picture.table import LEFT_OUT
 from kseg.segmentation.settings import checked
 from kseg.shapes.background import plain_background
 from kseg.shapes.cleaning import absorb_specks
-from kseg.shapes.enlarging import enlarged, shown_pixels, shrunk
+from kseg.shapes.enlarging import enlarged
 from kseg.shapes.pieces import find_pieces
+from kseg.shapes.working_copy import shown_pixels, shrunk
 from kseg.support.arrays import Array, checkpoint
 
 _DUST = 0.0001
-_ON_PAPER = 4.0  # log odds
-JUDGES_FILE = Path(__file__).with_name("judges.json")  # written by benchmarks/fit_regions.py
+_ON_PAPER = 4.0  # logits
+CLASSIFIERS_FILE = Path(__file__).with_name(
+    "boundary_classifiers.json"
+)  # written by benchmarks/fit_regions.py
 
 
-class Judge(NamedTuple):
-    """From cues to the log odds that people part two neighbours. One layer is a regression."""
+class BoundaryClassifier(NamedTuple):
+    """Whether people would draw a boundary between two regions: a regression, or a small MLP."""
 
     layers: list[tuple[Array, Array]]  # inputs x outputs, and the outputs' biases
     threshold: float
 
-    def odds(self, cues: Array) -> Array:
-        values = cues.T
+    def logits(self, features: Array) -> Array:
+        values = features.T
         for index, (matrix, bias) in enumerate(self.layers):
             values = (np.maximum(values, 0) if index else values) @ matrix + bias
         return values[:, 0]
 
 
 @cache
-def judge_for(features: str) -> Judge:
-    stored = json.loads(JUDGES_FILE.read_bytes())[features]
-    return Judge([(np.array(w), np.array(b)) for w, b in stored["layers"]], stored["threshold"])
+def classifier_for(features: str) -> BoundaryClassifier:
+    stored = json.loads(CLASSIFIERS_FILE.read_bytes())[features]
+    return BoundaryClassifier(
+        [(np.array(w), np.array(b)) for w, b in stored["layers"]], stored["threshold"]
+    )
 
 
-def merge_rounds(graph: Graph, judge: Judge) -> Iterator[Graph]:
-    """The graph at first and after each round, until every boundary's odds pass the threshold."""
+def merge_rounds(graph: RegionGraph, classifier: BoundaryClassifier) -> Iterator[RegionGraph]:
+    """The graph at first and after each round, until every boundary's logits pass the threshold."""
     yield graph
     while len(graph.a):
         checkpoint.get()()
-        odds = judge.odds(graph.cues())
-        odds[graph.are_plainly_apart()] = np.inf
-        likeliest = np.argsort(odds, kind="stable")[: 1 + len(odds) // 8]
-        likeliest = likeliest[odds[likeliest] < judge.threshold]
+        logits = classifier.logits(graph.features())
+        logits[graph.are_plainly_apart()] = np.inf
+        likeliest = np.argsort(logits, kind="stable")[: 1 + len(logits) // 8]
+        likeliest = likeliest[logits[likeliest] < classifier.threshold]
         if not len(likeliest):
             return
-        # A region merges once a round, so that its cues are fresh for each choice.
+        # A region merges once a round, so that its features are fresh for each choice.
         target, busy = np.arange(len(graph.sums)), set[int]()
         for a, b in zip(graph.a[likeliest].tolist(), graph.b[likeliest].tolist(), strict=True):
             if a not in busy and b not in busy:
@@ -83,15 +88,15 @@ def regions(picture: Picture | Array, features: str = "color") -> Array:
     visible = None if picture.visible is None else resample(picture.visible, *small.shape[:2])
     if visible is not None and not visible.any():
         visible = None
-    judge = judge_for("things" if learns else "color")
+    classifier = classifier_for("things" if learns else "color")
     if (paper := _paper(Picture(small, visible))) is not None:
         # The background is one region however its light falls, and each thing on it is another.
         visible = ~paper if visible is None else visible & ~paper
-        judge = judge._replace(threshold=judge.threshold + _ON_PAPER)
+        classifier = classifier._replace(threshold=classifier.threshold + _ON_PAPER)
     found = np.zeros(small.shape[:2], np.int32)
     if visible is None or visible.any():
-        ids, graph = first_graph(small, visible, learns)
-        (graph,) = deque(merge_rounds(graph, judge), 1)
+        ids, graph = initial_graph(small, visible, learns)
+        (graph,) = deque(merge_rounds(graph, classifier), 1)
         found = np.append(graph.owner + 1, 0).astype(np.int32)[ids]
     if paper is not None:
         found = absorb_specks(found, _DUST * found.size)

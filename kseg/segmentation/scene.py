@@ -5,9 +5,9 @@ from typing import NamedTuple, cast
 
 from kseg.cluster.cells import Cloud
 from kseg.color.spaces import from_working
-from kseg.features.axes import Axes
 from kseg.features.fringes import unblended_colors
-from kseg.features.pieces import PieceTable, piece_table, pool_pieces
+from kseg.features.principal_axes import Axes
+from kseg.features.superpixels import SuperpixelTable, pool_superpixels, superpixel_table
 from kseg.picture.picture import Picture
 from kseg.picture.selection import cropped, cropped_table, restricted, without_color
 from kseg.picture.table import ColorTable, pool
@@ -15,7 +15,7 @@ from kseg.segmentation.settings import Settings
 from kseg.shapes.background import without_plain_background
 from kseg.support.arrays import Array
 
-Table = ColorTable | PieceTable
+Table = ColorTable | SuperpixelTable
 
 
 class Scene(NamedTuple):
@@ -26,7 +26,7 @@ class Scene(NamedTuple):
 
     def reduced(self, side: int) -> "Scene":
         """Small enough to keep: only the labels shrink, not the fit or the scores."""
-        table = self.table.reduced(side) if isinstance(self.table, PieceTable) else self.table
+        table = self.table.reduced(side) if isinstance(self.table, SuperpixelTable) else self.table
         return Scene(self.picture.reduced(side), table)
 
 
@@ -45,7 +45,7 @@ def prepare(picture: Picture, settings: Settings) -> Scene:
         shown = restricted(shown, _included_colors(shown, settings), settings.crop)
     return Scene(
         shown,
-        piece_table(picture, shown.visible, settings.crop, settings.features == "things"),
+        superpixel_table(picture, shown.visible, settings.crop, settings.features == "things"),
     )
 
 
@@ -68,7 +68,7 @@ def pooled(tables: Iterable[Table], settings: Settings) -> Table:
     """One table for many pictures, in memory that does not grow with their number."""
     if settings.features == "color":
         return pool(cast(Iterable[ColorTable], tables))
-    return pool_pieces(cast(Iterable[PieceTable], tables))
+    return pool_superpixels(cast(Iterable[SuperpixelTable], tables))
 
 
 def cloud_of(table: Table, settings: Settings, axes: Axes | None = None) -> Cloud:

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from kseg.features.pieces import PieceTable
+from kseg.features.superpixels import SuperpixelTable
 from kseg.picture.table import ColorTable, rows_per_span
 from kseg.shapes.pieces import label_sums
 from kseg.support.arrays import Array, map_spans, spans
@@ -42,13 +42,13 @@ def _total(parts: list[Array]) -> Tally:
 
 
 def tally_colors(
-    table: ColorTable | PieceTable, labels: Array, centers: Array, ignored: Sequence[int] = ()
+    table: ColorTable | SuperpixelTable, labels: Array, centers: Array, ignored: Sequence[int] = ()
 ) -> Tally:
     def add_up(part: slice) -> Array:
         return _sums(table.rgb[:, part], table.counts[part], labels[part], centers)
 
     tally = _total(map_spans(add_up, len(table), 1 << 14))
-    if isinstance(table, PieceTable):
+    if isinstance(table, SuperpixelTable):
         tally.errors[:] += np.bincount(labels, table.scatter, len(centers))
     tally.counts[list(ignored)] = tally.errors[list(ignored)] = 0
     return tally

@@ -9,8 +9,8 @@ import numpy as np
 
 from kseg.picture.picture import Picture, resample, rim_of
 from kseg.picture.selection import Crop, cropped, window
-from kseg.shapes.enlarging import shown_pixels, shrunk
 from kseg.shapes.rims import grown, sharpened
+from kseg.shapes.working_copy import shown_pixels, shrunk
 from kseg.support.arrays import Array
 from kseg.support.notes import Note, NoteKind
 

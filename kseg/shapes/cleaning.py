@@ -6,8 +6,8 @@ import numpy as np
 from PIL import Image, ImageFilter
 
 from kseg.color.spaces import to_lab
+from kseg.shapes.mode_filter import commonest
 from kseg.shapes.pieces import Pieces, find_pieces, sum_by_pair
-from kseg.shapes.voting import commonest
 from kseg.support.arrays import Array, map_spans
 from kseg.support.errors import PictureError
 

@@ -1,34 +1,13 @@
 """Working on a small copy, and bringing its labels back with the picture's own edges."""
 
 import numpy as np
-from PIL import Image
 
-from kseg.picture.picture import Picture, resample
+from kseg.picture.picture import resample
 from kseg.picture.table import rows_per_span
 from kseg.support.arrays import Array, map_spans
 
-_HIDDEN = 128
 # In squared levels. A smaller difference is noise, and must not fray an edge.
 _MARGIN = 150
-
-
-def shown_pixels(picture: Picture) -> Array:
-    """With transparent pixels grey, as hidden colours must change nothing."""
-    if picture.visible is None:
-        return picture.pixels
-    return np.where(picture.visible[..., None], picture.pixels, np.uint8(_HIDDEN))
-
-
-def shrunk(pixels: Array, side: int) -> Array:
-    """Averaged down until no side is longer than `side`."""
-    factor = max(pixels.shape[:2]) / side
-    if factor <= 1:
-        return pixels
-    height, width = (max(1, round(length / factor)) for length in pixels.shape[:2])
-    # Three rows to each new one are enough to average, and far fewer to copy.
-    skip = max(1, min(int(factor / 3), len(pixels)))
-    image = Image.fromarray(pixels[skip // 2 :: skip])
-    return np.asarray(image.resize((width, height), Image.Resampling.BOX))
 
 
 def enlarged(labels: Array, small: Array, pixels: Array) -> Array:

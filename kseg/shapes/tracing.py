@@ -8,7 +8,7 @@ import numpy as np
 from PIL import Image
 
 from kseg.picture.picture import subsample
-from kseg.shapes.outlines import tracer
+from kseg.shapes.contours import tracer
 from kseg.shapes.rims import grown
 from kseg.support.arrays import Array, checkpoint
 

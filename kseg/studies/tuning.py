@@ -8,7 +8,7 @@ import numpy as np
 
 from kseg.cluster.choosing_k import Suggestion
 from kseg.cluster.loop import ROUGH_TOLERANCE, refine
-from kseg.cluster.search import typeable
+from kseg.cluster.radius_search import typeable
 from kseg.cluster.seeding import landscape_for
 from kseg.color.spaces import to_bytes
 from kseg.picture.table import ColorTable, color_codes

@@ -7,7 +7,7 @@ from sklearn.metrics import silhouette_samples
 import kseg
 import reference
 from drawings import blobs, encoded, patches
-from kseg.cluster import search
+from kseg.cluster import radius_search
 from kseg.cluster.choosing_k import chiu, silhouettes
 from kseg.cluster.methods import STARTS
 from kseg.cluster.subtractive import KERNELS, Landscape, Picks
@@ -129,12 +129,12 @@ def test_the_radii_are_judged_by_the_run_that_follows(photo, monkeypatch):
     cloud = count_colors(photo).cloud()
     landscape = Landscape(cloud.candidates(6), "linear", 1)
     picks = Picks(np.array([np.arange(6) * 40, np.arange(6)]), np.ones((2, 6)))
-    real, best = search.advance, kseg.segment(photo, k=6).centers
+    real, best = radius_search.advance, kseg.segment(photo, k=6).centers
 
     def flattering(points, centers, rounds):
         if points is landscape.points:
             centers = np.array([centers[0], best])
         return real(points, centers, min(rounds, 1))
 
-    monkeypatch.setattr(search, "advance", flattering)
-    assert search.best_run(landscape, cloud.rough, picks, refined=True) == 0
+    monkeypatch.setattr(radius_search, "advance", flattering)
+    assert radius_search.best_run(landscape, cloud.rough, picks, refined=True) == 0

@@ -10,7 +10,7 @@ from kseg.cluster.cells import Cloud
 from kseg.cluster.loop import refine
 from kseg.cluster.methods import REFINEMENTS, STARTS
 from kseg.cluster.points import Points
-from kseg.features import network, pieces
+from kseg.features import dinov2, superpixels
 from kseg.segmentation.models.base import UNLIKE
 from kseg.segmentation.models.fitting import fit_scene
 from kseg.segmentation.models.model_file import model_json
@@ -100,7 +100,7 @@ def test_edges_are_those_of_the_full_picture():
 def test_the_network_runs_once_and_a_reduced_scene_keeps_the_scores(photo, monkeypatch):
     settings = kseg.Settings(features="things", k=5)
     scene = prepare(kseg.Picture(photo), settings)
-    monkeypatch.setattr(network, "forward", None)
+    monkeypatch.setattr(dinov2, "forward", None)
     small = scene.reduced(50)
     assert (
         label(fit_scene(small, settings), small).rmse
@@ -121,9 +121,9 @@ def test_awkward_shapes_and_hidden_colours(features, shape):
 
 
 def test_pooling_is_bounded_and_keeps_the_weights(photo, monkeypatch):
-    monkeypatch.setattr(pieces, "_MOST_POOLED", 2000)
+    monkeypatch.setattr(superpixels, "_MOST_POOLED", 2000)
     table = prepare(kseg.Picture(photo), kseg.Settings(features="place")).table
-    pooled = pieces.pool_pieces([table] * 10)
+    pooled = superpixels.pool_superpixels([table] * 10)
     assert len(pooled) <= 2000
     assert pooled.counts.sum() == pytest.approx(10 * table.counts.sum(), rel=0.05)
 

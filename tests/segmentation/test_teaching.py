@@ -7,7 +7,7 @@ import pytest
 import kseg
 from drawings import BLUE, GREEN, RED, encoded, flag, noisy
 from kseg.cli import main
-from kseg.features import network
+from kseg.features import dinov2
 from kseg.segmentation.models.base import UNLIKE
 from kseg.segmentation.models.model_file import model_json
 
@@ -59,7 +59,7 @@ def test_teaching_is_repeatable_saves_whole_and_can_go_on(model):
 
 
 def test_colour_alone_needs_no_network_and_learns_a_class_of_several_colours(monkeypatch):
-    monkeypatch.setattr(network, "forward", None)
+    monkeypatch.setattr(dinov2, "forward", None)
     pixels = noisy(
         np.tile(np.repeat([30, 130, 230], 30)[:, None], (40, 1, 3)), np.random.default_rng(0), 3
     )

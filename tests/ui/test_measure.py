@@ -11,7 +11,7 @@ from test_pages import press, run, text, visit
 
 import kseg
 from drawings import BLUE, GREEN, RED, blobs, encoded, flag
-from kseg.features import learned, network
+from kseg.features import dinov2, learned
 from kseg.segmentation.models.model_file import model_json
 from kseg.ui import choices, weights
 from kseg.ui.measure import files, sizing, survey, truth
@@ -104,11 +104,11 @@ def test_it_suggests_the_picture_in_doubt_and_runs_the_network_once_for_each(mon
 
     def forward(seen):
         runs.append(seen.shape)
-        return np.ones((3, len(seen) // 14, seen.shape[1] // 14, network.WIDTH), np.float32)
+        return np.ones((3, len(seen) // 14, seen.shape[1] // 14, dinov2.WIDTH), np.float32)
 
     bench = Bench(space)
     assert bench.teacher.most_in_doubt(bench.item, print).name == "c.png"
-    monkeypatch.setattr(network, "forward", forward)
+    monkeypatch.setattr(dinov2, "forward", forward)
     monkeypatch.setattr(weights, "are_here", lambda: True)
     monkeypatch.setattr(learned.RECENT, "limit", 0)
     space.shelf.plan.is_color_only = False
@@ -236,7 +236,7 @@ def test_a_painted_picture_is_known_under_any_name_and_a_mask_may_come_first():
 
 def test_without_the_network_the_sample_opens_and_colour_alone_is_offered(monkeypatch):
     monkeypatch.setattr(weights, "are_here", lambda: False)
-    monkeypatch.setattr(network, "forward", None)
+    monkeypatch.setattr(dinov2, "forward", None)
     app = page_of(space := Workspace(page="measure"), choices.PICTURES)
     shares = {title: card.shares["diseased"] for title, card in measured(space).items()}
     assert shares["leaf-1152.jpg"] < 2 and 6 < shares["leaf-73.jpg"] < 16

@@ -11,8 +11,8 @@ from kseg.cluster.loop import Trace
 from kseg.cluster.methods import REFINEMENTS
 from kseg.cluster.points import Clusters, Points, cheapest
 from kseg.cluster.seeding import Seeds
-from kseg.features.axes import DIRECTIONS, Axes
-from kseg.features.network import WIDTH
+from kseg.features.dinov2 import WIDTH
+from kseg.features.principal_axes import DIRECTIONS, Axes
 from kseg.segmentation.models.base import UNLIKE, Document, Marked, Model, numbers
 from kseg.segmentation.models.legend import Legend
 from kseg.segmentation.scene import Scene, Table, cloud_of, in_cube

@@ -12,7 +12,7 @@ from kseg.cluster.methods import STARTS
 from kseg.cluster.points import Clusters, nearest_to
 from kseg.cluster.seeding import Seeds
 from kseg.color.spaces import luma, to_working
-from kseg.features.pieces import PieceTable
+from kseg.features.superpixels import SuperpixelTable
 from kseg.picture.levels import Levels
 from kseg.picture.selection import nothing_left
 from kseg.segmentation.models.clustered import ClusteredModel
@@ -37,7 +37,7 @@ def fit_table(table: Table, settings: Settings, levels: Levels | None = None) ->
     seconds = time.perf_counter() - began
 
     starts = in_cube(seeds.centers, settings)
-    if isinstance(table, PieceTable):
+    if isinstance(table, SuperpixelTable):
         starts = table.rgb.T[nearest_to(cloud.points.values, seeds.centers)]
     model = ClusteredModel(
         settings=settings,
@@ -46,7 +46,7 @@ def fit_table(table: Table, settings: Settings, levels: Levels | None = None) ->
         clusters=Clusters(seeds.centers),
         seeds=seeds,
         starts=starts,
-        axes=table.axes if isinstance(table, PieceTable) else None,
+        axes=table.axes if isinstance(table, SuperpixelTable) else None,
     ).with_clusters(trace.states[-1], table)
     notes = []
     if len(table) < k:
@@ -83,6 +83,6 @@ def _seeds(table: Table, cloud: Cloud, k: int, settings: Settings) -> Seeds:
     if len(table) < k:
         return Seeds(cloud.points.values.T.astype(float))
     colors = np.array(settings.init)
-    if isinstance(table, PieceTable):  # A given colour stands for the piece most like it.
+    if isinstance(table, SuperpixelTable):  # A given colour stands for the piece most like it.
         return Seeds(cloud.points.values.T[nearest_to(table.rgb, colors)].astype(float))
     return Seeds(to_working(colors.T, settings.space, settings.lightness).T)

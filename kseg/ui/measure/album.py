@@ -16,9 +16,9 @@ from kseg.picture.levels import Levels
 from kseg.picture.picture import Picture, resample
 from kseg.picture.selection import Crop, cropped
 from kseg.reading.decoding import pixel_count
-from kseg.segmentation.models.taught.sight import SIDE, network_view
+from kseg.segmentation.models.taught.pixel_features import SIDE, network_view
 from kseg.segmentation.settings import DEFAULTS
-from kseg.shapes.enlarging import shown_pixels, shrunk
+from kseg.shapes.working_copy import shown_pixels, shrunk
 from kseg.support.arrays import Array
 from kseg.support.errors import PictureError
 from kseg.ui import cache

@@ -9,7 +9,7 @@ import numpy as np
 
 from kseg.measuring.batch import Item
 from kseg.segmentation.models.taught.example import UNPAINTED, Example
-from kseg.segmentation.models.taught.head import likeliest
+from kseg.segmentation.models.taught.head import most_likely
 from kseg.segmentation.models.taught.merging import merged
 from kseg.segmentation.models.taught.model import TaughtModel
 from kseg.segmentation.models.taught.teaching import TAKEN, HeldOut, held_out, teach
@@ -115,7 +115,7 @@ class Teacher:
             with suppress(PictureError):
                 return apply(model, picture).labels
             return np.full(picture.pixels.shape[:2], -1, np.int8)
-        return likeliest(model.odds(self._blank(item).sight(self._learns)))
+        return most_likely(model.logits(self._blank(item).features(self._learns)))
 
     def study(self, report: Report) -> None:
         """The slow part of a first teaching, so that it can have a progress bar."""
@@ -169,7 +169,7 @@ class Teacher:
 
 def _prepared(example: Example, learns: bool) -> Example:
     """With all worked out that `repainted` hands on."""
-    example.sight(learns)
+    example.features(learns)
     _ = example.packed
     return example
 

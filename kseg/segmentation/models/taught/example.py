@@ -12,8 +12,13 @@ from PIL import Image
 from kseg.picture.picture import Picture, resample
 from kseg.picture.selection import Crop, cropped, window
 from kseg.reading.decoding import load
-from kseg.segmentation.models.taught.sight import SIDE, Sight, lab_planes, patch_cues
-from kseg.shapes.enlarging import shown_pixels, shrunk
+from kseg.segmentation.models.taught.pixel_features import (
+    SIDE,
+    PixelFeatures,
+    early_and_late_patches,
+    lab_planes,
+)
+from kseg.shapes.working_copy import shown_pixels, shrunk
 from kseg.support.arrays import Array
 from kseg.support.errors import KsegError, ModelError, PictureError
 
@@ -98,7 +103,7 @@ class Example:
 
     @property
     def nbytes(self) -> int:
-        """An upper estimate that includes its sight, for caches."""
+        """An upper estimate that includes its features, for caches."""
         return 17 * self.marks.size + 2_500_000
 
     @cached_property
@@ -107,10 +112,10 @@ class Example:
 
     @cached_property
     def _patches(self) -> Array:
-        return patch_cues(self.pixels)
+        return early_and_late_patches(self.pixels)
 
-    def sight(self, learns: bool) -> Sight:
-        return Sight(self._lab, self._patches if learns else None)
+    def features(self, learns: bool) -> PixelFeatures:
+        return PixelFeatures(self._lab, self._patches if learns else None)
 
     @cached_property
     def _jpeg(self) -> bytes:

@@ -9,15 +9,25 @@ import numpy as np
 from kseg.features.learned import at_places
 from kseg.picture.picture import resample, rim_of
 from kseg.segmentation.models.taught.example import Example, once_for
-from kseg.segmentation.models.taught.head import Head, likeliest
-from kseg.segmentation.models.taught.model import GLANCE, MAX_SEEN, Anchor, Seen
-from kseg.segmentation.models.taught.sight import COLOR_CUES, NO_ANCHOR, anchor_of, color_cues
+from kseg.segmentation.models.taught.head import Head, most_likely
+from kseg.segmentation.models.taught.model import (
+    COARSE_SIDE,
+    MAX_REFERENCES,
+    Anchor,
+    NoveltyReference,
+)
+from kseg.segmentation.models.taught.pixel_features import (
+    COLOR_FEATURES,
+    NO_ANCHOR,
+    anchor_of,
+    color_features,
+)
 from kseg.support.arrays import Array, checkpoint
 
 
 class _Size(NamedTuple):
     directions: int  # of the learned features
-    weight: float  # of a learned feature, against a colour cue
+    weight: float  # of a learned feature, against a colour feature
     samples: int  # at most
 
 
@@ -28,8 +38,8 @@ _GUESSING_SIDE = 512
 _VOTING_WIDTH = 0.021  # of the long side
 _TOO_FLAT = 0.02  # the share of a painted class that a linear head may get wrong
 _HIDDEN = 32
-_NEVER = -1000.0  # the log odds of a class that nobody painted
-# Noise in a cue that hardly varies must not be blown up to look like a signal.
+_NEVER = -1000.0  # the logits of a class that nobody painted
+# Noise in a feature that hardly varies must not be blown up to look like a signal.
 _LEAST_SPREADS = np.array([2, 2, 2, 0.3, 0.3, 0.3, 0.1], np.float32)
 
 
@@ -45,11 +55,11 @@ class Learner:
     def __init__(self, examples: Sequence[Example], k: int, learns: bool) -> None:
         self._k, self._generator = k, np.random.default_rng(0)
         self._marks = [example.marks for example in examples]
-        self._sights = [example.sight(learns) for example in examples]
+        self._features = [example.features(learns) for example in examples]
         self._are_masks = [(marks >= 0).mean() > 0.9 for marks in self._marks]
         self._is_rich = sum(self._are_masks) >= _MANY_MASKS
         self._size = _RICH if self._is_rich else _LEAN
-        grids = [sight.patches for sight in self._sights if sight.patches is not None]
+        grids = [features.patches for features in self._features if features.patches is not None]
         axes: tuple[Array, Array] = np.empty((0, 0)), np.empty(0)
         if grids:
             axes = once_for(examples, ("axes", self._size), lambda: _axes(grids, self._size))
@@ -75,7 +85,7 @@ class Learner:
             self._size.samples // 3 // self._k // len(self._marks) + 1,
         )
         chosen = [self._some(np.flatnonzero(marks == label), count) for label in range(self._k)]
-        return self._samples(index, self._sights[index].lab, marks, np.concatenate(chosen))
+        return self._samples(index, self._features[index].lab, marks, np.concatenate(chosen))
 
     def _everywhere(self, index: int, head: Head, anchor: Array) -> Samples:
         """Pixels from all over: as painted, or else as the head so far sees their neighbourhood.
@@ -84,14 +94,14 @@ class Learner:
         """
         from scipy.ndimage import uniform_filter
 
-        sight = self._sights[index].thinned(_GUESSING_SIDE)
-        labels = resample(self._marks[index], *sight.lab.shape[1:])
+        features = self._features[index].thinned(_GUESSING_SIDE)
+        labels = resample(self._marks[index], *features.lab.shape[1:])
         if (unpainted := labels < 0).mean() > 0.1:
-            guess = likeliest(head.sharp_odds(sight, anchor))
+            guess = most_likely(head.sharp_logits(features, anchor))
             is_each = guess == np.arange(self._k)[:, None, None]
             size = max(1, round(_VOTING_WIDTH * max(guess.shape))) | 1
             votes = uniform_filter(is_each.astype(np.float32), size, axes=(1, 2))
-            usual = np.where(votes.max(axis=0) > 0.55, likeliest(votes), -1)
+            usual = np.where(votes.max(axis=0) > 0.55, most_likely(votes), -1)
             for label in range(self._k):  # A class of thin lines must not be voted away.
                 found = (labels == label) & is_each[label]
                 if found.any() and (usual[found] == label).mean() < 0.6:
@@ -99,7 +109,7 @@ class Learner:
             labels = np.where(unpainted, usual, labels)
         count = min(_EVEN_SAMPLES, 2 * self._size.samples // 3 // len(self._marks))
         return self._samples(
-            index, sight.lab, labels, self._some(np.flatnonzero(labels >= 0), count)
+            index, features.lab, labels, self._some(np.flatnonzero(labels >= 0), count)
         )
 
     def _fit(
@@ -116,7 +126,9 @@ class Learner:
         checkpoint.get()()
         color = np.hstack(
             [
-                one.lab if anchors is None else color_cues(one.lab, anchors[index % len(anchors)])
+                one.lab
+                if anchors is None
+                else color_features(one.lab, anchors[index % len(anchors)])
                 for index, one in enumerate(samples)
             ]
         ).T
@@ -147,7 +159,7 @@ class Learner:
         is_wrong = learner.predict(x) != y
         error = max(is_wrong[y == label].mean() for label in learner.classes_)
 
-        # Two classes come back as one row of odds, and an unpainted class as none.
+        # Two classes come back as one row of logits, and an unpainted class as none.
         last = np.column_stack(layers.pop())
         classes = np.zeros((self._k, last.shape[1]))
         classes[:, -1] = _NEVER
@@ -155,17 +167,19 @@ class Learner:
         first = np.column_stack(layers[0]) if is_deep else classes
         of_color, of_learned = np.split(first[:, :-1], [len(mean)], axis=1)
         head = (
-            np.pad(of_color / spread, ((0, 0), (0, COLOR_CUES - len(mean)))),
+            np.pad(of_color / spread, ((0, 0), (0, COLOR_FEATURES - len(mean)))),
             of_learned @ self._axes.T,
             first[:, -1] - of_color @ (mean / spread) - of_learned @ self._offsets,
             classes if is_deep else np.empty((0, 0)),
         )
         return Head(*(np.ascontiguousarray(part, np.float32) for part in head)), error
 
-    def _anchor(self, scout: Head, ignored: Sequence[int]) -> Anchor:
+    def _anchor(self, coarse_head: Head, ignored: Sequence[int]) -> Anchor:
         """The commonest class that is not a background."""
-        glances = [sight.thinned(GLANCE) for sight in self._sights]
-        guesses = [likeliest(scout.odds(glance, NO_ANCHOR)) for glance in glances]
+        thumbnails = [features.thinned(COARSE_SIDE) for features in self._features]
+        guesses = [
+            most_likely(coarse_head.logits(thumbnail, NO_ANCHOR)) for thumbnail in thumbnails
+        ]
         areas = (
             np.bincount(np.concatenate([one.ravel() for one in guesses]), minlength=self._k) + 0.0
         )
@@ -173,14 +187,14 @@ class Learner:
         surrounds = np.bincount(rim, minlength=self._k) > 0.9 * len(rim)
         areas[[*ignored, *np.flatnonzero(surrounds & (self._k > 2))]] *= 1e-9
         label = int(areas.argmax())
-        own = np.hstack([s.lab[:, g == label] for s, g in zip(glances, guesses, strict=True)])
-        return Anchor(scout, label, anchor_of(own))
+        own = np.hstack([s.lab[:, g == label] for s, g in zip(thumbnails, guesses, strict=True)])
+        return Anchor(coarse_head, label, anchor_of(own))
 
     def heads(self, ignored: Sequence[int]) -> tuple[Head, Anchor]:
         pictures = range(len(self._marks))
         painted = [self._painted(index) for index in pictures]
         anchor = self._anchor(self._fit(painted, None)[0], ignored)
-        colors = [anchor.in_sight(sight) for sight in self._sights]
+        colors = [anchor.in_picture(features) for features in self._features]
         # A flexible head learns the light of a few photos, so only where a flat one cannot fit.
         head, error = self._fit(painted, colors)
         is_deep = self._is_rich or error > _TOO_FLAT
@@ -196,22 +210,24 @@ class Learner:
         return self._unbiased(head, colors) if self._is_rich else head, anchor
 
     def _unbiased(self, head: Head, anchors: Sequence[Array]) -> Head:
-        """With its odds shifted until it finds as much of each class as the masks have."""
-        odds, wanted = [], np.zeros(self._k)
+        """With its logits shifted until it finds as much of each class as the masks have."""
+        logits, wanted = [], np.zeros(self._k)
         for index in np.flatnonzero(self._are_masks)[:: 1 + sum(self._are_masks) // 50]:
-            sight = self._sights[index].thinned(_GUESSING_SIDE)
-            labels = resample(self._marks[index], *sight.lab.shape[1:])[::3, ::3]
-            odds.append(head.sharp_odds(sight, anchors[index])[:, ::3, ::3][:, labels >= 0])
+            features = self._features[index].thinned(_GUESSING_SIDE)
+            labels = resample(self._marks[index], *features.lab.shape[1:])[::3, ::3]
+            logits.append(head.sharp_logits(features, anchors[index])[:, ::3, ::3][:, labels >= 0])
             wanted += np.bincount(labels[labels >= 0], minlength=self._k)
-        every, shift = np.hstack(odds), np.zeros((self._k, 1), np.float32)
+        every, shift = np.hstack(logits), np.zeros((self._k, 1), np.float32)
         for _ in range(10):
-            found = np.bincount(likeliest(every + shift), minlength=self._k)
+            found = np.bincount(most_likely(every + shift), minlength=self._k)
             shift[:, 0] += np.clip(2 * np.log((wanted + 1) / (found + 1)), -0.5, 0.5)
         return head._replace(output=np.hstack([head.output[:, :-1], head.output[:, -1:] + shift]))
 
-    def seen(self) -> Seen:
-        each = [Seen.of(sight) for sight in self._sights]
-        return Seen(*(_spread_out(np.vstack(rows), MAX_SEEN) for rows in zip(*each, strict=True)))
+    def seen(self) -> NoveltyReference:
+        each = [NoveltyReference.of(features) for features in self._features]
+        return NoveltyReference(
+            *(_spread_out(np.vstack(rows), MAX_REFERENCES) for rows in zip(*each, strict=True))
+        )
 
 
 def _axes(grids: Sequence[Array], size: _Size) -> tuple[Array, Array]:

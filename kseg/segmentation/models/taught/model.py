@@ -7,63 +7,66 @@ from typing import NamedTuple, Self
 import numpy as np
 
 from kseg.cluster.points import squared_distances
-from kseg.features.network import WIDTH
+from kseg.features.dinov2 import WIDTH
 from kseg.picture.picture import resample
 from kseg.picture.selection import cropped, uncropped
 from kseg.picture.table import LEFT_OUT, ColorTable
 from kseg.segmentation.models.base import UNLIKE, Document, Marked, Model, numbers
 from kseg.segmentation.models.taught.example import MAX_EXAMPLES, Example, Packed
-from kseg.segmentation.models.taught.head import Head, likeliest
-from kseg.segmentation.models.taught.sight import (
-    COLOR_CUES,
-    PATCH_CUES,
+from kseg.segmentation.models.taught.head import Head, most_likely
+from kseg.segmentation.models.taught.pixel_features import (
+    COLOR_FEATURES,
+    PATCH_FEATURES,
     SIDE,
-    Sight,
+    PixelFeatures,
     anchor_of,
+    early_and_late_patches,
     lab_planes,
-    patch_cues,
 )
 from kseg.segmentation.scene import Scene
 from kseg.segmentation.settings import Settings
-from kseg.shapes.enlarging import enlarged, shown_pixels, shrunk
+from kseg.shapes.enlarging import enlarged
+from kseg.shapes.working_copy import shown_pixels, shrunk
 from kseg.support.arrays import Array, without_blas_threads
 
-GLANCE = 128  # the side at which a picture's anchor and strangeness are judged
-MAX_SEEN = 96  # colours, and patches, kept to know unlike pictures by
+COARSE_SIDE = 128  # the side at which a picture's anchor and strangeness are judged
+MAX_REFERENCES = 96  # colours, and patches, kept to know unlike pictures by
 # Past these distances from all that was seen, a colour (Lab, lightness halved) or a patch is new.
 _NEW_COLOR, _NEW_PATCH = 11.0, 0.95
 _MOSTLY_NEW = 0.3
-_SURE = 2.0  # log odds over the runner-up
+_SURE = 2.0  # logits over the runner-up
 
 
 class Anchor(NamedTuple):
     """How to find a picture's main class, against whose colour the others are judged."""
 
-    scout: Head  # a first guess, from cues that need no anchor
+    coarse_head: Head  # a first guess, from features that need no anchor
     label: int
     usual: Array  # as in the taught pictures, for one that hardly shows it
 
-    def in_sight(self, sight: Sight) -> Array:
-        glance = sight.thinned(GLANCE)
-        is_main = likeliest(self.scout.odds(glance, self.usual)) == self.label
-        return anchor_of(glance.lab[:, is_main]) if is_main.mean() > 0.02 else self.usual
+    def in_picture(self, features: PixelFeatures) -> Array:
+        thumbnail = features.thinned(COARSE_SIDE)
+        is_main = most_likely(self.coarse_head.logits(thumbnail, self.usual)) == self.label
+        return anchor_of(thumbnail.lab[:, is_main]) if is_main.mean() > 0.02 else self.usual
 
 
-class Seen(NamedTuple):
+class NoveltyReference(NamedTuple):
     """Some of all that was in the taught pictures, painted or not."""
 
     colors: Array  # n x 3
     patches: Array  # m x WIDTH unit vectors; none for colour alone
 
     @classmethod
-    def of(cls, sight: Sight) -> "Seen":
-        colors = sight.thinned(GLANCE).lab.reshape(3, -1).T * np.array([0.5, 1, 1], np.float32)
-        if sight.patches is None:
+    def of(cls, features: PixelFeatures) -> "NoveltyReference":
+        colors = features.thinned(COARSE_SIDE).lab.reshape(3, -1).T * np.array(
+            [0.5, 1, 1], np.float32
+        )
+        if features.patches is None:
             return cls(colors, np.empty((0, WIDTH), np.float32))
-        last = sight.patches[..., -WIDTH:].reshape(-1, WIDTH).astype(np.float32)
+        last = features.patches[..., -WIDTH:].reshape(-1, WIDTH).astype(np.float32)
         return cls(colors, last / np.linalg.norm(last, axis=1, keepdims=True))
 
-    def gaps(self, other: "Seen") -> list[Array]:
+    def gaps(self, other: "NoveltyReference") -> list[Array]:
         """For each of the other's colours, and patches, the distance to the nearest of these."""
         return [
             np.sqrt(squared_distances(own, np.vstack([new.T, np.ones(len(new), "f4")])).min(axis=0))
@@ -78,7 +81,7 @@ class TaughtModel(Model):
 
     head: Head
     anchor: Anchor
-    seen: Seen
+    seen: NoveltyReference
     packed: tuple[Packed, ...] = ()
 
     @property
@@ -95,46 +98,50 @@ class TaughtModel(Model):
         return self.settings.but(features="color")  # It runs the network itself, on no superpixels.
 
     @without_blas_threads()
-    def odds(self, sight: Sight) -> Array:
-        """k x H x W log odds."""
-        return self.head.sharp_odds(sight, self.anchor.in_sight(sight))
+    def logits(self, features: PixelFeatures) -> Array:
+        """k x H x W logits."""
+        return self.head.sharp_logits(features, self.anchor.in_picture(features))
 
     def mark(self, scene: Scene, kept: Array) -> Marked:
         part = cropped(scene.picture, self.settings.crop)
         # A plain background is left out afterwards: the model was taught with it in view.
         pixels = part.pixels if self.settings.background == "auto" else shown_pixels(part)
         small = shrunk(pixels, SIDE)
-        sight = Sight(lab_planes(small), patch_cues(small) if self.needs_weights else None)
-        odds = self.odds(sight)
-        own = kept.astype(np.int16)[likeliest(odds)]
+        features = PixelFeatures(
+            lab_planes(small), early_and_late_patches(small) if self.needs_weights else None
+        )
+        logits = self.logits(features)
+        own = kept.astype(np.int16)[most_likely(logits)]
         labels = uncropped(enlarged(own, small, pixels), scene.picture, self.settings.crop)
         if isinstance(self.settings.background, tuple) and isinstance(scene.table, ColorTable):
             zeros = np.zeros(len(scene.table), np.int8)
             labels[scene.table.paint(scene.picture.pixels, zeros) < 0] = LEFT_OUT
-        return Marked(labels, None, *self._trust(sight, odds, own))
+        return Marked(labels, None, *self._trust(features, logits, own))
 
-    def _trust(self, sight: Sight, odds: Array, labels: Array) -> tuple[tuple[str, ...], float]:
+    def _trust(
+        self, features: PixelFeatures, logits: Array, labels: Array
+    ) -> tuple[tuple[str, ...], float]:
         """Any warning, and the doubt among the pixels that count."""
-        colors, *patches = self.seen.gaps(Seen.of(sight))
-        counts = resample(labels, *sight.thinned(GLANCE).lab.shape[1:]).ravel() >= 0
+        colors, *patches = self.seen.gaps(NoveltyReference.of(features))
+        counts = resample(labels, *features.thinned(COARSE_SIDE).lab.shape[1:]).ravel() >= 0
         new = [
             colors > _NEW_COLOR,
             (colors > _NEW_COLOR)[counts],
             *(p > _NEW_PATCH for p in patches),
         ]
         is_unlike = any(len(is_new) and is_new.mean() > _MOSTLY_NEW for is_new in new)
-        second, first = np.sort(odds[:, ::3, ::3][:, labels[::3, ::3] >= 0], axis=0)[-2:]
+        second, first = np.sort(logits[:, ::3, ::3][:, labels[::3, ::3] >= 0], axis=0)[-2:]
         doubt = float((first - second < _SURE).mean()) if len(first) else 1.0
         return (UNLIKE,) * is_unlike, doubt
 
     def saved(self) -> tuple[list[Document], Document]:
-        def arrays(group: Head | Seen) -> Document:
+        def arrays(group: Head | NoveltyReference) -> Document:
             return {name: _as_text(array) for name, array in group._asdict().items()}
 
         return [{"color": center.tolist()} for center in self.centers], {
             "head": arrays(self.head),
             "anchor": {
-                "scout": arrays(self.anchor.scout),
+                "scout": arrays(self.anchor.coarse_head),
                 "label": self.anchor.label,
                 "usual": self.anchor.usual.tolist(),
             },
@@ -150,14 +157,16 @@ class TaughtModel(Model):
         if (count := len(document["examples"])) > MAX_EXAMPLES:
             raise ValueError(f"it has {count:,} painted pictures; the most is {MAX_EXAMPLES}")
         k, anchor = len(entries), document["anchor"]
-        head, scout = _head(document["head"], k), _head(anchor["scout"], k)
-        seen = Seen(
+        head, coarse_head = _head(document["head"], k), _head(anchor["scout"], k)
+        seen = NoveltyReference(
             _from_text(document["seen"], "colors", -1, 3),
             _from_text(document["seen"], "patches", -1, WIDTH),
         )
-        if max(map(len, seen)) > MAX_SEEN:
+        if max(map(len, seen)) > MAX_REFERENCES:
             raise KeyError("seen")
-        has_patches = {bool(one.size) for one in (head.from_patch, scout.from_patch, seen.patches)}
+        has_patches = {
+            bool(one.size) for one in (head.from_patch, coarse_head.from_patch, seen.patches)
+        }
         if k < 2 or anchor["label"] not in range(k) or len(has_patches) > 1 or not seen.colors.size:
             raise KeyError("head")
         if (usual := numbers("usual", anchor["usual"], (2, 4)))[1].min() < 1e-3:
@@ -168,7 +177,7 @@ class TaughtModel(Model):
             settings=settings,
             centers=numbers("color", [entry["color"] for entry in entries], (k, 3)).clip(0, 255),
             head=head,
-            anchor=Anchor(scout, int(anchor["label"]), usual),
+            anchor=Anchor(coarse_head, int(anchor["label"]), usual),
             seen=seen,
             packed=tuple(
                 Packed(str(one["name"]), _bytes(one, "picture"), _bytes(one, "marks")).checked()
@@ -203,12 +212,12 @@ def _from_text(group: Document, name: str, *shape: int) -> Array:
 def _head(group: Document, k: int) -> Head:
     units = len(bias := _from_text(group, "bias", -1))
     head = Head(
-        _from_text(group, "from_color", units, COLOR_CUES),
+        _from_text(group, "from_color", units, COLOR_FEATURES),
         _from_text(group, "from_patch", units, -1),
         bias,
         _from_text(group, "output", -1, -1),
     )
     fits = head.output.shape == (k, units + 1) if len(head.output) else units == k
-    if not fits or units > 256 or head.from_patch.shape[1] not in (0, PATCH_CUES):
+    if not fits or units > 256 or head.from_patch.shape[1] not in (0, PATCH_FEATURES):
         raise KeyError("head")
     return head

@@ -11,7 +11,7 @@ from kseg.picture.levels import Levels, shared_levels
 from kseg.picture.picture import Picture, as_picture
 from kseg.segmentation.models.legend import Legend
 from kseg.segmentation.models.taught.example import MAX_EXAMPLES, UNPAINTED, Example, once_for
-from kseg.segmentation.models.taught.head import likeliest
+from kseg.segmentation.models.taught.head import most_likely
 from kseg.segmentation.models.taught.learning import Learner
 from kseg.segmentation.models.taught.merging import merged
 from kseg.segmentation.models.taught.model import TaughtModel
@@ -147,7 +147,7 @@ def held_out(
             rival = replace(model, head=head, anchor=anchor)
             for index in range(fold, len(examples), folds):
                 one, is_painted = examples[index], examples[index].marks >= 0
-                found = likeliest(rival.odds(one.sight(model.needs_weights)))[is_painted]
+                found = most_likely(rival.logits(one.features(model.needs_weights)))[is_painted]
                 pairs = np.bincount(one.marks[is_painted].astype(int) * k + found, minlength=k * k)
                 rows[index] = HeldOut(one.name, pairs.reshape(k, k))
         report((fold + 1) / folds)

@@ -10,21 +10,22 @@ import numpy as np
 from kseg.cluster.cells import Cloud
 from kseg.cluster.points import Points
 from kseg.color.spaces import to_lab, to_working
-from kseg.features.axes import Axes, axes_of
-from kseg.features.learned import on_pieces, patch_features
-from kseg.features.mosaic import WORKING_SIDE, middles, superpixels
+from kseg.features.learned import on_superpixels, patch_features
+from kseg.features.oversegmentation import WORKING_SIDE, centroids, slic_labels
+from kseg.features.principal_axes import Axes, axes_of
 from kseg.picture.picture import Picture, resample, subsample
 from kseg.picture.selection import Crop, cropped, uncropped, window
 from kseg.picture.table import LEFT_OUT, no_pictures, rows_per_span
-from kseg.shapes.enlarging import enlarged, shown_pixels, shrunk
+from kseg.shapes.enlarging import enlarged
 from kseg.shapes.pieces import label_sums
+from kseg.shapes.working_copy import shown_pixels, shrunk
 from kseg.support.arrays import Array, map_spans
 
 _MOST_POOLED = 16_000
 
 
 @dataclass(frozen=True, eq=False)
-class PieceTable:
+class SuperpixelTable:
     """A few thousand small pieces. Their sums are over every pixel, so scores are exact."""
 
     ids: Array  # H x W int16, -1 where left out; perhaps reduced, and empty once pooled
@@ -43,7 +44,7 @@ class PieceTable:
         """An upper estimate that includes the cloud, for caches."""
         return int(self.ids.nbytes + len(self) * (400 if self.learned is None else 1400))
 
-    def reduced(self, side: int) -> "PieceTable":
+    def reduced(self, side: int) -> "SuperpixelTable":
         return replace(self, ids=subsample(self.ids, side))
 
     @cached_property
@@ -87,11 +88,13 @@ class PieceTable:
         return painted
 
 
-def piece_table(picture: Picture, counted: Array | None, crop: Crop, learns: bool) -> PieceTable:
+def superpixel_table(
+    picture: Picture, counted: Array | None, crop: Crop, learns: bool
+) -> SuperpixelTable:
     """Only `counted` pixels go into the sums, but the network sees all that is inside the crop."""
     inside, pixels = window(picture, crop), shown_pixels(cropped(picture, crop))
     small = shrunk(pixels, WORKING_SIDE)
-    rough = superpixels(small)
+    rough = slic_labels(small)
     count = int(rough.max()) + 1
     ids = enlarged(rough.astype(np.int16), small, pixels)
     if counted is not None:
@@ -103,12 +106,14 @@ def piece_table(picture: Picture, counted: Array | None, crop: Crop, learns: boo
     ids = uncropped(ids, picture, crop)
 
     counts, totals, squares = sums[0, is_kept], sums[1:4, is_kept], sums[4, is_kept]
-    x, y = (along[is_kept] for along in middles(rough))
+    x, y = (along[is_kept] for along in centroids(rough))
     learned = None
     if learns and len(counts):
-        (last,) = on_pieces(patch_features(small)[-1:], small, x, y, to_lab(totals / counts).T, 1.5)
+        (last,) = on_superpixels(
+            patch_features(small)[-1:], small, x, y, to_lab(totals / counts).T, 1.5
+        )
         learned = last.T.astype(np.float16)
-    return PieceTable(
+    return SuperpixelTable(
         ids,
         counts.astype(np.int64),
         totals / counts,
@@ -118,7 +123,7 @@ def piece_table(picture: Picture, counted: Array | None, crop: Crop, learns: boo
     )
 
 
-def pool_pieces(tables: Iterable[PieceTable]) -> PieceTable:
+def pool_superpixels(tables: Iterable[SuperpixelTable]) -> SuperpixelTable:
     """One table for many. Past a limit it keeps a sample in which weights keep their expectation.
 
     This is priority sampling (Duffield, Lund and Thorup, 2007).
@@ -137,4 +142,4 @@ def pool_pieces(tables: Iterable[PieceTable]) -> PieceTable:
     if not len(columns.get("counts", ())):
         raise no_pictures()
     columns["counts"] = np.maximum(columns["counts"], round(threshold))
-    return PieceTable(np.empty((0, 0), np.int16), *map(columns.get, names))  # type: ignore[arg-type]
+    return SuperpixelTable(np.empty((0, 0), np.int16), *map(columns.get, names))  # type: ignore[arg-type]

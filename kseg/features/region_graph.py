@@ -1,4 +1,4 @@
-"""Regions that touch, and the cues for and against a boundary between each pair."""
+"""Regions that touch, and the features for and against a boundary between each pair."""
 
 from dataclasses import dataclass
 
@@ -7,8 +7,8 @@ import numpy as np
 from kseg.cluster.points import main_directions
 from kseg.color.spaces import to_lab
 from kseg.features.edges import edge_maps
-from kseg.features.learned import on_pieces, patch_features
-from kseg.features.mosaic import PALETTE, middles, palette_labels, tiled
+from kseg.features.learned import on_superpixels, patch_features
+from kseg.features.oversegmentation import PALETTE, centroids, palette_labels, tiled
 from kseg.picture.table import LEFT_OUT
 from kseg.shapes.cleaning import absorb_specks, smooth
 from kseg.shapes.pieces import find_pieces, sum_by_pair
@@ -20,7 +20,7 @@ _DIRECTIONS = 32
 
 
 @dataclass(frozen=True)
-class Graph:
+class RegionGraph:
     """Regions and their borders. Everything is a sum, so merging is adding."""
 
     owner: Array  # the region that each first piece is now in
@@ -30,11 +30,11 @@ class Graph:
     borders: Array  # (length, then each edge strength) x pairs
     learned: Array | None = None  # regions x layers x (squared length, main directions)
 
-    def merged(self, target: Array) -> "Graph":
+    def merged(self, target: Array) -> "RegionGraph":
         _, group = np.unique(target, return_inverse=True)
         order = np.argsort(group, kind="stable")
         firsts = np.flatnonzero(np.diff(group[order], prepend=-1))
-        return Graph(
+        return RegionGraph(
             group[self.owner],
             np.add.reduceat(self.sums[order], firsts),
             *_borders(group[self.a], group[self.b], self.borders),
@@ -42,7 +42,7 @@ class Graph:
         )
 
     def are_plainly_apart(self) -> Array:
-        """Sizeable flat patches of clearly different colours, which photos seldom show the odds."""
+        """Pairs of sizeable, flat regions of clearly different colours. Photos teach few such."""
         size = self.sums[:, 0]
         lab, squares = self.sums[:, 1:4] / size[:, None], self.sums[:, 4:7] / size[:, None]
         spread = np.sqrt(np.maximum(squares - lab**2, 0).sum(axis=1))
@@ -50,8 +50,8 @@ class Graph:
         is_sizeable = np.minimum(size[self.a], size[self.b]) > 0.001 * size.sum()
         return is_sizeable & (gap > 8 + 6 * (spread[self.a] + spread[self.b]))
 
-    def cues(self) -> Array:
-        """Cues x pairs: what speaks for or against a boundary between two neighbours."""
+    def features(self) -> Array:
+        """Features x pairs: what speaks for or against a boundary between two neighbours."""
         a, b, length = self.a, self.b, self.borders[0]
         size = self.sums[:, 0]
         means = self.sums / size[:, None]
@@ -79,12 +79,12 @@ class Graph:
         # Small pieces are told apart by their edge, large regions by what they hold.
         smaller = np.log(np.minimum(size[a], size[b]) / size.sum()) / 4 + 1
         if self.learned is not None:  # A hidden layer weighs these, so it needs no products.
-            return np.vstack([contrast, smaller, *self._learned_cues()])
+            return np.vstack([contrast, smaller, *self._learned_features()])
         return np.vstack([contrast, contrast * smaller, smaller**2])
 
-    def _learned_cues(self) -> list[Array]:
+    def _learned_features(self) -> list[Array]:
         assert self.learned is not None
-        a, b, size, cues = self.a, self.b, self.sums[:, 0], []
+        a, b, size, features = self.a, self.b, self.sums[:, 0], []
         for sums in self.learned.transpose(1, 0, 2):
             means = sums / size[:, None].astype(np.float32)
             middle = means[:, 1:]
@@ -92,14 +92,14 @@ class Graph:
             spread = np.log(np.maximum(means[:, 0] - lengths, 0) + 0.01)
             shared = np.einsum("nc,nc->n", middle[a], middle[b])
             is_smaller = size[a] < size[b]
-            cues += [
+            features += [
                 np.log(np.maximum(lengths[a] + lengths[b] - 2 * shared, 0) + 0.003),
                 shared / np.sqrt(lengths[a] * lengths[b] + 1e-6),
                 np.where(is_smaller, spread[a], spread[b]),
                 np.where(is_smaller, spread[b], spread[a]),
                 np.full(len(a), np.log(sums[:, 0].sum() / size.sum() + 0.01)),
             ]
-        return cues
+        return features
 
 
 def _borders(a: Array, b: Array, values: Array) -> tuple[Array, Array, Array]:
@@ -109,7 +109,7 @@ def _borders(a: Array, b: Array, values: Array) -> tuple[Array, Array, Array]:
 
 
 @without_blas_threads()
-def first_graph(pixels: Array, visible: Array | None, learns: bool) -> tuple[Array, Graph]:
+def initial_graph(pixels: Array, visible: Array | None, learns: bool) -> tuple[Array, RegionGraph]:
     """Small pieces of a picture at working size (-1 if not visible), and their graph."""
     colors = palette_labels(pixels)
     if visible is not None:
@@ -135,15 +135,17 @@ def first_graph(pixels: Array, visible: Array | None, learns: bool) -> tuple[Arr
     a, b, borders = _borders(pieces.numbers[first], pieces.numbers[second], values)
     sums = np.column_stack([*moments, *histograms])
     if not learns:
-        return ids, Graph(np.arange(count), sums, a, b, borders)
+        return ids, RegionGraph(np.arange(count), sums, a, b, borders)
 
     size, layers = moments[0], []
-    for features in on_pieces(
-        patch_features(pixels), pixels, *middles(ids), sums[:, 1:4] / size[:, None], 0.8
+    for features in on_superpixels(
+        patch_features(pixels), pixels, *centroids(ids), sums[:, 1:4] / size[:, None], 0.8
     ):
         features -= (size / size.sum()).astype(np.float32) @ features
         along = features @ main_directions(features.T, size, _DIRECTIONS).T
         step = np.linalg.norm(along[a] - along[b], axis=1)
         borders = np.vstack([borders, 10 * step * borders[0]])
         layers.append(np.column_stack([np.square(along).sum(axis=1), along]) * size[:, None])
-    return ids, Graph(np.arange(count), sums, a, b, borders, np.stack(layers, 1).astype(np.float32))
+    return ids, RegionGraph(
+        np.arange(count), sums, a, b, borders, np.stack(layers, 1).astype(np.float32)
+    )

@@ -41,7 +41,7 @@ def tiled(colors: Array, side: int) -> Array:
     return np.where(colors < 0, LEFT_OUT, colors + tiles * PALETTE)
 
 
-def superpixels(pixels: Array) -> Array:
+def slic_labels(pixels: Array) -> Array:
     """H x W numbers from 0 of a few thousand compact pieces, by SLIC (Achanta and others, 2012)."""
     from skimage.segmentation import slic
 
@@ -50,7 +50,7 @@ def superpixels(pixels: Array) -> Array:
     return (np.cumsum(np.bincount(ids.ravel()) > 0) - 1)[ids]
 
 
-def middles(ids: Array) -> tuple[Array, Array]:
+def centroids(ids: Array) -> tuple[Array, Array]:
     """Each numbered piece's x and y, as fractions of the width and height."""
     own = ids.ravel() + 1
     y, x = (

@@ -5,7 +5,7 @@ import sys
 import numpy as np
 import pytest
 
-from kseg.features import network, weights
+from kseg.features import dinov2, weights
 
 # From PyTorch and transformers, as benchmarks/network.py prints them.
 REFERENCE = [
@@ -17,7 +17,7 @@ REFERENCE = [
 
 def test_the_network_gives_the_reference_implementations_values():
     pattern = (np.indices((56, 84, 3)).T @ [3, 5, 70] % 256).T.astype(np.uint8)
-    assert network.forward(pattern)[:, 1, 2, :4] == pytest.approx(np.array(REFERENCE), abs=0.02)
+    assert dinov2.forward(pattern)[:, 1, 2, :4] == pytest.approx(np.array(REFERENCE), abs=0.02)
 
 
 def test_with_the_weights_present_nothing_is_sent_and_colour_loads_none_of_it():

@@ -5,26 +5,26 @@ from typing import NamedTuple
 import numpy as np
 
 from kseg.color.spaces import to_lab
+from kseg.features.dinov2 import WIDTH
 from kseg.features.learned import network_input, patch_features
-from kseg.features.network import WIDTH
 from kseg.support.arrays import Array, map_spans
 
 SIDE = 1024
-COLOR_CUES, PATCH_CUES = 7, 2 * WIDTH
+COLOR_FEATURES, PATCH_FEATURES = 7, 2 * WIDTH
 _PATCHES = 640
 _USUAL_SPREAD, _UNITS = np.array([[4, 2, 4, 0.03], [2.5, 2.5, 2.5, 1]])
 NO_ANCHOR = np.array([np.zeros(4), _UNITS])
 
 
-class Sight(NamedTuple):
+class PixelFeatures(NamedTuple):
     lab: Array  # 3 x H x W float32
-    patches: Array | None  # rows x columns x PATCH_CUES float16; None for colour alone
+    patches: Array | None  # rows x columns x PATCH_FEATURES float16; None for colour alone
 
-    def thinned(self, side: int) -> "Sight":
+    def thinned(self, side: int) -> "PixelFeatures":
         """Every nth pixel, so that no side is much longer than `side`."""
         step = max(1, round(max(self.lab.shape[1:]) / side))
         top, left = (min(step, length) // 2 for length in self.lab.shape[1:])
-        return Sight(self.lab[:, top::step, left::step], self.patches)
+        return PixelFeatures(self.lab[:, top::step, left::step], self.patches)
 
 
 def lab_planes(pixels: Array) -> Array:
@@ -40,11 +40,11 @@ def lab_planes(pixels: Array) -> Array:
 
 
 def network_view(pixels: Array) -> Array:
-    """A smaller picture with the same patch cues."""
+    """A smaller picture with the same patch features."""
     return network_input(pixels, _PATCHES)
 
 
-def patch_cues(pixels: Array) -> Array:
+def early_and_late_patches(pixels: Array) -> Array:
     """An early layer knows texture, and the last knows things."""
     early, _, last = patch_features(pixels, _PATCHES)
     return np.concatenate([early, last], axis=-1)
@@ -64,8 +64,8 @@ def anchor_of(lab: Array) -> Array:
     return np.array([middle, _UNITS * np.sqrt((spread + 0.3) / 1.3)], float)
 
 
-def color_cues(lab: Array, anchor: Array) -> Array:
-    """COLOR_CUES x n: 3 x n colours, and how they differ from this picture's own `anchor`.
+def color_features(lab: Array, anchor: Array) -> Array:
+    """COLOR_FEATURES x n: 3 x n colours, and how they differ from this picture's own `anchor`.
 
     The differences hold from one photo's light to the next, where the colours themselves do not.
     """
