@@ -6,6 +6,7 @@ import numpy as np
 
 from kseg.counting.splitting import split, usual_area
 from kseg.shapes.contours import Shape, shapes_in
+from kseg.shapes.morphology import changes_along_rows
 from kseg.support.arrays import Array
 from kseg.support.errors import PictureError
 
@@ -27,7 +28,7 @@ def find_shapes(
     """
     from scipy.ndimage import find_objects, label
 
-    if np.count_nonzero(mask[:, 1:] != mask[:, :-1]) > _MAX_CHANGES:
+    if changes_along_rows(mask) > _MAX_CHANGES:
         raise PictureError(_SPECKLED)
     numbered, count = label(mask, np.ones((3, 3)))
     if not count:
@@ -94,10 +95,10 @@ def _filled(shapes: list[Shape], size: tuple[int, ...], only_round: bool = False
 def in_reading_order(shapes: list[Shape]) -> list[Shape]:
     """A row goes on while objects are level with its first."""
     rows: list[list[Shape]] = []
-    for shape in sorted(shapes, key=lambda one: one.center.imag):
+    for shape in sorted(shapes, key=lambda shape: shape.center.imag):
         first = rows[-1][0] if rows else None
         if first and (shape.center.imag < first.box[0].stop or shape.top < first.center.imag):
             rows[-1].append(shape)
         else:
             rows.append([shape])
-    return [shape for row in rows for shape in sorted(row, key=lambda one: one.center.real)]
+    return [shape for row in rows for shape in sorted(row, key=lambda shape: shape.center.real)]

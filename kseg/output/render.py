@@ -10,6 +10,7 @@ from PIL import Image
 
 from kseg.color.spaces import from_hex, to_bytes
 from kseg.picture.picture import Picture
+from kseg.shapes.morphology import dilated, label_edges
 from kseg.support.arrays import Array
 
 # Okabe and Ito's colours, which stay apart under the common kinds of colour blindness.
@@ -72,21 +73,12 @@ def original(picture: Picture) -> Image.Image:
     return masked(picture.pixels, picture.visible)
 
 
-def _grown(mask: Array) -> Array:
-    grown = mask.copy()
-    grown[1:] |= mask[:-1]
-    grown[:, 1:] |= mask[:, :-1]
-    return grown
-
-
 def outlined(picture: Picture, labels: Array) -> Image.Image:
     """Bright lines with a dark shadow, which show on any colour."""
-    edges = np.zeros(labels.shape, bool)
-    edges[:-1] = labels[:-1] != labels[1:]
-    edges[:, :-1] |= labels[:, :-1] != labels[:, 1:]
-    lines = _grown(edges) if max(labels.shape) > 700 else edges
+    edges = label_edges(labels)
+    lines = dilated(edges, down_and_right=True) if max(labels.shape) > 700 else edges
     image = original(picture)
-    image.paste((0, 0, 0), Image.fromarray(_grown(lines)))
+    image.paste((0, 0, 0), Image.fromarray(dilated(lines, down_and_right=True)))
     image.paste((255, 240, 60), Image.fromarray(lines))
     return image
 

@@ -11,6 +11,7 @@ from kseg.color.spaces import to_hex
 from kseg.picture.scale import millimetres
 from kseg.picture.table import LEFT_OUT
 from kseg.segmentation.result import Result
+from kseg.shapes.morphology import border_length
 from kseg.shapes.tracing import Rings, coarsened, coverages, layers, winners
 
 MAX_BYTES = 1_900_000
@@ -37,9 +38,7 @@ def _paths(covers: Sequence[Image.Image]) -> tuple[list[str], tuple[int, int]]:
     """On the finest grid that fits. Specks too fine for it take the colour around them."""
     factor, grid = 1.0, covers
     while True:
-        won = winners(grid)
-        border = np.count_nonzero(won[1:] != won[:-1]) + np.count_nonzero(won[:, 1:] != won[:, :-1])
-        if (excess := int(border) / _MOST_BORDER) <= 1:
+        if (excess := border_length(winners(grid)) / _MOST_BORDER) <= 1:
             paths = [_path(rings) for rings in layers(grid)]
             if (excess := sum(map(len, paths)) / MAX_BYTES) <= 1:
                 return paths, grid[0].size

@@ -9,7 +9,8 @@ import numpy as np
 
 from kseg.picture.picture import Picture, resample, rim_of
 from kseg.picture.selection import Crop, cropped, window
-from kseg.shapes.rims import grown, sharpened
+from kseg.shapes.morphology import dilated
+from kseg.shapes.rims import sharpened
 from kseg.shapes.working_copy import shown_pixels, shrunk
 from kseg.support.arrays import Array
 from kseg.support.notes import Note, NoteKind
@@ -107,8 +108,8 @@ def _faint_things(
         totals = np.bincount(own, values, count + 1)
         return totals / np.maximum(np.bincount(own, minlength=count + 1), 1)
 
-    usual, outline = mean(differs, contrast[differs]), differs & grown(~differs)
-    is_sharp = grown(slope)[outline] > 0.2 * usual[parts[outline]]
+    usual, outline = mean(differs, contrast[differs]), differs & dilated(~differs)
+    is_sharp = dilated(slope)[outline] > 0.2 * usual[parts[outline]]
     is_faint = (
         (mean(outline, is_sharp) > 0.8)
         & (np.bincount(parts[differs], minlength=count + 1) >= 12)
@@ -135,18 +136,18 @@ def _things(offsets: Array) -> Array:
     faint, faint_middles = _faint_things(differs, strength > 1, contrast, slope)
     is_sure = (strength > 1) | faint_middles
     # One that only touches a strong thing is no shadow of it, which would hug its outline.
-    beside = grown(is_sure, 2)
+    beside = dilated(is_sure, 2)
     rest = differs & ~beside & ~faint & (strength > 0.33)
-    touching, middles = _faint_things(rest, is_sure, contrast, slope * ~grown(beside, 2))
+    touching, middles = _faint_things(rest, is_sure, contrast, slope * ~dilated(beside, 2))
     faint, is_sure = faint | touching, is_sure | middles
 
     # Between the sure pixels of each kind, the border goes where the edge is steepest.
-    core = is_sure & ~grown(~is_sure)
+    core = is_sure & ~dilated(~is_sure)
     # A blurred edge is not sure, but a thin thing or a crisp corner is.
-    is_sure &= core | ~grown(core, 2) | (contrast > 0.98 * grown(contrast))
+    is_sure &= core | ~dilated(core, 2) | (contrast > 0.98 * dilated(contrast))
     is_plain = (~differs | (strength < 0.33) & ~faint) & ~is_sure
     markers = is_plain + 2 * is_sure.astype(np.int8)
-    flooded = watershed(slope, markers, mask=grown(markers == 0))
+    flooded = watershed(slope, markers, mask=dilated(markers == 0))
     things = is_sure | (flooded == 2)
     is_gray = (tint < 0.09) & (light < -0.4) & (offsets[0] - offsets[2] < 0.03)
     return _without_flash_shadows(
@@ -177,7 +178,7 @@ def _with_pale_spots(things: Array, offsets: Array) -> Array:
     is_open = np.zeros(count + 1, bool)
     is_open[rim_of(gaps)] = is_open[0] = True
     enclosed = ~is_open[gaps]
-    inner = enclosed & ~grown(things)  # clear of the blend at its edge
+    inner = enclosed & ~dilated(things)  # clear of the blend at its edge
     sizes = np.bincount(gaps[inner], minlength=count + 1)
     sums = np.array([np.bincount(gaps[inner], row, count + 1) for row in offsets[:, inner]])
     tint, light = _tint_and_light(sums / np.maximum(sizes, 1))

@@ -7,20 +7,25 @@ from PIL import Image, ImageFilter
 
 from kseg.color.spaces import to_lab
 from kseg.shapes.mode_filter import commonest
+from kseg.shapes.morphology import changes_along_rows
 from kseg.shapes.pieces import Pieces, find_pieces, sum_by_pair
 from kseg.support.arrays import Array, map_spans
 from kseg.support.errors import PictureError
 
 # Work on pieces takes about 100 bytes for each change of label along a row.
 MAX_CHANGES = 8_000_000
-_PASSES = 8
-_WIDE = 6  # pixels of radius
+_PASSES = 8  # of absorbing specks; a speck that joins another may still be too small
+_WIDE = 6  # pixels; from this radius on, the mode filter on cells is faster
 
 
 def clean(
     labels: Array, pixels: Array, k: int, radius: float, merge: float, smallest: float
 ) -> Array:
-    """Sizes are in per cent of the picture, so one setting suits any resolution."""
+    """The H x W labels smoothed, then with similar neighbours merged, then without specks.
+
+    `radius` is in per cent of the picture's side and `smallest` of its area, so one setting suits
+    any resolution. `merge` is a distance in Lab. A step whose value is 0 is skipped.
+    """
     if radius:
         labels = smooth(labels, k, max(1, round(radius / 100 * labels.size**0.5)))
     if not merge and not smallest:
@@ -34,7 +39,8 @@ def clean(
 
 
 def limited_pieces(labels: Array) -> Pieces:
-    if np.count_nonzero(labels[:, 1:] != labels[:, :-1]) > MAX_CHANGES:
+    """`find_pieces`, or a PictureError if there are so many that memory would run short."""
+    if changes_along_rows(labels) > MAX_CHANGES:
         raise PictureError(
             "The result is too speckled to work on its pieces. Smooth it more, or lower k."
         )
@@ -50,16 +56,19 @@ def smooth(labels: Array, k: int, radius: int) -> Array:
     def vote(rows: slice) -> None:
         top = max(rows.start - radius, 0)
         band, inner = labels[top : rows.stop + radius], slice(rows.start - top, rows.stop - top)
-        # Votes, "is its own label" and the label are packed, so one maximum picks the winner.
+        # Bits from high to low: the votes, whether the pixel has this label now, and the label.
+        # So one maximum picks the winner and breaks ties.
         best = np.zeros(band[inner].shape, np.uint16)
         for index in range(k):
-            if (own := band == index).any():
-                mask = Image.fromarray(own.view(np.uint8) * np.uint8(255))
+            if (has_label := band == index).any():
+                mask = Image.fromarray(has_label.view(np.uint8) * np.uint8(255))
                 votes = np.asarray(mask.filter(ImageFilter.BoxBlur(radius)))[inner].astype(
                     np.uint16
                 )
                 np.maximum(
-                    best, votes << 8 | (own[inner].view(np.uint8) << 7 | np.uint8(index)), out=best
+                    best,
+                    votes << 8 | (has_label[inner].view(np.uint8) << 7 | np.uint8(index)),
+                    out=best,
                 )
         np.copyto(smoothed[rows], (best & 127).view(np.int16), where=band[inner] >= 0)
 
@@ -97,6 +106,7 @@ def _join_larger(pieces: Pieces, may_join: Callable[[Array, Array], Array]) -> P
     chosen = border == longest[small]
     target = np.arange(len(rank))
     target[small[chosen]] = large[chosen]
+    # Follow each chain of joins to its end.
     while not np.array_equal(further := target[target], target):
         target = further
     return pieces.relabeled(pieces.labels[target])

@@ -4,22 +4,13 @@ import numpy as np
 
 from kseg.picture.picture import resample
 from kseg.picture.table import rows_per_span
+from kseg.shapes.morphology import dilated
 from kseg.support.arrays import Array, map_spans
 
 _INWARDS = 2  # how many of the small copy's pixels an edge may move
 _AROUND = 3
 _LEAST_CONTRAST = 12  # levels
 _OUTSIDE, _INSIDE = -1, -2
-
-
-def grown(values: Array, steps: int = 1) -> Array:
-    """The greatest of each value and its four neighbours, that many times over."""
-    for _ in range(steps):
-        before, values = values, values.copy()
-        for ahead, behind in (np.s_[1:], np.s_[:-1]), (np.s_[:, 1:], np.s_[:, :-1]):
-            np.maximum(values[ahead], before[behind], out=values[ahead])
-            np.maximum(values[behind], before[ahead], out=values[behind])
-    return values
 
 
 def _nearby_color(planes: Array, weights: Array, places: Array, fallback: Array) -> Array:
@@ -42,15 +33,15 @@ def sharpened(things: Array, small: Array, plain: Array, pixels: Array) -> Array
 
     Near an edge each pixel goes to the side whose colour it has, which drops halos and opens gaps.
     """
-    near = grown(things, int(small.shape != pixels.shape))
-    places = np.flatnonzero(near & grown(~things, _INWARDS))
+    near = dilated(things, int(small.shape != pixels.shape))
+    places = np.flatnonzero(near & dilated(~things, _INWARDS))
     planes = small.transpose(2, 0, 1).astype(np.float32, order="C")
     usual = plain.reshape(3, -1)[:, places]
     # Blends with the background say little of a thing's colour, unless the thing is all edge.
-    weights = things * np.float32(0.02) + ~grown(~things)
+    weights = things * np.float32(0.02) + ~dilated(~things)
     weights *= np.square(planes - plain).sum(axis=0)
     own = _nearby_color(planes, weights, places, usual)
-    other = _nearby_color(planes, ~grown(things), places, usual)
+    other = _nearby_color(planes, ~dilated(things), places, usual)
     gaps = own - other
     middles = (gaps * (own + other)).sum(axis=0) / 2
     codes = np.where(things, np.int32(_INSIDE), np.int32(_OUTSIDE))

@@ -4,7 +4,7 @@ import numpy as np
 
 from kseg.color.spaces import to_lab
 from kseg.shapes.enlarging import enlarged
-from kseg.shapes.rims import grown
+from kseg.shapes.morphology import dilated
 from kseg.support.arrays import Array
 
 _REACH = 0.005  # of the longer side: how far the outline may move
@@ -21,12 +21,12 @@ def snapped(mask: Array, small: Array, pixels: Array) -> Array:
         slopes = np.gradient(gaussian_filter(lab, (0, 0.8, 0.8)), axis=(1, 2))
         slope = sum(np.square(one).sum(axis=0) for one in slopes)
         markers = 2 * _sure(mask, reach).astype(np.int8) + _sure(~mask, reach)
-        flooded = watershed(slope, markers, mask=grown(markers == 0))
+        flooded = watershed(slope, markers, mask=dilated(markers == 0))
         mask = gaussian_filter(np.maximum(flooded, markers) == 2, 1.2, output=np.float32) > 0.5
     return enlarged(mask, small, pixels)
 
 
 def _sure(mask: Array, reach: int) -> Array:
     """Its inside, and the middles of parts that are too thin to have one."""
-    inside = ~grown(~mask, reach)
-    return inside | (~grown(~mask) & ~grown(inside, 2 * reach))
+    inside = ~dilated(~mask, reach)
+    return inside | (~dilated(~mask) & ~dilated(inside, 2 * reach))

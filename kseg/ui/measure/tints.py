@@ -8,6 +8,7 @@ from PIL import Image
 from kseg.color.spaces import from_hex, to_bytes, to_hex
 from kseg.output import render
 from kseg.segmentation.models.base import Model
+from kseg.shapes.morphology import label_edges
 from kseg.support.arrays import Array
 
 BACKGROUND = "#d9dce1"
@@ -37,12 +38,7 @@ def veil(labels: Array, model: Model) -> Image.Image:
     tints = [*tints_of(model), BACKGROUND]
     distinct = list(dict.fromkeys([BACKGROUND, *tints]))
     shown = np.array([distinct.index(tint) for tint in tints], np.uint8)[labels]
-    edges = np.zeros(shown.shape, bool)
-    down, across = shown[1:] != shown[:-1], shown[:, 1:] != shown[:, :-1]
-    edges[1:] |= down
-    edges[:-1] |= down
-    edges[:, 1:] |= across
-    edges[:, :-1] |= across
+    edges = label_edges(shown, both_sides=True)
     sizes = np.bincount(shown[::4, ::4].ravel(), minlength=len(distinct) + 1)
     edges &= (shown != 0) & (shown != 1 + sizes[1:].argmax())
     colors = to_bytes(np.array([from_hex(tint) for tint in distinct * 2]))
