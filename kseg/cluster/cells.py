@@ -10,17 +10,20 @@ from kseg.support.arrays import Array, spans
 EXACT_STARTS = 1024  # up to this many points, starts are picked among the points themselves
 EXACT_ROUNDS = 4096  # up to this many, every round of a refinement runs on the points
 ROUGH_CELLS = 2048
-_FEW_ENOUGH_TO_SORT = 16384
+_DISPLAY_CELLS = 512
+_FEW_ENOUGH_TO_SORT = 16384  # more points than this are binned before they are sorted
 _GRID_BINS = 1 << 18  # six bits a channel
-# Indices are shuffled by an odd factor, so that ties for the commonest favour no corner of a bin.
+# Multiplying by an odd number permutes 24-bit indices. Ties for a bin's commonest colour are broken
+# by permuted index, so that they favour no corner of the bin.
 _SHUFFLE, _INDEX_BITS = 0x9E3779, (1 << 24) - 1
 
 _LEVELS = np.arange(256)
+# Each byte with two zero bits after each of its bits.
 _SPREAD_BITS = sum(((_LEVELS >> bit) & 1) << (3 * bit) for bit in range(8))
 
 
 def _octree_keys(grid: Array) -> Array:
-    """The channels' bits interleaved, so that sorting puts each octree node in one run."""
+    """Morton codes: the channels' bits interleaved, so sorting makes each octree node one run."""
     spread = np.asarray(_SPREAD_BITS, np.int32)
     return spread.take(grid[0]) << 2 | spread.take(grid[1]) << 1 | spread.take(grid[2])
 
@@ -30,16 +33,18 @@ def _run_starts(is_break: Array) -> Array:
 
 
 class Cloud:
-    """Weighted points at three levels of detail.
+    """Weighted points, with coarser versions of them for the work that needs less detail.
 
-    `grid` places each in a 3 x n uint8 cube for the octree. By default it is their main directions.
+    A coarse version is a set of octree cells, each with the mean and total weight of its points.
+    `grid` gives each point's 3 x n uint8 position in the octree. By default that is its position
+    along the first three principal directions.
     """
 
     def __init__(
         self, points: Points, grid: Array | None = None, pure: "Cloud | None" = None
     ) -> None:
         self.points = points
-        self.pure = pure  # a sample without points that only blend others
+        self.pure = pure  # a sample without the blended colours along edges, for choosing k
         self._given_grid = grid
         self._cuts: dict[int, Points] = {}
 
@@ -55,7 +60,7 @@ class Cloud:
 
     @property
     def rough(self) -> Points:
-        """Where a refinement does most of its rounds."""
+        """The points or cells on which a refinement does most of its rounds."""
         return self.points if len(self.points) <= EXACT_ROUNDS else self._cut(ROUGH_CELLS)
 
     def candidates(self, k: int) -> Points:
@@ -66,15 +71,17 @@ class Cloud:
 
     @property
     def for_display(self) -> Points:
-        """Few enough to draw."""
-        return self.points if len(self.points) <= 512 else self._cut(512)
+        """The points, or cells if there are too many points to draw."""
+        return self.points if len(self.points) <= _DISPLAY_CELLS else self._cut(_DISPLAY_CELLS)
 
     @cached_property
     def running_weight(self) -> Array:
+        """The cumulative weight of the points, for drawing a pixel at random."""
         return np.cumsum(self.points.weights, dtype=np.int64)
 
     @cached_property
     def _in_tie_order(self) -> Points:
+        """The points by colour code, which is the order in which ties between starts are broken."""
         order = np.lexsort(self._grid[::-1])
         values = self.points.values[:, order].astype(float)
         return Points(values, self.points.weights[order].astype(float), values)
@@ -100,6 +107,7 @@ class Cloud:
             bins = (blue.astype(np.int32) << 12 | green.astype(np.int16) << 6 | red).astype(np.intp)
             weights = self.points.weights[part].astype(np.uint64)
             np.add.at(totals, bins, weights)
+            # The weight goes in the high bits and the index in the low, so one maximum finds both.
             weights <<= 24
             weights |= (
                 np.arange(part.start, part.stop, dtype=np.uint32) * np.uint32(_SHUFFLE)
@@ -107,17 +115,16 @@ class Cloud:
             )
             np.maximum.at(best, bins, weights)
         occupied = np.flatnonzero(totals != 0)
-        return (best[occupied] * pow(_SHUFFLE, -1, 1 << 24) & _INDEX_BITS).astype(np.intp), totals[
-            occupied
-        ]
+        commonest = best[occupied] * pow(_SHUFFLE, -1, 1 << 24) & _INDEX_BITS
+        return commonest.astype(np.intp), totals[occupied]
 
     @cached_property
-    def _worth(self) -> Array:
+    def _split_priorities(self) -> Array:
         """For each gap between leaves, weight x size^2 of the node that a cut there splits."""
         keys, leaves = self._leaves
         differing = keys[1:] ^ keys[:-1]
         running = np.concatenate([[0], np.cumsum(leaves.weights)])
-        worth = np.zeros(len(differing))
+        priorities = np.zeros(len(differing))
         gaps = np.arange(len(differing))
         for height in range(1, 9):
             inside = differing[gaps] < 8**height
@@ -126,9 +133,9 @@ class Cloud:
             split, gaps = gaps[inside], gaps[~inside]
             edges = np.concatenate([[0], gaps + 1, [len(keys)]])
             node = np.searchsorted(gaps, split)
-            # The tiny slope breaks ties between nodes, so that a cut never overshoots its count.
-            worth[split] = np.diff(running[edges])[node] * 4.0**height * (1 + 1e-12 * node)
-        return worth
+            # The last factor breaks ties, so that a cut never gives more cells than were asked for.
+            priorities[split] = np.diff(running[edges])[node] * 4.0**height * (1 + 1e-12 * node)
+        return priorities
 
     def _cut(self, count: int) -> Points:
         if count not in self._cuts:
@@ -137,9 +144,9 @@ class Cloud:
 
     def _coarsened(self, count: int) -> Points:
         """At most `count` cells, each with its mean, its weight and the member nearest its mean."""
-        leaves, worth = self._leaves[1], self._worth
-        threshold = np.partition(worth, -count)[-count] if len(worth) > count else 0
-        first = _run_starts(worth >= threshold)
+        leaves, priorities = self._leaves[1], self._split_priorities
+        threshold = np.partition(priorities, -count)[-count] if len(priorities) > count else 0
+        first = _run_starts(priorities >= threshold)
         sizes = np.diff(first, append=len(leaves))
         weights = np.add.reduceat(leaves.weights, first)
         means = np.add.reduceat(leaves.values * leaves.weights, first, axis=1) / weights

@@ -1,4 +1,4 @@
-"""Three opinions on the number of clusters, all formed on coarse cells."""
+"""Three estimates of the number of clusters, all made on coarse cells."""
 
 from dataclasses import dataclass, replace
 from weakref import WeakKeyDictionary
@@ -14,21 +14,25 @@ from kseg.support.arrays import Array
 
 LARGEST_K = 12
 CHIU_RADII = (0.5, 0.75)
+# Chiu's ratios to the first peak: a peak above one is accepted, and below the other rejected.
+_CHIU_ACCEPT, _CHIU_REJECT = 0.5, 0.15
 # Spread that is only noise, in levels: error below it gives no reason for another cluster.
 _NOISE = 3.0
 # A bend is sharp when one step cuts the log error this many times more than any later step.
 _SHARP_BEND = 2.5
-_LARGE_GAIN = 0.45
+_LARGE_GAIN = 0.45  # the least fall in log error that counts as a bend
 # A cluster stands apart at this mean silhouette width. Smaller shares are JPEG fringes.
 _CLEAR_WIDTH = 0.58
 _SMALLEST_SHARE = 0.015
-_SMALLEST_GAP = 30.0
-# Above this RMSE, clusters that stand apart are a photo's light and dark, not its colours.
+_SMALLEST_GAP = 30.0  # levels between centres
+# Above this RMSE in levels, separate clusters are only a photo's light and dark parts.
 _LOOSE = 18.0
 
 
 @dataclass(frozen=True)
 class Suggestion:
+    """The k given by the error curve's knee, by silhouettes and by Chiu's rule."""
+
     knee: int
     silhouette: int | None  # the largest k at which every cluster stands apart, if any
     chiu: int
@@ -43,9 +47,10 @@ _known: WeakKeyDictionary[Cloud, Suggestion] = WeakKeyDictionary()
 
 
 def suggest(cloud: Cloud) -> Suggestion:
+    """Estimates of k for the cloud, from 1 to `LARGEST_K`. They are cached while it lives."""
     if cloud not in _known:
         advice = _suggest(cloud, _SMALLEST_SHARE)
-        # Blends fill the gaps between groups, or pass for groups themselves.
+        # Blended edge colours hide the gaps between clusters, so look without them first.
         if cloud.pure and len(cloud.points) > LARGEST_K:
             clear = _suggest(cloud.pure, _SMALLEST_SHARE / 2).silhouette
             advice = replace(advice, silhouette=clear or advice.silhouette)
@@ -82,7 +87,11 @@ def _suggest(cloud: Cloud, smallest_share: float) -> Suggestion:
 
 
 def knee(errors: Array, gains: Array) -> int:
-    """From mean squared errors for k = 1, 2, ... and each step's fall in their logarithm."""
+    """The k at the error curve's last sharp bend, or else farthest below its chord.
+
+    `errors` are mean squared errors for k = 1, 2, ..., and `gains` each step's fall in their
+    logarithm.
+    """
     later = np.maximum.accumulate(gains[::-1])[::-1]
     sharp = np.flatnonzero((gains[:-1] > _SHARP_BEND * later[1:]) & (gains[:-1] > _LARGE_GAIN))
     if len(sharp):
@@ -96,12 +105,12 @@ def knee(errors: Array, gains: Array) -> int:
 def silhouettes(points: Points, distances: Array, centers: Array) -> tuple[Array, Array]:
     """Each cluster's share and mean silhouette width (Rousseeuw, 1987), with weighted points."""
     x, weights = points.whole
-    owns = ownership(centers, x)
-    mass, totals = np.maximum(owns @ weights, 1e-9), (owns * weights) @ distances
-    within = (totals * owns).sum(axis=0) / (np.maximum(mass - 1, 1) @ owns)
-    between = np.where(owns > 0, 1e9, totals / mass[:, None]).min(axis=0)
+    is_member = ownership(centers, x)
+    mass, totals = np.maximum(is_member @ weights, 1e-9), (is_member * weights) @ distances
+    within = (totals * is_member).sum(axis=0) / (np.maximum(mass - 1, 1) @ is_member)
+    between = np.where(is_member > 0, 1e9, totals / mass[:, None]).min(axis=0)
     widths = (between - within) / np.maximum(np.maximum(within, between), 1e-12)
-    return mass / weights.sum(), owns @ (widths * weights) / mass
+    return mass / weights.sum(), is_member @ (widths * weights) / mass
 
 
 def chiu(landscape: Landscape, ra: float = CHIU_RADII[0], rb: float = CHIU_RADII[1]) -> int:
@@ -109,10 +118,10 @@ def chiu(landscape: Landscape, ra: float = CHIU_RADII[0], rb: float = CHIU_RADII
     potential, x = landscape.potential(ra), landscape.points.whole.x
     first = potential.max()
     taken: list[int] = []
-    while (height := potential.max() / first) > 0.15:
+    while (height := potential.max() / first) > _CHIU_REJECT:
         pick = int(potential.argmax())
         if (
-            height > 0.5
+            height > _CHIU_ACCEPT
             or height + np.sqrt(squared_distances(x[:-1, taken].T, x[:, [pick]]).min()) / 255 / ra
             >= 1
         ):

@@ -10,7 +10,7 @@ from kseg.support.arrays import Array
 
 Memberships = Callable[[Clusters, Array, Options], Array]
 
-# Membership plus hesitation, u + h, which is one minus the form's non-membership.
+# From a membership u to u + h, where h is the hesitation. That equals 1 - non-membership.
 HESITATIONS: dict[str, Callable[[Array, Options], Array]] = {
     "yager": lambda u, options: 1 - (1 - u**options.yager) ** (1 / options.yager),
     "sugeno": lambda u, options: 1 - (1 - u) / (1 + options.sugeno * u),
@@ -33,16 +33,24 @@ def _hesitant_memberships(clusters: Clusters, x: Array, options: Options) -> Arr
     return HESITATIONS[options.hesitation](memberships(clusters, x, options), options)
 
 
-def _step(points: Points, clusters: Clusters, options: Options, belong: Memberships) -> Clusters:
-    def pull(block: Block) -> Array:
-        return belong(clusters, block.x, options) ** options.fuzziness @ (block.x * block.w).T
+def _step(
+    points: Points, clusters: Clusters, options: Options, memberships_of: Memberships
+) -> Clusters:
+    def weighted_sums(block: Block) -> Array:
+        return (
+            memberships_of(clusters, block.x, options) ** options.fuzziness @ (block.x * block.w).T
+        )
 
-    return Clusters(weighted_means(points.total(pull, len(clusters.centers)), clusters.centers))
+    return Clusters(
+        weighted_means(points.total(weighted_sums, len(clusters.centers)), clusters.centers)
+    )
 
 
 def step(points: Points, clusters: Clusters, options: Options) -> Clusters:
+    """One round of fuzzy c-means: each centre goes to the mean weighted by membership^m."""
     return _step(points, clusters, options, memberships)
 
 
 def intuitionistic_step(points: Points, clusters: Clusters, options: Options) -> Clusters:
+    """One round of fuzzy c-means, with the hesitation added to each membership."""
     return _step(points, clusters, options, _hesitant_memberships)

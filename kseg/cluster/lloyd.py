@@ -1,4 +1,4 @@
-"""K-means (Lloyd, 1982). Centres may have a leading axis of runs, which then move together."""
+"""K-means (Lloyd, 1982). Centres are k x d, or runs x k x d to advance several runs at once."""
 
 import numpy as np
 
@@ -19,10 +19,12 @@ def ownership(centers: Array, x: Array) -> Array:
     """1 where a centre is a point's nearest (ties to the lower index), else 0: ... x k x m."""
     costs = center_costs(centers, x)
     least = costs.min(axis=-2, keepdims=True)
-    owns = costs == least
-    if np.count_nonzero(owns) != least.size:
-        owns = cheapest(costs)[..., None, :] == np.arange(costs.shape[-2], dtype=np.int16)[:, None]
-    costs[...] = owns
+    is_nearest = costs == least
+    if np.count_nonzero(is_nearest) != least.size:  # there are ties
+        is_nearest = (
+            cheapest(costs)[..., None, :] == np.arange(costs.shape[-2], dtype=np.int16)[:, None]
+        )
+    costs[...] = is_nearest
     return costs
 
 
@@ -39,10 +41,12 @@ def move(points: Points, centers: Array) -> Array:
 
 
 def step(points: Points, clusters: Clusters, options: Options) -> Clusters:
+    """One round of k-means."""
     return Clusters(move(points, clusters.centers).astype(float))
 
 
 def _contributions(centers: Array, block: Block) -> Array:
+    """Each point's weighted squared distance to its nearest centre."""
     least = center_costs(centers, block.x).min(axis=-2)
     return (least + np.square(block.x[:-1]).sum(axis=0)) * block.w
 
@@ -55,6 +59,7 @@ def squared_error(points: Points, centers: Array) -> Array:
 
 
 def _restart_empty(points: Points, centers: Array, moved: Array, empty: Array) -> None:
+    """Put each `empty` centre of `moved` on the point that adds most error, in place."""
     if len(empty):
         errors = np.concatenate(
             points.map(lambda b: squared_distances(centers, b.x).min(axis=0) * b.w, len(centers))

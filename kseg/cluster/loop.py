@@ -15,11 +15,11 @@ from kseg.support.arrays import Array, checkpoint
 Stop = Literal["settled", "round limit", "not refined"]
 
 MAX_ROUNDS = 300
-# Rounds on cells cost little, so they go on until a slow drift cannot be taken for the end.
+# Rounds on cells are cheap, so they use this share of the tolerance and follow a slow drift.
 ROUGH_TOLERANCE = 0.2
-# EM can cross tens of levels at a small fraction of a level a round.
-_CREEP = 0.01
-# Colours x clusters x rounds that the last stage may spend; this bounds any run's time.
+# EM can move tens of levels in tiny steps, so its accelerated rounds use this share of it.
+_LEAP_TOLERANCE = 0.01
+# Points x clusters x rounds that a stage may spend, which bounds the time for any picture.
 _WORK_LIMIT = 400_000_000
 
 
@@ -33,10 +33,12 @@ class Trace:
 
     @property
     def rounds(self) -> int:
+        """The number of rounds, on cells and on points together."""
         return len(self.states) - 1
 
 
 def largest_move(before: Clusters, after: Clusters) -> float:
+    """The most that any coordinate of any centre changed, in levels."""
     return float(np.abs(after.centers - before.centers).max())
 
 
@@ -65,12 +67,12 @@ def refine(
     if not is_exact or method.leap:
         settle(cloud.rough, method.step, options.tolerance * ROUGH_TOLERANCE)
     if not is_exact and method.leap:
-        settle(cloud.rough, method.leap, options.tolerance * ROUGH_TOLERANCE * _CREEP)
+        settle(cloud.rough, method.leap, options.tolerance * ROUGH_TOLERANCE * _LEAP_TOLERANCE)
     rough_rounds = 0 if is_exact else len(states) - 1
-    step, strictness = (method.leap, _CREEP) if method.leap else (method.step, 1)
-    # Means of many points need no more than single precision, which saves a third.
-    is_coarse = not is_exact and method.step is lloyd.step and options.tolerance >= 0.1
+    step, strictness = (method.leap, _LEAP_TOLERANCE) if method.leap else (method.step, 1)
+    # Single precision is a third faster, and is enough for k-means at a usual tolerance.
+    is_single = not is_exact and method.step is lloyd.step and options.tolerance >= 0.1
     stop = settle(
-        cloud.points.single if is_coarse else cloud.points, step, options.tolerance * strictness
+        cloud.points.single if is_single else cloud.points, step, options.tolerance * strictness
     )
     return Trace(tuple(states), rough_rounds, stop)

@@ -12,18 +12,22 @@ Step = Callable[[Points, Clusters, Options], Clusters]
 
 
 class StartMethod(NamedTuple):
+    """A way to pick the first centres."""
+
     title: str
     pick: Callable[[Cloud, int, Options], seeding.Seeds]
     uses: tuple[str, ...]  # the options that it reads, so that only their controls are shown
 
 
 class Refinement(NamedTuple):
+    """A way to improve centres, one round at a time. With no `step`, the starts are kept."""
+
     title: str
     step: Step | None
     uses: tuple[str, ...]
-    memberships: fuzzy.Memberships | None = None  # for those where a pixel belongs in part
+    memberships: fuzzy.Memberships | None = None  # for soft clustering
     saves: tuple[str, ...] = ()  # what each cluster has besides its centre
-    leap: Step | None = None  # for one that creeps: several rounds in one
+    leap: Step | None = None  # an accelerated step, for a method that converges slowly
 
 
 STARTS = {

@@ -11,6 +11,7 @@ from kseg.cluster.points import Block, Clusters, Points, center_costs, weighted_
 from kseg.support.arrays import Array, map_spans
 
 _LONGEST_LEAP = 60.0  # in rounds
+_SHORTEST_LEAP = 1.5  # a leap of 1 is just the two plain rounds
 # Up to this many dimensions, one product with the quadratic terms serves every component. Past
 # it, the d^2 / 2 terms of each point would fill memory, so components are taken one at a time.
 _FEW_DIMENSIONS = 20
@@ -37,11 +38,11 @@ def _coefficients(clusters: Clusters) -> Array:
     """k x terms: minus the log of prior x density, less a constant, over the quadratic terms."""
     assert clusters.covariances is not None and clusters.priors is not None
     precisions = np.linalg.inv(clusters.covariances)
-    pulled = np.einsum("kab,kb->ka", precisions, clusters.centers)
-    constant = (pulled * clusters.centers).sum(axis=1) + np.linalg.slogdet(clusters.covariances)[1]
+    linear = np.einsum("kab,kb->ka", precisions, clusters.centers)
+    constant = (linear * clusters.centers).sum(axis=1) + np.linalg.slogdet(clusters.covariances)[1]
     rows, columns = _pairs(clusters.centers.shape[1])
     products = precisions[:, rows, columns] * np.where(rows == columns, 0.5, 1)
-    return np.column_stack([-pulled, constant / 2 - np.log(clusters.priors), products])
+    return np.column_stack([-linear, constant / 2 - np.log(clusters.priors), products])
 
 
 @lru_cache(maxsize=2)
@@ -67,14 +68,14 @@ def costs(clusters: Clusters, x: Array) -> Array:
     )
 
 
-def _probabilities(odds: Array) -> Array:
-    """Turns k x m costs into each component's probability, and returns each point's log density."""
-    least = odds.min(axis=0)
-    np.subtract(least, odds, out=odds)
+def _probabilities(values: Array) -> Array:
+    """Turn k x m costs into probabilities in place (softmax); return each point's log density."""
+    least = values.min(axis=0)
+    np.subtract(least, values, out=values)
     # Below this, exp turns to slow subnormal numbers.
-    np.exp(np.maximum(odds, -200, out=odds), out=odds)
-    total = odds.sum(axis=0)
-    odds /= total
+    np.exp(np.maximum(values, -200, out=values), out=values)
+    total = values.sum(axis=0)
+    values /= total
     return np.log(total) - least
 
 
@@ -82,8 +83,8 @@ def memberships(clusters: Clusters, x: Array, options: Options) -> Array:
     """k x m: each component's probability given the point."""
     if clusters.covariances is None:
         return ownership(clusters.centers, x)
-    _probabilities(odds := costs(clusters, x))
-    return odds
+    _probabilities(probabilities := costs(clusters, x))
+    return probabilities
 
 
 def _moments(points: Points, clusters: Clusters) -> tuple[Array, float]:
@@ -117,7 +118,7 @@ def _improved(points: Points, clusters: Clusters) -> tuple[Clusters, float]:
     centers, (k, d) = clusters.centers, clusters.centers.shape
     rows, columns = _pairs(d)
     sums, likelihood = _moments(points, clusters)
-    # A component that owns nothing stays where it is, as one tight and very unlikely point.
+    # An empty component keeps its centre, with the least variance and a negligible prior.
     if (unused := sums[:, d] < 1e-9).any():
         sums[unused] = 1e-9 * _quadratic_terms(np.vstack([centers.T, np.ones(k)])).T[unused]
     mass = sums[:, d]
@@ -129,7 +130,7 @@ def _improved(points: Points, clusters: Clusters) -> tuple[Clusters, float]:
 
 
 def step(points: Points, clusters: Clusters, options: Options) -> Clusters:
-    """One round. Bare centres first take their shapes from the points nearest to them."""
+    """One round of EM. The first covariances come from the points nearest to each start."""
     if clusters.covariances is None:
         shaped = _improved(points, clusters)[0]
         if shaped.priors is not None and shaped.priors.min() * points.weights.sum() < 0.5:
@@ -140,21 +141,25 @@ def step(points: Points, clusters: Clusters, options: Options) -> Clusters:
 
 
 def leap(points: Points, clusters: Clusters, options: Options) -> Clusters:
-    """Two rounds, then on along their path while that is likelier (Varadhan and Roland, 2008)."""
+    """SQUAREM (Varadhan and Roland, 2008): two rounds, extrapolated if the likelihood rises."""
     first = _improved(points, clusters)[0]
     second, likelihood = _improved(points, first)
     paths = [
-        (start, one - start, two - 2 * one + start)
-        for start, one, two in zip(*map(astuple, (clusters, first, second)), strict=True)
+        (before, after_one - before, after_two - 2 * after_one + before)
+        for before, after_one, after_two in zip(
+            *map(astuple, (clusters, first, second)), strict=True
+        )
     ]
-    _, speed, bend = paths[0]
-    reach = min(float(np.linalg.norm(speed) / (np.linalg.norm(bend) + 1e-12)), _LONGEST_LEAP)
+    _, velocity, acceleration = paths[0]
+    length = min(
+        float(np.linalg.norm(velocity) / (np.linalg.norm(acceleration) + 1e-12)), _LONGEST_LEAP
+    )
     floor = np.sqrt(np.outer(points.variance_floor, points.variance_floor))
-    while reach > 1.5:
-        centers, covariances, priors = (at + 2 * reach * r + reach**2 * v for at, r, v in paths)
+    while length > _SHORTEST_LEAP:
+        centers, covariances, priors = (at + 2 * length * r + length**2 * v for at, r, v in paths)
         if priors.min() > 0 and np.linalg.eigvalsh(covariances / floor).min() > 0.5:
-            landed, there = _improved(points, Clusters(centers, covariances, priors))
-            if there >= likelihood:
-                return _improved(points, landed)[0]
-        reach /= 3
+            leapt, landed_likelihood = _improved(points, Clusters(centers, covariances, priors))
+            if landed_likelihood >= likelihood:
+                return _improved(points, leapt)[0]
+        length /= 3
     return second

@@ -23,4 +23,5 @@ class Options:
 
     @property
     def kernel_in_use(self) -> str:
+        """The kernel's name; plain subtractive clustering is the linear kernel."""
         return "linear" if self.init == "subtractive" else self.kernel

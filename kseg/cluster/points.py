@@ -13,7 +13,7 @@ T = TypeVar("T")
 
 # Entries in a clusters x points matrix: it stays in cache, and below the size where BLAS forks.
 _BLOCK_ENTRIES = 100_000
-_KEPT_READY = 8192
+_KEPT_READY = 8192  # up to this many points are one block, which is built only once
 # The variance of rounding to whole levels: no 8-bit colour is known more finely than this.
 VARIANCE_FLOOR = 1 / 12
 
@@ -39,6 +39,7 @@ class Points:
         return len(self.weights)
 
     def block(self, part: slice) -> Block:
+        """Those points, in the form and precision for matrix products."""
         weights: Array = self.weights[part].astype(self.precision)
         x: Array = np.empty((len(self.values) + 1, len(weights)), self.precision)
         x[:-1] = self.values[:, part]
@@ -47,6 +48,7 @@ class Points:
 
     @cached_property
     def whole(self) -> Block:
+        """All the points as one block."""
         return self.block(slice(None))
 
     @cached_property
@@ -62,6 +64,7 @@ class Points:
         return map_spans(lambda part: work(self.block(part)), len(self), size)
 
     def total(self, work: Callable[[Block], Array], clusters: int) -> Array:
+        """The sum of `work` over the blocks."""
         first, *rest = self.map(work, clusters)
         return sum(rest, first)
 
@@ -75,7 +78,7 @@ class Clusters:
     priors: Array | None = None
 
     def check(self) -> None:
-        """For parameters that come from a file."""
+        """Raise a ValueError unless a mixture read from a file is valid."""
         if self.covariances is not None and self.priors is not None:
             is_symmetric = np.allclose(self.covariances, self.covariances.transpose(0, 2, 1))
             least = np.linalg.eigvalsh(self.covariances).min()
@@ -83,13 +86,14 @@ class Clusters:
                 raise ValueError("its covariances and priors must be positive")
 
     def reordered(self, order: Array) -> "Clusters":
+        """The clusters at those indices."""
         if self.covariances is None or self.priors is None:
             return Clusters(self.centers[order])
         return Clusters(self.centers[order], self.covariances[order], self.priors[order])
 
 
 def center_costs(centers: Array, x: Array) -> Array:
-    """Squared distances less |x|^2, which no comparison of centres needs: ... x k x m."""
+    """Squared distances minus |x|^2, which is the same for every centre: ... x k x m."""
     rows = np.empty((*centers.shape[:-1], len(x)), x.dtype)
     rows[..., :-1] = -2 * centers
     rows[..., -1] = np.einsum("...c,...c->...", centers, centers)
@@ -97,6 +101,7 @@ def center_costs(centers: Array, x: Array) -> Array:
 
 
 def squared_distances(centers: Array, x: Array) -> Array:
+    """From ... x k x d centres to a block's (d + 1) x m points: ... x k x m."""
     distances = center_costs(centers, x)
     distances += np.einsum("cm,cm->m", x[:-1], x[:-1])
     return np.maximum(distances, 0, out=distances)
@@ -122,9 +127,9 @@ def weighted_means(sums: Array, fallback: Array) -> Array:
 
 
 def main_directions(values: Array, weights: Array, count: int) -> Array:
-    """Up to `count` x d unit vectors along which d x n weighted values vary most."""
+    """Up to `count` x d principal directions of d x n weighted values, as unit vectors."""
     shares = (weights / weights.sum()).astype(values.dtype)
     offsets = (values - (values @ shares)[:, None]) * np.sqrt(shares)
     directions = np.linalg.eigh(offsets @ offsets.T)[1].T[::-1][:count].astype(float)
-    # The solver may give a direction or its opposite, so one is chosen by rule.
+    # The solver may give a direction or its opposite, so take the one with positive skew.
     return directions * np.where(((directions @ offsets) ** 3).sum(axis=1) < 0, -1, 1)[:, None]

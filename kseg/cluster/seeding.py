@@ -28,7 +28,7 @@ class Seeds:
 
 
 def random(cloud: Cloud, k: int, options: Options) -> Seeds:
-    """k pixels, never the same colour twice."""
+    """k points drawn in proportion to their weights, never the same one twice."""
     generator = np.random.default_rng(options.seed)
     running, weights = cloud.running_weight, cloud.points.weights
     picked: list[int] = []
@@ -49,9 +49,11 @@ def kmeans_plus_plus(cloud: Cloud, k: int, options: Options) -> Seeds:
     nearest = np.full(len(weights), np.inf)
     picked: list[int] = []
     for turn in range(k):
-        odds = weights * (nearest + 1e-12 if turn else 1)
-        odds[picked] = 0
-        draws = generator.choice(len(odds), 2 + int(np.log(k)) if turn else 1, p=odds / odds.sum())
+        chances = weights * (nearest + 1e-12 if turn else 1)
+        chances[picked] = 0
+        draws = generator.choice(
+            len(chances), 2 + int(np.log(k)) if turn else 1, p=chances / chances.sum()
+        )
         outcomes = np.minimum(nearest, squared_distances(x[:-1, draws].T, x))
         best = (outcomes @ weights).argmin()
         picked.append(draws[best])
@@ -60,10 +62,12 @@ def kmeans_plus_plus(cloud: Cloud, k: int, options: Options) -> Seeds:
 
 
 def landscape_for(cloud: Cloud, k: int, options: Options) -> Landscape:
+    """The candidates for k subtractive starts, with their distances under the options' kernel."""
     return Landscape(cloud.candidates(k), options.kernel_in_use, options.sigma)
 
 
 def subtractive(cloud: Cloud, k: int, options: Options) -> Seeds:
+    """Subtractive starts. Radii that are "auto" are searched for."""
     landscape = landscape_for(cloud, k, options)
     ra, rb = radius_search.radius_pairs(landscape.spread, k, options.ra, options.rb)
     picks = landscape.pick(k, ra, rb)

@@ -29,8 +29,8 @@ def kernel_distances(a: Array, b: Array, kernel: str, sigma: float) -> Array:
     squared = a_norm + b_norm - 2 * dot
     same = squared < 1e-13
     squared[same] = 0
-    own = similarity(0 * a_norm, a_norm, sigma) + similarity(0 * b_norm, b_norm, sigma)
-    distances = (own - 2 * similarity(squared, dot, sigma)).astype(np.float32)
+    self_similarity = similarity(0 * a_norm, a_norm, sigma) + similarity(0 * b_norm, b_norm, sigma)
+    distances = (self_similarity - 2 * similarity(squared, dot, sigma)).astype(np.float32)
     distances[same] = 0
     return distances
 
@@ -66,7 +66,7 @@ class Landscape:
         return influence(self.distances, ra) @ self.shares
 
     def flattened(self, potential: Array, pick: Array, rb: Array) -> Array:
-        """Each row of `potential` after its `pick` is taken."""
+        """Each row of `potential`, less its `pick`'s peak times that pick's influence within rb."""
         peak = np.maximum(np.take_along_axis(potential, pick[:, None], axis=1), 0)
         return potential - peak * influence(self.distances[pick], rb[:, None])
 

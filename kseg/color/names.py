@@ -7,7 +7,7 @@ import numpy as np
 from kseg.color.spaces import to_oklab
 from kseg.support.arrays import Array
 
-# Each holds up to its lightness (greys) or its hue angle in degrees.
+# Each key is the upper limit of its name: a lightness for greys, an angle in degrees for hues.
 _GREYS = {0.27: "black", 0.5: "dark grey", 0.72: "grey", 0.92: "light grey", 2: "white"}
 _HUES = {
     12: "pink",
@@ -23,6 +23,7 @@ _HUES = {
 
 
 def _name(lightness: float, a: float, b: float) -> str:
+    """The everyday name of an Oklab colour, such as "brown" for a dark orange."""
     chroma, angle = np.hypot(a, b), np.degrees(np.arctan2(b, a)) % 360
     if chroma < 0.025 or lightness < 0.2:
         return next(name for top, name in _GREYS.items() if lightness < top)
@@ -45,10 +46,13 @@ def _name(lightness: float, a: float, b: float) -> str:
 
 
 def color_names(colors: Array) -> tuple[str, ...]:
-    """A name for each of k x 3 sRGB colours. Repeats are numbered, as equal names make a class."""
-    seen: Counter[str] = Counter()
+    """A name for each of k x 3 sRGB colours.
+
+    Repeats are numbered, because clusters with the same name would count as one class.
+    """
+    uses: Counter[str] = Counter()
     names = []
     for color in to_oklab(colors.T).T:
-        seen[name := _name(*color)] += 1
-        names.append(name if seen[name] == 1 else f"{name} {seen[name]}")
+        uses[name := _name(*color)] += 1
+        names.append(name if uses[name] == 1 else f"{name} {uses[name]}")
     return tuple(names)

@@ -61,6 +61,7 @@ def to_lab(rgb: Array) -> Array:
 
 
 def from_lab(lab: Array) -> Array:
+    """sRGB levels, clipped to the gamut."""
     roots = np.linalg.solve(_TO_LAB, lab) + 4 / 29
     xyz = np.where(roots > _LAB_TOE, roots**3, 3 * _LAB_TOE**2 * (roots - 4 / 29))
     return _encode(np.linalg.solve(_TO_WHITE_RELATIVE, xyz))
@@ -72,10 +73,13 @@ def to_oklab(rgb: Array) -> Array:
 
 
 def from_oklab(oklab: Array) -> Array:
+    """sRGB levels, clipped to the gamut."""
     return _encode(np.linalg.solve(_TO_CONES, np.linalg.solve(_TO_OKLAB, oklab) ** 3))
 
 
 class Space(NamedTuple):
+    """A colour space, with its conversions from and to sRGB."""
+
     title: str
     forward: Callable[[Array], Array]
     back: Callable[[Array], Array]
@@ -99,6 +103,7 @@ def to_working(rgb: Array, space: str, lightness: float) -> Array:
 
 
 def from_working(values: Array, space: str, lightness: float) -> Array:
+    """The inverse of `to_working`: sRGB levels."""
     rgb = np.clip(SPACES[space].back(values / _axis_scales(space, lightness)), 0, 255)
     # A centre that is one of the picture's colours must come back as exactly that colour.
     whole = np.rint(rgb)
@@ -111,13 +116,16 @@ def luma(colors: Array) -> Array:
 
 
 def to_bytes(colors: Array) -> Array:
+    """Levels rounded to uint8."""
     return np.rint(colors).astype(np.uint8)
 
 
 def to_hex(color: Iterable[float]) -> str:
+    """Three levels as "#rrggbb"."""
     return "#" + bytes(round(float(level)) for level in color).hex()
 
 
 def from_hex(text: str) -> tuple[int, int, int]:
+    """ "#rrggbb" or "rrggbb" as three levels, or a ValueError."""
     red, green, blue = bytes.fromhex(text.strip().removeprefix("#"))
     return red, green, blue

@@ -11,9 +11,10 @@ from kseg.support.arrays import Array, checkpoint, map_spans, without_blas_threa
 
 PATCH, WIDTH = 14, 384
 KEPT_LAYERS = (4, 8, 12)
-_HEADS, _HEAD = 6, 64
+_HEADS, _HEAD_WIDTH = 6, 64
+# ImageNet's mean and standard deviation in levels, by which the network's input is normalised.
 _MEAN, _SPREAD = np.array([[123.675, 116.28, 103.53], [58.395, 57.12, 57.375]], np.float32)
-_TOKENS_AT_ONCE = 200
+_TOKENS_AT_ONCE = 200  # few enough that their attention scores stay in cache
 _loading = threading.Lock()
 
 
@@ -28,17 +29,17 @@ class _Linear(NamedTuple):
 
 
 class _Layer(NamedTuple):
-    """The norms' gains and the layer scales are folded into the matrices."""
+    """A transformer block. The norms' gains and the layer scales are folded into the matrices."""
 
-    attend: _Linear
-    mix: _Linear
-    widen: _Linear
-    narrow: _Linear
+    qkv: _Linear
+    attention_out: _Linear
+    mlp_in: _Linear
+    mlp_out: _Linear
 
 
 class _Network(NamedTuple):
     embed: _Linear
-    summary: Array  # the class token, with its position
+    class_token: Array  # with its position added
     positions: Array  # 37 x 37 x WIDTH
     layers: list[_Layer]
     gain: Array
@@ -66,9 +67,11 @@ def _network() -> _Network:
         query, key, value = (
             linear(f"{at}.attention.attention.{name}") for name in ("query", "key", "value")
         )
-        attend = _Linear(*map(np.hstack, zip(scaled(query, _HEAD**-0.5), key, value, strict=True)))
+        qkv = _Linear(
+            *map(np.hstack, zip(scaled(query, _HEAD_WIDTH**-0.5), key, value, strict=True))
+        )
         return _Layer(
-            after(f"{at}.norm1", attend),
+            after(f"{at}.norm1", qkv),
             scaled(linear(f"{at}.attention.output.dense"), stored[f"{at}.layer_scale1.lambda1"]),
             after(f"{at}.norm2", linear(f"{at}.mlp.fc1")),
             scaled(linear(f"{at}.mlp.fc2"), stored[f"{at}.layer_scale2.lambda1"]),
@@ -113,27 +116,28 @@ def _gelu(x: Array) -> Array:
     return gate
 
 
-def _advance(tokens: Array, layer: _Layer) -> None:
+def _apply_layer(tokens: Array, layer: _Layer) -> None:
+    """Self-attention and then the MLP, each added to the n x WIDTH tokens in place."""
     count = len(tokens)
     size = -(-count // (2 * -(-count // (2 * _TOKENS_AT_ONCE))))  # an even number of equal spans
-    projected = np.empty((3, _HEADS, count, _HEAD), np.float32)
+    projected = np.empty((3, _HEADS, count, _HEAD_WIDTH), np.float32)
     queries, keys, values = projected
 
     def project(part: slice) -> None:
-        found = layer.attend(_standardised(tokens[part]))
-        projected[:, :, part] = found.reshape(-1, 3, _HEADS, _HEAD).transpose(1, 2, 0, 3)
+        joined = layer.qkv(_standardised(tokens[part]))
+        projected[:, :, part] = joined.reshape(-1, 3, _HEADS, _HEAD_WIDTH).transpose(1, 2, 0, 3)
 
     def update(part: slice) -> None:
-        heard = []
+        attended = []
         for query, key, value in zip(queries[:, part], keys, values, strict=True):
-            odds = query @ key.T
-            odds -= odds.max(axis=1, keepdims=True)
+            scores = query @ key.T
+            scores -= scores.max(axis=1, keepdims=True)
             # Below this, exp turns to slow subnormal numbers.
-            np.exp(np.maximum(odds, -50, out=odds), out=odds)
-            heard.append(odds @ value / odds.sum(axis=1, keepdims=True))
-        own = tokens[part]
-        own += layer.mix(np.hstack(heard))
-        own += layer.narrow(_gelu(layer.widen(_standardised(own))))
+            np.exp(np.maximum(scores, -50, out=scores), out=scores)
+            attended.append(scores @ value / scores.sum(axis=1, keepdims=True))
+        rows = tokens[part]
+        rows += layer.attention_out(np.hstack(attended))
+        rows += layer.mlp_out(_gelu(layer.mlp_in(_standardised(rows))))
 
     map_spans(project, count, size, are_long=True)
     map_spans(update, count, size, are_long=True)
@@ -149,10 +153,10 @@ def forward(pixels: Array) -> Array:
         across = _cubic(columns, 37) @ network.positions
         positions = (_cubic(rows, 37) @ across.reshape(37, -1)).reshape(-1, WIDTH)
         embedded = network.embed(patches.transpose(0, 2, 4, 1, 3).reshape(rows * columns, -1))
-        tokens, kept = np.vstack([network.summary, embedded + positions]), []
+        tokens, kept = np.vstack([network.class_token, embedded + positions]), []
         for number, layer in enumerate(network.layers, start=1):
             checkpoint.get()()
-            _advance(tokens, layer)
+            _apply_layer(tokens, layer)
             if number in KEPT_LAYERS:
                 kept.append(_standardised(tokens[1:]) * network.gain + network.bias)
     return np.reshape(kept, (len(kept), rows, columns, WIDTH))

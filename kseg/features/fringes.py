@@ -10,8 +10,9 @@ _SAMPLES = 30_000
 _STEPS = ((0, 2), (2, 0), (2, 2), (2, -2))
 # JPEG keeps luma sharp and blurs the two colour differences, so each is judged alone.
 _TO_LUMA_CHROMA = np.array([[0.299, -0.169, 0.5], [0.587, -0.331, -0.419], [0.114, 0.5, -0.081]])
-_LEAST_KEPT = 0.35
-_NOISE, _SPECK = 50, 900  # squared levels
+_LEAST_KEPT = 0.35  # the share of the sample that is kept even if all of it is blended
+_NOISE = 50  # squared levels; a weaker slope is noise, not a blend
+_SPECK = 900  # squared levels from its neighbours, past which a pixel is a speck
 _AROUND = [(down, across) for down in (-1, 0, 1) for across in (-1, 0, 1) if down or across]
 
 
@@ -28,15 +29,16 @@ def unblended_colors(picture: Picture, without_specks: bool = False) -> ColorTab
         rows, columns = (y + down).clip(0, height - 1), (x + across).clip(0, width - 1)
         return picture.pixels[rows, columns] @ _TO_LUMA_CHROMA
 
-    own = beside(0, 0)
+    colors = beside(0, 0)
     # Positive on a slope, but not on a flat, at a sharp step or along a thin line.
     slopes = [
-        (own - beside(-down, -across)) * (beside(down, across) - own) for down, across in _STEPS
+        (colors - beside(-down, -across)) * (beside(down, across) - colors)
+        for down, across in _STEPS
     ]
     blend = np.maximum(slopes, 0).sum(axis=(0, 2))
     is_pure = blend <= max(np.quantile(blend, _LEAST_KEPT), _NOISE)
-    if without_specks:  # A pixel that is like none of its neighbours is noise.
-        gaps = [np.square(own - beside(d, a)).sum(axis=1) for d, a in _AROUND]
+    if without_specks:  # A pixel with fewer than two similar neighbours is noise.
+        gaps = [np.square(colors - beside(d, a)).sum(axis=1) for d, a in _AROUND]
         is_pure &= np.sort(gaps, axis=0)[1] < _SPECK
     if not is_pure.any():
         return None

@@ -1,4 +1,4 @@
-"""A picture's learned features: a grid of patches, and their values at any place."""
+"""A picture's learned features: a grid of patches, and their means for superpixels."""
 
 import hashlib
 from collections.abc import Callable
@@ -14,7 +14,7 @@ from kseg.support.arrays import Array, without_blas_threads
 from kseg.support.memory import ByteCache, Key
 
 PATCHES = 640
-_COLOR_REACH = 6  # in Lab
+_COLOR_REACH = 6  # the distance in Lab at which a patch's weight falls to 1/e
 # Keyed by the network's input, so each picture is run once, however it comes to be asked for.
 RECENT = ByteCache(48_000_000)
 # A caller with more pictures than that holds can give a larger cache's `get`.
@@ -28,6 +28,7 @@ def grid_of(height: int, width: int, count: int) -> tuple[int, int]:
 
 
 def network_input(pixels: Array, count: int = PATCHES) -> Array:
+    """The pixels resized to a grid of about `count` whole patches."""
     rows, columns = grid_of(len(pixels), pixels.shape[1], count)
     size = columns * dinov2.PATCH, rows * dinov2.PATCH
     return np.asarray(Image.fromarray(pixels).resize(size, Image.Resampling.BICUBIC))
@@ -35,45 +36,31 @@ def network_input(pixels: Array, count: int = PATCHES) -> Array:
 
 def patch_features(pixels: Array, count: int = PATCHES) -> Array:
     """Kept layers x rows x columns x 384 float16, for a picture at working size."""
-    seen = network_input(pixels, count)
-    key = hashlib.sha256(seen.tobytes()).digest(), seen.shape
-    return keeper.get(RECENT.get)(key, lambda: dinov2.forward(seen).astype(np.float16))
-
-
-def at_places(grid: Array, x: Array, y: Array) -> Array:
-    """n x c float32: a rows x columns x c grid, read at fractions of its width and height."""
-    from scipy.sparse import coo_array
-
-    def neighbours(fraction: Array, length: int) -> tuple[Array, Array]:
-        place = np.clip(fraction * length - 0.5, 0, length - 1)
-        first = np.minimum(place.astype(np.intp), length - 2)
-        return np.array([first, first + 1]), np.array([first + 1 - place, place - first], "f4")
-
-    height, width, depth = grid.shape
-    (rows, down), (columns, across) = neighbours(y, height), neighbours(x, width)
-    patches, shares = (rows[:, None] * width + columns).ravel(), (down[:, None] * across).ravel()
-    blend = coo_array((shares, (np.tile(np.arange(len(x)), 4), patches)), (len(x), height * width))
-    return blend.tocsr() @ grid.reshape(-1, depth).astype(np.float32)
+    resized = network_input(pixels, count)
+    key = hashlib.sha256(resized.tobytes()).digest(), resized.shape
+    return keeper.get(RECENT.get)(key, lambda: dinov2.forward(resized).astype(np.float16))
 
 
 @without_blas_threads()
 def on_superpixels(
     grids: Array, pixels: Array, x: Array, y: Array, lab: Array, reach: float
 ) -> Array:
-    """Layers x n x 384 unit vectors for pieces at x and y whose colours are the n x 3 `lab`.
+    """Layers x n x 384 unit vectors for superpixels at x and y with the n x 3 colours `lab`.
 
-    A piece takes after the patches within about `reach` that have its colour. So one at the edge
-    of a thing gets that thing's features, not a blend with whatever lies behind it.
+    Each is a mean of the patches within about `reach` patches, weighted towards those of its own
+    colour. So a superpixel at the edge of a thing is not blended with what lies behind.
     """
     _, rows, columns, _ = grids.shape
     patches = np.asarray(Image.fromarray(pixels).resize((columns, rows), Image.Resampling.BOX))
     places = np.indices((rows, columns)).reshape(2, -1) + 0.5
 
-    def apart(own: Array, theirs: Array) -> Array:
-        return squared_distances(own, np.vstack([theirs, np.ones(rows * columns)], dtype="f4"))
+    def squared_gaps(centers: Array, of_patches: Array) -> Array:
+        return squared_distances(
+            centers, np.vstack([of_patches, np.ones(rows * columns)], dtype="f4")
+        )
 
-    remoteness = apart(np.column_stack([y * rows, x * columns]), places) / (2 * reach**2)
-    remoteness += np.sqrt(apart(lab, to_lab(patches.reshape(-1, 3).T))) / _COLOR_REACH
+    remoteness = squared_gaps(np.column_stack([y * rows, x * columns]), places) / (2 * reach**2)
+    remoteness += np.sqrt(squared_gaps(lab, to_lab(patches.reshape(-1, 3).T))) / _COLOR_REACH
     shares = np.exp(np.maximum(remoteness.min(axis=1, keepdims=True) - remoteness, -40))
     features = shares @ grids.reshape(len(grids), rows * columns, -1).astype(np.float32)
     return features / np.linalg.norm(features, axis=2, keepdims=True)

@@ -1,4 +1,4 @@
-"""Cutting a picture at working size into small pieces, each of much the same colour."""
+"""Cutting a picture at working size into many small parts, each of much the same colour."""
 
 import numpy as np
 
@@ -10,7 +10,7 @@ from kseg.picture.table import LEFT_OUT, count_colors
 from kseg.support.arrays import Array
 
 WORKING_SIDE = 481  # the Berkeley pictures' long side, at which everything was tuned
-PALETTE = 24
+PALETTE = 24  # colours
 _SUPERPIXELS = 3000
 _QUICK_KMEANS = Options(
     **dict.fromkeys(("ra", "rb", "kernel", "sigma", "fuzziness", "hesitation", "yager", "sugeno")),  # type: ignore[arg-type]
@@ -42,7 +42,7 @@ def tiled(colors: Array, side: int) -> Array:
 
 
 def slic_labels(pixels: Array) -> Array:
-    """H x W numbers from 0 of a few thousand compact pieces, by SLIC (Achanta and others, 2012)."""
+    """H x W numbers from 0 of a few thousand superpixels, by SLIC (Achanta and others, 2012)."""
     from skimage.segmentation import slic
 
     # Forcing them to be connected would hand stray pixels to neighbours of another colour.
@@ -51,10 +51,10 @@ def slic_labels(pixels: Array) -> Array:
 
 
 def centroids(ids: Array) -> tuple[Array, Array]:
-    """Each numbered piece's x and y, as fractions of the width and height."""
-    own = ids.ravel() + 1
+    """The x and y of each number from 0 in `ids`, as fractions of the width and height."""
+    bins = ids.ravel() + 1
     y, x = (
-        (np.bincount(own, along.ravel())[1:] / np.bincount(own)[1:] + 0.5) / length
+        (np.bincount(bins, along.ravel())[1:] / np.bincount(bins)[1:] + 0.5) / length
         for along, length in zip(np.indices(ids.shape), ids.shape, strict=True)
     )
     return x, y

@@ -8,12 +8,14 @@ from kseg.cluster.points import main_directions
 from kseg.support.arrays import Array, without_blas_threads
 
 DIRECTIONS = 16
-# The points' RMS distance from their middle. A photo's colours spread about as far, so radii, sigma
+# The points' RMS distance from their mean. A photo's colours spread about as far, so radii, sigma
 # and the tolerance keep their meaning, and the first three directions fill the cube.
 _SPREAD = 100
 
 
 class Axes(NamedTuple):
+    """A projection of learned features onto their principal directions, scaled to levels."""
+
     directions: Array  # d x features
     offsets: Array  # d
 
@@ -25,6 +27,7 @@ class Axes(NamedTuple):
 
 @without_blas_threads()
 def axes_of(features: Array, weights: Array) -> Axes:
+    """The principal axes of features x n weighted vectors, rounded as a model file keeps them."""
     directions, shares = main_directions(features, weights, DIRECTIONS), weights / weights.sum()
     along = directions @ features
     spread = np.sqrt(np.square(along - (along @ shares)[:, None]).sum(axis=0) @ shares)

@@ -1,4 +1,4 @@
-"""Regions that touch, and the features for and against a boundary between each pair."""
+"""The region adjacency graph, and the features of the boundary between each pair of regions."""
 
 from dataclasses import dataclass
 
@@ -14,16 +14,17 @@ from kseg.shapes.cleaning import absorb_specks, smooth
 from kseg.shapes.pieces import find_pieces, sum_by_pair
 from kseg.support.arrays import Array, without_blas_threads
 
-_TILE = 40
-_SMALLEST = 24 / (481 * 321)
-_DIRECTIONS = 32
+_TILE = 40  # pixels; the widest that an initial piece can be, halved with learned features
+_SMALLEST = 24 / (481 * 321)  # of the picture: 24 pixels of a Berkeley one
+_DIRECTIONS = 32  # principal directions kept of each layer's learned features
+_PATCH_REACH = 0.8  # how far, in patches, a piece gathers learned features from
 
 
 @dataclass(frozen=True)
 class RegionGraph:
-    """Regions and their borders. Everything is a sum, so merging is adding."""
+    """Regions, and each pair a[i], b[i] that touch. All values are sums, so merging is adding."""
 
-    owner: Array  # the region that each first piece is now in
+    owner: Array  # the region that each initial piece is now in
     sums: Array  # regions x (pixels, Lab, Lab squared, texture, two histograms)
     a: Array
     b: Array
@@ -31,6 +32,7 @@ class RegionGraph:
     learned: Array | None = None  # regions x layers x (squared length, main directions)
 
     def merged(self, target: Array) -> "RegionGraph":
+        """The graph in which regions with the same entry in `target` are one."""
         _, group = np.unique(target, return_inverse=True)
         order = np.argsort(group, kind="stable")
         firsts = np.flatnonzero(np.diff(group[order], prepend=-1))
@@ -42,7 +44,10 @@ class RegionGraph:
         )
 
     def are_plainly_apart(self) -> Array:
-        """Pairs of sizeable, flat regions of clearly different colours. Photos teach few such."""
+        """For each pair, whether both are sizeable and flat, and clearly differ in colour.
+
+        The classifier was fitted on photos, which have too few such pairs to teach it this.
+        """
         size = self.sums[:, 0]
         lab, squares = self.sums[:, 1:4] / size[:, None], self.sums[:, 4:7] / size[:, None]
         spread = np.sqrt(np.maximum(squares - lab**2, 0).sum(axis=1))
@@ -51,7 +56,12 @@ class RegionGraph:
         return is_sizeable & (gap > 8 + 6 * (spread[self.a] + spread[self.b]))
 
     def features(self) -> Array:
-        """Features x pairs: what speaks for or against a boundary between two neighbours."""
+        """Features x pairs, for a `BoundaryClassifier`. Any change needs a new fit of those.
+
+        The rows are: edge strengths; Lab differences, plain and over the variance; Hellinger
+        distances between colour and between texture histograms; each side's texture; and the sizes
+        of the border and the regions. The constants inside logarithms keep them finite.
+        """
         a, b, length = self.a, self.b, self.borders[0]
         size = self.sums[:, 0]
         means = self.sums / size[:, None]
@@ -76,13 +86,15 @@ class RegionGraph:
                 np.ones(len(a)),
             ]
         )
-        # Small pieces are told apart by their edge, large regions by what they hold.
+        # Edges matter more for small regions and contents for large ones, so the regression
+        # also gets each feature multiplied by the smaller region's log size.
         smaller = np.log(np.minimum(size[a], size[b]) / size.sum()) / 4 + 1
-        if self.learned is not None:  # A hidden layer weighs these, so it needs no products.
+        if self.learned is not None:  # A hidden layer learns such products itself.
             return np.vstack([contrast, smaller, *self._learned_features()])
         return np.vstack([contrast, contrast * smaller, smaller**2])
 
     def _learned_features(self) -> list[Array]:
+        """Per layer: the means' distance and cosine, each side's variance, and the picture's."""
         assert self.learned is not None
         a, b, size, features = self.a, self.b, self.sums[:, 0], []
         for sums in self.learned.transpose(1, 0, 2):
@@ -103,6 +115,7 @@ class RegionGraph:
 
 
 def _borders(a: Array, b: Array, values: Array) -> tuple[Array, Array, Array]:
+    """The distinct pairs of different regions, lower number first, with their summed values."""
     apart = np.flatnonzero((a != b) & (a >= 0) & (b >= 0))
     a, b = a[apart], b[apart]
     return sum_by_pair(np.minimum(a, b), np.maximum(a, b), values[:, apart])
@@ -110,7 +123,7 @@ def _borders(a: Array, b: Array, values: Array) -> tuple[Array, Array, Array]:
 
 @without_blas_threads()
 def initial_graph(pixels: Array, visible: Array | None, learns: bool) -> tuple[Array, RegionGraph]:
-    """Small pieces of a picture at working size (-1 if not visible), and their graph."""
+    """H x W small pieces of a picture at working size (-1 if not visible), and their graph."""
     colors = palette_labels(pixels)
     if visible is not None:
         colors[~visible] = LEFT_OUT
@@ -121,13 +134,15 @@ def initial_graph(pixels: Array, visible: Array | None, learns: bool) -> tuple[A
     lab = to_lab(pixels.reshape(-1, 3).T).astype(np.float32)
     edges, textures = edge_maps(lab.reshape(3, *ids.shape))
     inside, count = ids.ravel() >= 0, int(ids.max()) + 1
-    own = ids.ravel()[inside]
+    piece_of_pixel = ids.ravel()[inside]
     moments = [
-        np.bincount(own, row[inside])
+        np.bincount(piece_of_pixel, row[inside])
         for row in (np.ones(ids.size), *lab, *lab**2, edges[0].ravel())
     ]
     histograms = [
-        np.bincount(own * bins + kinds.ravel()[inside], minlength=count * bins).reshape(count, bins)
+        np.bincount(piece_of_pixel * bins + kinds.ravel()[inside], minlength=count * bins).reshape(
+            count, bins
+        )
         for kinds, bins in ((colors, PALETTE), (textures, 16))
     ]
     first, second, lengths = pieces.contacts
@@ -139,7 +154,7 @@ def initial_graph(pixels: Array, visible: Array | None, learns: bool) -> tuple[A
 
     size, layers = moments[0], []
     for features in on_superpixels(
-        patch_features(pixels), pixels, *centroids(ids), sums[:, 1:4] / size[:, None], 0.8
+        patch_features(pixels), pixels, *centroids(ids), sums[:, 1:4] / size[:, None], _PATCH_REACH
     ):
         features -= (size / size.sum()).astype(np.float32) @ features
         along = features @ main_directions(features.T, size, _DIRECTIONS).T

@@ -21,8 +21,8 @@ from kseg.shapes.pieces import find_pieces
 from kseg.shapes.working_copy import shown_pixels, shrunk
 from kseg.support.arrays import Array, checkpoint
 
-_DUST = 0.0001
-_ON_PAPER = 4.0  # logits
+_DUST = 0.0001  # of the picture; a smaller region joins a neighbour
+_ON_PAPER = 4.0  # added to the threshold on a plain background, so each thing stays whole
 CLASSIFIERS_FILE = Path(__file__).with_name(
     "boundary_classifiers.json"
 )  # written by benchmarks/fit_regions.py
@@ -35,6 +35,7 @@ class BoundaryClassifier(NamedTuple):
     threshold: float
 
     def logits(self, features: Array) -> Array:
+        """For features x pairs, each pair's logit. Pairs below `threshold` are merged."""
         values = features.T
         for index, (matrix, bias) in enumerate(self.layers):
             values = (np.maximum(values, 0) if index else values) @ matrix + bias
@@ -43,6 +44,7 @@ class BoundaryClassifier(NamedTuple):
 
 @cache
 def classifier_for(features: str) -> BoundaryClassifier:
+    """The fitted classifier for "color" or "things"."""
     stored = json.loads(CLASSIFIERS_FILE.read_bytes())[features]
     return BoundaryClassifier(
         [(np.array(w), np.array(b)) for w, b in stored["layers"]], stored["threshold"]
@@ -56,25 +58,25 @@ def merge_rounds(graph: RegionGraph, classifier: BoundaryClassifier) -> Iterator
         checkpoint.get()()
         logits = classifier.logits(graph.features())
         logits[graph.are_plainly_apart()] = np.inf
-        likeliest = np.argsort(logits, kind="stable")[: 1 + len(logits) // 8]
-        likeliest = likeliest[logits[likeliest] < classifier.threshold]
-        if not len(likeliest):
+        weakest = np.argsort(logits, kind="stable")[: 1 + len(logits) // 8]
+        weakest = weakest[logits[weakest] < classifier.threshold]
+        if not len(weakest):
             return
         # A region merges once a round, so that its features are fresh for each choice.
-        target, busy = np.arange(len(graph.sums)), set[int]()
-        for a, b in zip(graph.a[likeliest].tolist(), graph.b[likeliest].tolist(), strict=True):
-            if a not in busy and b not in busy:
+        target, merging = np.arange(len(graph.sums)), set[int]()
+        for a, b in zip(graph.a[weakest].tolist(), graph.b[weakest].tolist(), strict=True):
+            if a not in merging and b not in merging:
                 target[b] = a
-                busy.update((a, b))
+                merging.update((a, b))
         graph = graph.merged(target)
         yield graph
 
 
 def _paper(picture: Picture) -> Array | None:
     """The plain background, if it goes all the way round as paper does and a sky does not."""
-    if (found := plain_background(picture)) is None:
+    if (background := plain_background(picture)) is None:
         return None
-    return found if rim_of(found).mean() > 0.99 else None
+    return background if rim_of(background).mean() > 0.99 else None
 
 
 def regions(picture: Picture | Array, features: str = "color") -> Array:
@@ -93,17 +95,17 @@ def regions(picture: Picture | Array, features: str = "color") -> Array:
         # The background is one region however its light falls, and each thing on it is another.
         visible = ~paper if visible is None else visible & ~paper
         classifier = classifier._replace(threshold=classifier.threshold + _ON_PAPER)
-    found = np.zeros(small.shape[:2], np.int32)
+    labels = np.zeros(small.shape[:2], np.int32)
     if visible is None or visible.any():
         ids, graph = initial_graph(small, visible, learns)
         (graph,) = deque(merge_rounds(graph, classifier), 1)
-        found = np.append(graph.owner + 1, 0).astype(np.int32)[ids]
+        labels = np.append(graph.owner + 1, 0).astype(np.int32)[ids]
     if paper is not None:
-        found = absorb_specks(found, _DUST * found.size)
-    found = enlarged(find_pieces(found).numbered(), small, pixels)
+        labels = absorb_specks(labels, _DUST * labels.size)
+    labels = enlarged(find_pieces(labels).numbered(), small, pixels)
     if picture.visible is not None:
-        found[~picture.visible] = LEFT_OUT
+        labels[~picture.visible] = LEFT_OUT
     elif small is pixels:
-        return found
+        return labels
     # Transparency may cut a region in two, and finer edges may pinch off a few pixels.
-    return find_pieces(absorb_specks(found, _DUST * found.size)).numbered()
+    return find_pieces(absorb_specks(labels, _DUST * labels.size)).numbered()

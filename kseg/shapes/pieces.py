@@ -1,4 +1,4 @@
-"""Connected pieces of a label map, and which of them touch."""
+"""Pieces: the connected components of a label map, and which of them touch."""
 
 from typing import NamedTuple
 
@@ -18,22 +18,22 @@ class Pieces(NamedTuple):
     labels: Array  # of each piece
     sizes: Array  # of each piece, in pixels
     contacts: tuple[Array, Array, Array]  # pieces a and b, and a length of border; pairs repeat
-    contact_starts: tuple[Array, Array]  # where each begins: first those below a, then those beside
+    contact_starts: tuple[Array, Array]  # first pixels: of horizontal borders, of vertical ones
 
     def painted(self, values: Array) -> Array:
         """H x W: each pixel with its piece's entry in `values`."""
         return values[self.piece_of_run].repeat(self.run_lengths).reshape(self.shape)
 
     def relabeled(self, labels: Array) -> "Pieces":
-        """With these labels, neighbours that now agree are one piece. No pixel is read."""
+        """With a new label for each piece. Neighbours whose labels now agree become one piece."""
         (a, b, lengths), (below, beside) = self.contacts, self.contact_starts
         apart = labels[a] != labels[b]
         new = components(a[~apart], b[~apart], len(labels))
-        own = np.empty(new.max() + 1, labels.dtype)
-        own[new] = labels
+        merged_labels = np.empty(new.max() + 1, labels.dtype)
+        merged_labels[new] = labels
         return self._replace(
             piece_of_run=new[self.piece_of_run],
-            labels=own,
+            labels=merged_labels,
             sizes=np.bincount(new, self.sizes).astype(np.int64),
             contacts=(new[a[apart]], new[b[apart]], lengths[apart]),
             contact_starts=(below[apart[: len(below)]], beside[apart[len(below) :]]),
@@ -46,6 +46,7 @@ class Pieces(NamedTuple):
         return np.where(is_kept, np.cumsum(is_kept, dtype=np.int32) - 1, -1)
 
     def numbered(self) -> Array:
+        """H x W: each pixel's entry in `numbers`."""
         return self.painted(self.numbers)
 
     def along_contacts(self, maps: Array) -> Array:
@@ -61,7 +62,7 @@ class Pieces(NamedTuple):
         return np.hstack([below, flat[:, left] + flat[:, left + 1]]) / 2
 
     def mean_colors(self, pixels: Array) -> Array:
-        """3 x pieces."""
+        """3 x pieces: each piece's mean of the H x W x 3 pixels."""
         width, sums = self.shape[1], []
         for rows in spans(len(pixels), rows_per_span(pixels)):
             first, last = np.searchsorted(
@@ -77,16 +78,16 @@ def label_sums(pixels: Array, labels: Array, count: int) -> Array:
     """5 x count: each label's pixels, and their summed red, green, blue and squares."""
 
     def add_up(rows: slice) -> Array:
-        own = labels[rows].reshape(-1)
-        begins = np.ones(len(own), bool)
-        np.not_equal(own[1:], own[:-1], out=begins[1:])
+        flat = labels[rows].reshape(-1)
+        begins = np.ones(len(flat), bool)
+        np.not_equal(flat[1:], flat[:-1], out=begins[1:])
         begins[:: 1 << 14] = True  # so that no run's squares pass 32 bits
         starts = np.flatnonzero(begins)
-        terms = np.empty((4, len(own)), np.uint32)
+        terms = np.empty((4, len(flat)), np.uint32)
         terms[:3] = pixels[rows].reshape(-1, 3).T
         np.einsum("cm,cm->m", terms[:3], terms[:3], out=terms[3])
-        runs = np.diff(starts, append=len(own)), *np.add.reduceat(terms, starts, 1, np.uint32)
-        owners = own[starts].astype(np.intp) + 1
+        runs = np.diff(starts, append=len(flat)), *np.add.reduceat(terms, starts, 1, np.uint32)
+        owners = flat[starts].astype(np.intp) + 1
         return np.array([np.bincount(owners, row, count + 1)[1:] for row in runs])
 
     return sum(map_spans(add_up, len(labels), rows_per_span(labels)), np.zeros((5, count)))
@@ -102,7 +103,10 @@ def components(a: Array, b: Array, count: int) -> Array:
 
 
 def find_pieces(labels: Array) -> Pieces:
-    """Working on runs makes this one pass over the pixels, whatever the number of labels."""
+    """The 4-connected components of an H x W label map, including those labelled -1.
+
+    Working on runs makes this one pass over the pixels, whatever the number of labels.
+    """
     width = labels.shape[1]
     begins = np.ones(labels.shape, bool)
     np.not_equal(labels[:, 1:], labels[:, :-1], out=begins[:, 1:])

@@ -26,7 +26,7 @@ T = TypeVar("T")
 
 UNPAINTED = -1
 MAX_EXAMPLES = 200
-# No example packs larger: pure noise takes under 3 bytes a pixel as JPEG, and its marks under 1.
+# No real example is larger: pure noise takes under 3 bytes a pixel as JPEG, and its marks under 1.
 MAX_PACKED_BYTES = 4 * SIDE**2
 
 
@@ -64,22 +64,24 @@ class Packed(NamedTuple):
         if marks.shape != pixels.shape[:2] or marks.max() > classes:
             raise ModelError("The model is damaged: its strokes do not fit their picture.")
         example = Example(self.name, pixels, marks.astype(np.int8) - 1)
-        # So that saving again never compresses it twice.
+        # Keep the original JPEG, so that saving again loses no more quality.
         vars(example).update(packed=self, _jpeg=self.picture)
         return example
 
 
 @dataclass(frozen=True, eq=False)
 class Example:
+    """A picture at working size with its marks, and its features once they are computed."""
+
     name: str
     pixels: Array  # at most SIDE a side; only what is visible and inside the crop
     marks: Array  # int8 of the same size: a class, or UNPAINTED
-    # From this picture with others, whatever their marks. See `once_for`.
-    worked_out: dict[Hashable, Any] = field(default_factory=dict, repr=False)
+    # Cached values that depend on the set of pictures, not on the strokes. See `cached_for`.
+    shared_cache: dict[Hashable, Any] = field(default_factory=dict, repr=False)
 
     @classmethod
     def of(cls, picture: Picture, marks: Array, crop: Crop = None, name: str = "") -> "Example":
-        """`marks` has the picture's size."""
+        """The example for a picture's crop. `marks` has the whole picture's size."""
         if marks.shape != picture.pixels.shape[:2]:
             raise KsegError(
                 f"{name or 'A picture'} is {picture.pixels.shape[1]} x {len(picture.pixels)} "
@@ -90,14 +92,14 @@ class Example:
         marks = marks[window(picture, crop)]
         pixels = shrunk(shown_pixels(cropped(picture, crop)), SIDE)
         small = resample(marks, *pixels.shape[:2]).astype(np.int8)
-        if (small >= 0).mean() < 0.2:  # A thin stroke must not fall between two rows.
+        if (small >= 0).mean() < 0.2:  # Strokes, not a mask: resampling could skip a thin one.
             y, x = np.nonzero(marks >= 0)
             small[y * len(small) // len(marks), x * small.shape[1] // marks.shape[1]] = marks[y, x]
         return cls(name, pixels, small)
 
     def repainted(self, marks: Array) -> "Example":
-        """With other marks of the same size, keeping what was worked out from the picture."""
-        example = Example(self.name, self.pixels, marks, self.worked_out)
+        """With other marks of the same size, keeping all that was cached for the picture."""
+        example = Example(self.name, self.pixels, marks, self.shared_cache)
         vars(example).update({n: v for n, v in vars(self).items() if n.startswith("_")})
         return example
 
@@ -115,6 +117,7 @@ class Example:
         return early_and_late_patches(self.pixels)
 
     def features(self, learns: bool) -> PixelFeatures:
+        """Its features, with those of the network if the model `learns`."""
         return PixelFeatures(self._lab, self._patches if learns else None)
 
     @cached_property
@@ -123,17 +126,18 @@ class Example:
 
     @cached_property
     def packed(self) -> Packed:
+        """Compressed, as a model keeps it."""
         marks = (self.marks + 1).astype(np.uint8)
         return Packed(self.name, self._jpeg, _encoded(marks, "PNG", compress_level=1))
 
 
-def once_for(examples: Sequence[Example], what: Hashable, compute: Callable[[], T]) -> T:
-    """What depends on the pictures alone is not worked out again after each stroke."""
-    company = [one.worked_out.setdefault("self", object()) for one in examples]
-    known = examples[0].worked_out.get(what)
-    if not known or known[0] != company:
-        known = examples[0].worked_out[what] = company, compute()
-    return known[1]
+def cached_for(examples: Sequence[Example], what: Hashable, compute: Callable[[], T]) -> T:
+    """`compute()`, cached under `what` for this list of pictures, whatever their marks."""
+    members = [example.shared_cache.setdefault("self", object()) for example in examples]
+    cached = examples[0].shared_cache.get(what)
+    if not cached or cached[0] != members:
+        cached = examples[0].shared_cache[what] = members, compute()
+    return cached[1]
 
 
 def _encoded(array: Array, kind: str, **options: Any) -> bytes:

@@ -1,18 +1,19 @@
-"""The small learner on top of the features, as plain arrays."""
+"""The head: the small classifier on top of the features, as plain arrays."""
 
 from typing import NamedTuple
 
 import numpy as np
 
 from kseg.cluster.points import cheapest
+from kseg.features.patch_grid import upsampling_matrix
 from kseg.segmentation.models.taught.pixel_features import PixelFeatures, color_features
 from kseg.support.arrays import Array, map_spans
 
-_SHARPENING = 0.4
+_SHARPENING = 0.4  # the amount of the unsharp mask
 
 
 class Head(NamedTuple):
-    """A linear layer, then perhaps a second one after a rectifier."""
+    """A linear layer, or for an MLP a linear layer, a ReLU and a second linear layer."""
 
     from_color: Array  # units x COLOR_FEATURES
     from_patch: Array  # units x PATCH_FEATURES, or units x 0 for colour alone
@@ -20,13 +21,17 @@ class Head(NamedTuple):
     output: Array  # k x (units + 1), with the bias last; 0 x 0 if the units are the classes
 
     def logits(self, features: PixelFeatures, anchor: Array) -> Array:
-        """k x H x W logits. Only the units' few values are enlarged from the patch grid."""
+        """k x H x W logits. `anchor` is the picture's main colour, from `anchor_of`.
+
+        The first layer is applied to the patches before they are upsampled, as it has far fewer
+        units than they have features.
+        """
         _, height, width = features.lab.shape
         grid = np.zeros((len(self.bias), 1, 1), np.float32)
         if features.patches is not None:
             grid = (features.patches.astype(np.float32) @ self.from_patch.T).transpose(2, 0, 1)
-        across = (grid + self.bias[:, None, None]) @ _blend(width, grid.shape[2]).T
-        down = _blend(height, grid.shape[1])
+        across = (grid + self.bias[:, None, None]) @ upsampling_matrix(width, grid.shape[2]).T
+        down = upsampling_matrix(height, grid.shape[1])
         logits = np.empty((len(self.output) or len(self.bias), height, width), np.float32)
 
         def work(rows: slice) -> None:
@@ -41,27 +46,23 @@ class Head(NamedTuple):
         return logits
 
     def sharp_logits(self, features: PixelFeatures, anchor: Array) -> Array:
+        """`logits`, with some of the patches' blur undone."""
         logits = self.logits(features, anchor)
-        return logits if features.patches is None else _sharpened(logits)
+        return logits if features.patches is None else _unsharp_masked(logits)
 
 
-def _blend(new: int, old: int) -> Array:
-    """New x old: linear interpolation."""
-    places = np.clip((np.arange(new) + 0.5) * old / new - 0.5, 0, old - 1)
-    return np.maximum(1 - np.abs(places[:, None] - np.arange(old)), 0).astype(np.float32)
-
-
-def _sharpened(logits: Array) -> Array:
+def _unsharp_masked(logits: Array) -> Array:
     """An unsharp mask, in place. Patches blur logits: strong spots grow halos, faint ones fade."""
     from scipy.ndimage import uniform_filter
 
     side = max(logits.shape[1:])
+    # Odd widths: enough to smooth out noise, and about one and a half patches.
     fine, broad = 2 * (side // 800) + 1, 2 * (side // 45) + 1
 
     def sharpen(part: slice) -> None:
-        own = logits[part.start]
-        detail = uniform_filter(own, max(fine, 3)) - uniform_filter(own, broad)
-        own += _SHARPENING * detail
+        plane = logits[part.start]
+        detail = uniform_filter(plane, max(fine, 3)) - uniform_filter(plane, broad)
+        plane += _SHARPENING * detail
 
     map_spans(sharpen, len(logits), 1, are_long=True)
     return logits

@@ -1,4 +1,4 @@
-"""A picture that is painted again, as when teaching goes on, is still one example."""
+"""Merging examples of the same picture, which arise when it is painted again."""
 
 from collections.abc import Iterable
 
@@ -8,10 +8,15 @@ from kseg.segmentation.models.taught.example import UNPAINTED, Example
 
 
 def merged(examples: Iterable[Example]) -> list[Example]:
-    """Later marks cover earlier ones. Kept apart, a held-out picture would teach itself."""
+    """One example for each picture, in which later marks cover earlier ones.
+
+    Otherwise a held-out picture could also be among those that the model is taught from.
+    """
     by_picture: dict[bytes, Example] = {}
-    for one in examples:
-        if earlier := by_picture.get(key := one.packed.picture):
-            one = one.repainted(np.where(one.marks == UNPAINTED, earlier.marks, one.marks))
-        by_picture[key] = one
+    for example in examples:
+        if earlier := by_picture.get(key := example.packed.picture):
+            example = example.repainted(
+                np.where(example.marks == UNPAINTED, earlier.marks, example.marks)
+            )
+        by_picture[key] = example
     return list(by_picture.values())

@@ -29,12 +29,13 @@ from kseg.shapes.enlarging import enlarged
 from kseg.shapes.working_copy import shown_pixels, shrunk
 from kseg.support.arrays import Array, without_blas_threads
 
-COARSE_SIDE = 128  # the side at which a picture's anchor and strangeness are judged
-MAX_REFERENCES = 96  # colours, and patches, kept to know unlike pictures by
-# Past these distances from all that was seen, a colour (Lab, lightness halved) or a patch is new.
+COARSE_SIDE = 128  # pixels; the side at which a picture's anchor and novelty are found
+MAX_REFERENCES = 96  # the most colours, and the most patches, in a `NoveltyReference`
+# A colour (in Lab, lightness halved) or a patch is novel this far from every reference.
 _NEW_COLOR, _NEW_PATCH = 11.0, 0.95
-_MOSTLY_NEW = 0.3
-_SURE = 2.0  # logits over the runner-up
+_MOSTLY_NEW = 0.3  # the novel share above which a picture gets a warning
+_SURE = 2.0  # a pixel is in doubt unless its logit leads the next by this much
+_LEAST_MAIN_SHARE = 0.02  # with less of its main class, a picture gives no reliable anchor
 
 
 class Anchor(NamedTuple):
@@ -42,22 +43,26 @@ class Anchor(NamedTuple):
 
     coarse_head: Head  # a first guess, from features that need no anchor
     label: int
-    usual: Array  # as in the taught pictures, for one that hardly shows it
+    usual: Array  # the taught pictures' anchor, for a picture with little of that class
 
     def in_picture(self, features: PixelFeatures) -> Array:
+        """This picture's anchor, as from `anchor_of`."""
         thumbnail = features.thinned(COARSE_SIDE)
         is_main = most_likely(self.coarse_head.logits(thumbnail, self.usual)) == self.label
-        return anchor_of(thumbnail.lab[:, is_main]) if is_main.mean() > 0.02 else self.usual
+        if is_main.mean() <= _LEAST_MAIN_SHARE:
+            return self.usual
+        return anchor_of(thumbnail.lab[:, is_main])
 
 
 class NoveltyReference(NamedTuple):
-    """Some of all that was in the taught pictures, painted or not."""
+    """A sample of the taught pictures' colours and patches, for noticing unlike pictures."""
 
     colors: Array  # n x 3
     patches: Array  # m x WIDTH unit vectors; none for colour alone
 
     @classmethod
     def of(cls, features: PixelFeatures) -> "NoveltyReference":
+        """All the colours of the picture's thumbnail, and all its last-layer patches."""
         colors = features.thinned(COARSE_SIDE).lab.reshape(3, -1).T * np.array(
             [0.5, 1, 1], np.float32
         )
@@ -66,28 +71,32 @@ class NoveltyReference(NamedTuple):
         last = features.patches[..., -WIDTH:].reshape(-1, WIDTH).astype(np.float32)
         return cls(colors, last / np.linalg.norm(last, axis=1, keepdims=True))
 
-    def gaps(self, other: "NoveltyReference") -> list[Array]:
+    def distances_to(self, other: "NoveltyReference") -> list[Array]:
         """For each of the other's colours, and patches, the distance to the nearest of these."""
         return [
-            np.sqrt(squared_distances(own, np.vstack([new.T, np.ones(len(new), "f4")])).min(axis=0))
-            for own, new in zip(self, other, strict=True)
-            if len(own)
+            np.sqrt(
+                squared_distances(known, np.vstack([new.T, np.ones(len(new), "f4")])).min(axis=0)
+            )
+            for known, new in zip(self, other, strict=True)
+            if len(known)
         ]
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
 class TaughtModel(Model):
+    """Labels pixels with a head that was fitted to painted pictures, which it also keeps."""
+
     kind = "taught"
 
     head: Head
     anchor: Anchor
-    seen: NoveltyReference
+    novelty_reference: NoveltyReference
     packed: tuple[Packed, ...] = ()
 
     @property
     def examples(self) -> list[Example]:
         """The painted pictures, to pass to `teach` with new ones."""
-        return [one.unpacked(self.k) for one in self.packed]
+        return [packed.unpacked(self.k) for packed in self.packed]
 
     @property
     def needs_whole(self) -> bool:
@@ -111,28 +120,28 @@ class TaughtModel(Model):
             lab_planes(small), early_and_late_patches(small) if self.needs_weights else None
         )
         logits = self.logits(features)
-        own = kept.astype(np.int16)[most_likely(logits)]
-        labels = uncropped(enlarged(own, small, pixels), scene.picture, self.settings.crop)
+        small_labels = kept.astype(np.int16)[most_likely(logits)]
+        labels = uncropped(enlarged(small_labels, small, pixels), scene.picture, self.settings.crop)
         if isinstance(self.settings.background, tuple) and isinstance(scene.table, ColorTable):
             zeros = np.zeros(len(scene.table), np.int8)
             labels[scene.table.paint(scene.picture.pixels, zeros) < 0] = LEFT_OUT
-        return Marked(labels, None, *self._trust(features, logits, own))
+        return Marked(labels, None, *self._warnings_and_doubt(features, logits, small_labels))
 
-    def _trust(
+    def _warnings_and_doubt(
         self, features: PixelFeatures, logits: Array, labels: Array
     ) -> tuple[tuple[str, ...], float]:
-        """Any warning, and the doubt among the pixels that count."""
-        colors, *patches = self.seen.gaps(NoveltyReference.of(features))
-        counts = resample(labels, *features.thinned(COARSE_SIDE).lab.shape[1:]).ravel() >= 0
+        """Any warning that the picture is novel, and the share of counted pixels in doubt."""
+        colors, *patches = self.novelty_reference.distances_to(NoveltyReference.of(features))
+        is_counted = resample(labels, *features.thinned(COARSE_SIDE).lab.shape[1:]).ravel() >= 0
         new = [
             colors > _NEW_COLOR,
-            (colors > _NEW_COLOR)[counts],
+            (colors > _NEW_COLOR)[is_counted],
             *(p > _NEW_PATCH for p in patches),
         ]
         is_unlike = any(len(is_new) and is_new.mean() > _MOSTLY_NEW for is_new in new)
         second, first = np.sort(logits[:, ::3, ::3][:, labels[::3, ::3] >= 0], axis=0)[-2:]
         doubt = float((first - second < _SURE).mean()) if len(first) else 1.0
-        return (UNLIKE,) * is_unlike, doubt
+        return (UNLIKE,) if is_unlike else (), doubt
 
     def saved(self) -> tuple[list[Document], Document]:
         def arrays(group: Head | NoveltyReference) -> Document:
@@ -145,7 +154,7 @@ class TaughtModel(Model):
                 "label": self.anchor.label,
                 "usual": self.anchor.usual.tolist(),
             },
-            "seen": arrays(self.seen),
+            "seen": arrays(self.novelty_reference),
             "examples": [
                 {"name": name, "picture": _base64(picture), "marks": _base64(marks)}
                 for name, picture, marks in self.packed
@@ -158,16 +167,22 @@ class TaughtModel(Model):
             raise ValueError(f"it has {count:,} painted pictures; the most is {MAX_EXAMPLES}")
         k, anchor = len(entries), document["anchor"]
         head, coarse_head = _head(document["head"], k), _head(anchor["scout"], k)
-        seen = NoveltyReference(
+        novelty_reference = NoveltyReference(
             _from_text(document["seen"], "colors", -1, 3),
             _from_text(document["seen"], "patches", -1, WIDTH),
         )
-        if max(map(len, seen)) > MAX_REFERENCES:
+        if max(map(len, novelty_reference)) > MAX_REFERENCES:
             raise KeyError("seen")
         has_patches = {
-            bool(one.size) for one in (head.from_patch, coarse_head.from_patch, seen.patches)
+            bool(array.size)
+            for array in (head.from_patch, coarse_head.from_patch, novelty_reference.patches)
         }
-        if k < 2 or anchor["label"] not in range(k) or len(has_patches) > 1 or not seen.colors.size:
+        if (
+            k < 2
+            or anchor["label"] not in range(k)
+            or len(has_patches) > 1
+            or not novelty_reference.colors.size
+        ):
             raise KeyError("head")
         if (usual := numbers("usual", anchor["usual"], (2, 4)))[1].min() < 1e-3:
             raise KeyError("usual")
@@ -178,10 +193,12 @@ class TaughtModel(Model):
             centers=numbers("color", [entry["color"] for entry in entries], (k, 3)).clip(0, 255),
             head=head,
             anchor=Anchor(coarse_head, int(anchor["label"]), usual),
-            seen=seen,
+            novelty_reference=novelty_reference,
             packed=tuple(
-                Packed(str(one["name"]), _bytes(one, "picture"), _bytes(one, "marks")).checked()
-                for one in document["examples"]
+                Packed(
+                    str(example["name"]), _bytes(example, "picture"), _bytes(example, "marks")
+                ).checked()
+                for example in document["examples"]
             ),
         )
 

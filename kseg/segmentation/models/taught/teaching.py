@@ -10,7 +10,7 @@ import numpy as np
 from kseg.picture.levels import Levels, shared_levels
 from kseg.picture.picture import Picture, as_picture
 from kseg.segmentation.models.legend import Legend
-from kseg.segmentation.models.taught.example import MAX_EXAMPLES, UNPAINTED, Example, once_for
+from kseg.segmentation.models.taught.example import MAX_EXAMPLES, UNPAINTED, Example, cached_for
 from kseg.segmentation.models.taught.head import most_likely
 from kseg.segmentation.models.taught.learning import Learner
 from kseg.segmentation.models.taught.merging import merged
@@ -57,14 +57,15 @@ def teach(
 
     began = time.perf_counter()
     counts = sum(
-        np.bincount(one.marks.ravel()[one.marks.ravel() >= 0], minlength=k) for one in examples
+        np.bincount(example.marks.ravel()[example.marks.ravel() >= 0], minlength=k)
+        for example in examples
     )
     if np.count_nonzero(counts) < 2:
         raise KsegError("Paint at least two classes, so that there is something to tell apart.")
-    with without_blas_threads():  # They only slow products this small.
+    with without_blas_threads():  # Threads only slow down products this small.
         learner = Learner(examples, k, features == "things")
         head, anchor = learner.heads(legend.ignored)
-        seen = once_for(examples, ("seen", features), learner.seen)
+        novelty_reference = cached_for(examples, ("novelty", features), learner.novelty_reference)
     missing = [legend.names[index] for index in np.flatnonzero(np.equal(counts, 0))]
     return TaughtModel(
         settings=chosen,
@@ -73,7 +74,7 @@ def teach(
         levels=levels,
         head=head,
         anchor=anchor,
-        seen=seen,
+        novelty_reference=novelty_reference,
         packed=tuple(example.packed.checked() for example in examples),
         notes=tuple(f"Nothing was painted as {name}, so it is never found." for name in missing),
         seconds=time.perf_counter() - began,
@@ -86,36 +87,44 @@ def _examples(
     settings: Settings,
     levels: Levels | None,
 ) -> tuple[list[Example], Levels | None]:
-    """Photos are made small as they come. Other data waits for the range that all will share."""
+    """The examples, and the levels at which they were read.
+
+    Photos are shrunk one at a time. Other data is kept whole until its shared range is known.
+    """
     examples: list[Example] = []
     waiting: list[tuple[Picture, Array, str]] = []
-    for number, one in enumerate(painted, start=1):
+    for number, entry in enumerate(painted, start=1):
         if number > MAX_EXAMPLES:
             raise KsegError(f"A model can be taught from at most {MAX_EXAMPLES} pictures.")
-        marks = one.marks if isinstance(one, Example) else np.asarray(one[1])
+        marks = entry.marks if isinstance(entry, Example) else np.asarray(entry[1])
         is_whole = marks.dtype.kind in "biu" and marks.size
         if not is_whole or not UNPAINTED <= marks.min() <= marks.max() < k:
             raise KsegError(
                 f"The marks of picture {number} must be whole numbers from 0 to {k - 1}, one for "
                 "each name, or -1 where nothing is painted."
             )
-        if isinstance(one, Example):
-            examples.append(one)
+        if isinstance(entry, Example):
+            examples.append(entry)
             continue
-        picture, name = as_picture(one[0]), one[2] if len(one) == 3 else ""
+        picture, name = as_picture(entry[0]), entry[2] if len(entry) == 3 else ""
         if picture.data:
             waiting.append((picture, marks.astype(np.int8), name))
         else:
             examples.append(Example.of(picture, marks.astype(np.int8), settings.crop, name))
-    levels = levels or shared_levels([one.data.extent for one, *_ in waiting if one.data])
+    levels = levels or shared_levels(
+        [picture.data.extent for picture, *_ in waiting if picture.data]
+    )
     examples += [
-        Example.of(one.at(levels), marks, settings.crop, name) for one, marks, name in waiting
+        Example.of(picture.at(levels), marks, settings.crop, name)
+        for picture, marks, name in waiting
     ]
     return [example for example in merged(examples) if example.marks.max() >= 0], levels
 
 
 def _painted_colors(examples: Sequence[Example], k: int) -> Array:
-    sums = sum(label_sums(one.pixels, one.marks, k) for one in examples) + np.zeros((5, k))
+    sums = sum(label_sums(example.pixels, example.marks, k) for example in examples) + np.zeros(
+        (5, k)
+    )
     return np.divide(sums[1:4], sums[0], out=np.full((3, k), 128.0), where=sums[0] > 0).T
 
 
@@ -123,11 +132,11 @@ class HeldOut(NamedTuple):
     """How one painted picture fares under a model that was taught without it."""
 
     name: str
-    confusion: Array  # k x k pixels: painted as the row, found as the column
+    confusion: Array  # k x k pixels: painted as the row, predicted as the column
 
     @property
     def agreement(self) -> float:
-        """The mean over its painted classes, so that a large easy one hides nothing."""
+        """The mean recall over its painted classes, so that a large easy class hides nothing."""
         totals = self.confusion.sum(axis=1)
         return float(np.mean(self.confusion.diagonal()[totals > 0] / totals[totals > 0]))
 
@@ -137,18 +146,25 @@ def held_out(
     examples: Sequence[Example] | None = None,
     report: Callable[[float], object] = lambda fraction: None,
 ) -> list[HeldOut]:
-    """A row for each of the model's examples that the others can teach. One alone gives none."""
+    """Cross-validation by picture: each example's result under a model taught without it.
+
+    An example gets no row if the others have fewer than two painted classes.
+    """
     examples, k = model.examples if examples is None else examples, model.k
     folds, rows = min(len(examples), MOST_FOLDS), {}
     for fold in range(folds if folds > 1 else 0):
-        rest = [one for index, one in enumerate(examples) if index % folds != fold]
-        if len({label for one in rest for label in np.unique(one.marks)} - {UNPAINTED}) > 1:
+        rest = [example for index, example in enumerate(examples) if index % folds != fold]
+        if len({label for example in rest for label in np.unique(example.marks)} - {UNPAINTED}) > 1:
             head, anchor = Learner(rest, k, model.needs_weights).heads(model.ignored)
-            rival = replace(model, head=head, anchor=anchor)
+            fold_model = replace(model, head=head, anchor=anchor)
             for index in range(fold, len(examples), folds):
-                one, is_painted = examples[index], examples[index].marks >= 0
-                found = most_likely(rival.logits(one.features(model.needs_weights)))[is_painted]
-                pairs = np.bincount(one.marks[is_painted].astype(int) * k + found, minlength=k * k)
-                rows[index] = HeldOut(one.name, pairs.reshape(k, k))
+                example, is_painted = examples[index], examples[index].marks >= 0
+                predicted = most_likely(fold_model.logits(example.features(model.needs_weights)))[
+                    is_painted
+                ]
+                pairs = np.bincount(
+                    example.marks[is_painted].astype(int) * k + predicted, minlength=k * k
+                )
+                rows[index] = HeldOut(example.name, pairs.reshape(k, k))
         report((fold + 1) / folds)
     return [rows[index] for index in sorted(rows)]
