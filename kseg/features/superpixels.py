@@ -16,8 +16,8 @@ from kseg.features.principal_axes import Axes, axes_of
 from kseg.picture.picture import Picture, resample, subsample
 from kseg.picture.selection import Crop, cropped, uncropped, window
 from kseg.picture.table import LEFT_OUT, no_pictures, rows_per_span
-from kseg.shapes.enlarging import enlarged
 from kseg.shapes.pieces import label_sums
+from kseg.shapes.snapping import enlarged
 from kseg.shapes.working_copy import shown_pixels, shrunk
 from kseg.support.arrays import Array, map_spans
 

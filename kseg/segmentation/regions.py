@@ -16,8 +16,8 @@ from kseg.picture.table import LEFT_OUT
 from kseg.segmentation.settings import checked
 from kseg.shapes.background import plain_background
 from kseg.shapes.cleaning import absorb_specks
-from kseg.shapes.enlarging import enlarged
 from kseg.shapes.pieces import find_pieces
+from kseg.shapes.snapping import enlarged
 from kseg.shapes.working_copy import shown_pixels, shrunk
 from kseg.support.arrays import Array, checkpoint
 

@@ -10,7 +10,7 @@ import numpy as np
 from kseg.picture.picture import Picture, resample, rim_of
 from kseg.picture.selection import Crop, cropped, window
 from kseg.shapes.morphology import dilated
-from kseg.shapes.rims import sharpened
+from kseg.shapes.snapping import enlarged_on_background, squared_gradient, up_to_strongest_edge
 from kseg.shapes.working_copy import shown_pixels, shrunk
 from kseg.support.arrays import Array
 from kseg.support.notes import Note, NoteKind
@@ -123,14 +123,12 @@ def _faint_things(
 
 def _things(offsets: Array) -> Array:
     """Where the picture differs from its background by more than shadow."""
-    from skimage.segmentation import watershed
-
     tint, light = _tint_and_light(offsets)
     strength = _strength(offsets, tint, light)
     # Nearer to levels than logarithms, which would pull every edge to its dark side.
     tones = np.exp(0.7 * offsets)
     tones += tones - tones.mean(axis=0)  # A change of tint says more than one of light.
-    slope = np.sqrt(sum(np.square(one).sum(axis=0) for one in np.gradient(tones, axis=(1, 2))))
+    slope = np.sqrt(squared_gradient(tones))
     differs = (tint > _SAME_TINT) | (np.abs(light) > _SAME_LIGHT)
     contrast = np.sqrt(np.square(tones - 1).sum(axis=0))
     faint, faint_middles = _faint_things(differs, strength > 1, contrast, slope)
@@ -146,9 +144,7 @@ def _things(offsets: Array) -> Array:
     # A blurred edge is not sure, but a thin thing or a crisp corner is.
     is_sure &= core | ~dilated(core, 2) | (contrast > 0.98 * dilated(contrast))
     is_plain = (~differs | (strength < 0.33) & ~faint) & ~is_sure
-    markers = is_plain + 2 * is_sure.astype(np.int8)
-    flooded = watershed(slope, markers, mask=dilated(markers == 0))
-    things = is_sure | (flooded == 2)
+    things = up_to_strongest_edge(is_sure, is_plain, slope)
     is_gray = (tint < 0.09) & (light < -0.4) & (offsets[0] - offsets[2] < 0.03)
     return _without_flash_shadows(
         things, is_gray & (2 * offsets[1] - offsets[0] - offsets[2] < 0.11)
@@ -226,7 +222,7 @@ def plain_background(picture: Picture) -> Array | None:
         return None
     if is_crowded and not _shows_throughout(~things):
         return None
-    return ~sharpened(things, small, np.exp(surface) - np.float32(floor), pixels)
+    return ~enlarged_on_background(things, small, np.exp(surface) - np.float32(floor), pixels)
 
 
 def without_plain_background(picture: Picture, crop: Crop) -> Picture:

@@ -25,7 +25,7 @@ from kseg.segmentation.models.taught.pixel_features import (
 )
 from kseg.segmentation.scene import Scene
 from kseg.segmentation.settings import Settings
-from kseg.shapes.enlarging import enlarged
+from kseg.shapes.snapping import enlarged
 from kseg.shapes.working_copy import shown_pixels, shrunk
 from kseg.support.arrays import Array, without_blas_threads
 
