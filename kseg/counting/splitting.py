@@ -1,4 +1,4 @@
-"""Parting things that touch.
+"""Splitting things that touch.
 
 Where two things meet, the outline has two sharp notches that point at each other. A lobe or a stalk
 has notches too, so a cut must also leave parts that look like whole things.
@@ -13,53 +13,97 @@ import numpy as np
 from kseg.shapes.contours import Shape, ahead, joined
 from kseg.support.arrays import Array, checkpoint
 
-# Angles are in degrees.
-_FAINT, _NOTCH, _SHARP, _VERY_SHARP = 18, 35, 55, 95
-_FACING, _SQUARELY = 55, 30
-_PLUMP = 0.93  # the least fullness of a seed
-_NEAREST = 8
-_ROUNDS = 6
-_MANY = 60  # cuts in one shape
+# A notch's turn, in degrees: how far the outline bends outwards there.
+_NOTCH = 35  # less is pixel noise, or the gentle inner curve of a bean
+_SHARP = 55  # what two rounded things make where they meet
+_VERY_SHARP = 95  # things that only just touch
+_ARM = 0.4  # of the thickness: the length of outline on each side over which a turn is measured
+_SHORTEST_ARM = 3  # points; a shorter one sees only the pixels' staircase
+_PINHOLE = 9  # points; a shorter outline is a speck of noise, and has no notches
+
+# A cut's skew, in degrees: how far a notch may point away from it.
+_FACING = 55  # enough to try the cut
+_SQUARELY = 30  # enough to trust a wide neck
+_NEIGHBOURS = 8  # a notch's partner is among its nearest few, which keeps large heaps fast
+_SHARPEST = 4  # notches that are tried alone, with a cut straight across
+_AIM = 5  # such a cut goes this many pixels further to end one pixel nearer to straight ahead
+_CONE = 0.5  # and it ends at least this far ahead for each pixel sideways
+_BEST_CUTS = 3  # tried one at a time if all together fail
+_RAGGED = 60  # cuts; a shape with more is a heap or a ragged patch
+_ROUNDS = 6  # of cutting the parts again, which bounds the time
+
+# Making a cut, in pixels.
+_OVERSHOOT = 1.5  # past each end, because the smoothed outline lies inside the mask
+_END_STEPS = 3  # half pixels at each end of a cut that may lie outside the mask
+_HOLE_STEPS = 6  # half pixels of background that any cut may cross, as at a glint
+_CRUMB = 6  # the area under which a part is only a chip off the cut
+_PROBE = 2.5  # to either side of a cut, to find the parts that it separates
+_SWEEPS = 8  # of giving the cut's pixels back to the parts; enough to fill a crumb too
+
+# Judging the two sides of a cut.
+_PLUMP = 0.93  # the least `Shape.fullness` of a seed; an ellipse has 1 and a lobe far less
+# A neck is the cut's length over the narrower side's width.
+_NARROW_NECK = 0.45  # narrower than the base of a lobe, so the sides may have any shape
+_NECK = 0.6  # wider than this, a row of necks is the waists of one lobed leaf
+_WIDE_NECK = 0.8  # for a lone pair of things that overlap
+_LEAST_BALANCE = 0.12  # the smaller side's area over the larger's; less is a stalk or a tip
+
+# Areas, as multiples of the usual single thing's.
+_SINGLE = (0.4, 2.5)  # how much things of one kind vary
+_LEAST_CUT_OFF = 0.55  # stricter, for a side that only one notch speaks for
+_MORE_THAN_ONE = 1.25  # a smaller shape is a single thing, however it is notched
+_FEW = (1.4, 8)  # where one notch suggests a second thing; a larger shape is of another kind
+_HEAP = 1.5  # a larger shape with sharp notches is flagged as a clump
+_LARGE = 4  # from here on it may be a leaf among seeds, so it needs notches all round:
+_HEAP_NOTCHES = 1.5  # this many times the root of its size, as its outline grows with that
+_PAIR_NOTCHES = 3  # the most sharp notches on a pinched pair; a lobed leaf has more
+_LEAST_SINGLES = 3  # shapes without a pair of notches that it takes to know the usual area
 
 
 class Notches(NamedTuple):
+    """The concave corners of a shape's outline."""
+
     places: Array  # x + iy in the mask
     directions: Array  # unit steps into the shape
-    turns: Array
+    turns: Array  # degrees
     thickness: float  # about the radius of one of the things
 
 
 class Cut(NamedTuple):
+    """A straight line, from a notch, along which a shape might be split."""
+
     start: complex
     end: complex
     turn: float  # at the blunter of its notches
     skew: float  # how far the worse notch points away from it; NaN if it has only one
-    others: int = 0  # how many more pairs of notches the shape has
+    is_in_row: bool = False  # the shape has three or more cuts between facing notches
 
 
-def _notches(shape: Shape, least: float = _NOTCH) -> Notches:
+def _notches(shape: Shape) -> Notches:
     thickness = 2 * shape.area / shape.perimeter
-    arm, found = max(3 if least >= _NOTCH else 5, round(0.4 * thickness)), []
+    arm, notches = max(_SHORTEST_ARM, round(_ARM * thickness)), []
     for line in shape.lines:
-        if len(line) < 4 * arm and len(line) < max(9, thickness):
+        # A hole that is small beside the shape is a blemish, not a gap between things.
+        if len(line) < min(4 * arm, max(_PINHOLE, thickness)):
             continue
-        reach = min(arm, len(line) // 6 + 1)
+        reach = min(arm, len(line) // 6 + 1)  # half a side of a three-cornered gap
         onward = ahead(line, reach) - line
         before = ahead(onward, -reach)
         turns = np.angle(before * onward.conj(), deg=True)
-        sharp = np.flatnonzero(turns > least)
+        sharp = np.flatnonzero(turns > _NOTCH)
+        # Non-maximum suppression: take the sharpest first, and clear the turns around it.
         for at in sharp[np.argsort(-turns[sharp], kind="stable")].tolist():
             if not turns[at]:
                 continue
             inward = np.exp(1j * (np.angle(onward[at]) + np.radians(90 + turns[at] / 2)))
-            found.append((line[at], inward, turns[at]))
+            notches.append((line[at], inward, turns[at]))
             turns.put(range(at - reach, at + reach + 1), 0, mode="wrap")
-    table = np.array(found, complex).reshape(-1, 3)
+    table = np.array(notches, complex).reshape(-1, 3)
     return Notches(table[:, 0], table[:, 1], table[:, 2].real, thickness)
 
 
 def _along(mask: Array, start: complex, end: complex, beyond: float = 0) -> tuple[Array, Array]:
-    """The rows and columns on a line, as far as they are in the mask's box."""
+    """The rows and columns at each half pixel along a line, clipped to the mask's box."""
     length = max(abs(end - start), 1e-6)
     points = start + np.arange(-beyond, length + beyond + 0.01, 0.5) * ((end - start) / length)
     rows, columns = np.rint(points.imag).astype(int), np.rint(points.real).astype(int)
@@ -67,48 +111,54 @@ def _along(mask: Array, start: complex, end: complex, beyond: float = 0) -> tupl
 
 
 def _facing_cuts(shape: Shape, notches: Notches) -> list[Cut]:
-    """Short and square pairs first, with each notch used once."""
+    """Cuts between notches that point at each other: shortest first, and each notch once."""
     from scipy.spatial import KDTree
 
     places, directions, turns, thickness = notches
     if len(places) < 2:
         return []
-    if len(places) <= 4 * _NEAREST:
+    if len(places) <= 4 * _NEIGHBOURS:  # All pairs cost less than building a tree.
         a, b = np.nonzero(np.tri(len(places), k=-1))
     else:
         points = np.column_stack([places.real, places.imag])
-        b = KDTree(points).query(points, _NEAREST + 1)[1][:, 1:].ravel()
-        a = np.arange(len(places)).repeat(_NEAREST)
+        b = KDTree(points).query(points, _NEIGHBOURS + 1)[1][:, 1:].ravel()
+        a = np.arange(len(places)).repeat(_NEIGHBOURS)
     chords = places[b] - places[a]
     lengths = np.abs(chords)
-    # Over a pixel or two a chord has no direction, so the notches' own are added to it.
-    chords = chords + (directions[a] - directions[b]) * max(1, 0.1 * thickness)
-    skews = np.abs(np.angle([chords / directions[a], -chords / directions[b]], deg=True))
-    costs = lengths / thickness + skews.sum(axis=0) / 40 - (turns[a] + turns[b]) / 120
-    skew = skews.max(axis=0)
+    # A chord of a pixel or two has no reliable direction, so lengthen it along the notches'.
+    chords = chords + directions[a] - directions[b]
+    skews = np.abs(np.angle([chords / directions[a], -chords / directions[b]], deg=True)).max(
+        axis=0
+    )
     cuts, used = [], set[int]()
-    for pair in sorted(np.flatnonzero(skew < _FACING), key=costs.__getitem__):
+    for pair in sorted(np.flatnonzero(skews < _FACING), key=lengths.__getitem__):
         first, second = ends = a[pair], b[pair]
-        if used.isdisjoint(ends):
-            inside = shape.mask[_along(shape.mask, places[first], places[second])]
-            if np.count_nonzero(~inside[3:-3]) <= max(6, thickness / 2):  # a pinhole
-                used.update(ends)
-                turn = min(turns[first], turns[second])
-                cuts.append(Cut(places[first], places[second], turn, skew[pair]))
-    return [cut._replace(others=len(cuts) - 1) for cut in cuts]
+        if used.isdisjoint(ends) and _stays_inside(shape, places[first], places[second], thickness):
+            used.update(ends)
+            turn = min(turns[first], turns[second])
+            cuts.append(Cut(places[first], places[second], turn, skews[pair]))
+    return [cut._replace(is_in_row=len(cuts) > 2) for cut in cuts]
 
 
-def _across(shape: Shape, notches: Notches) -> list[Cut]:
-    """From each of the sharpest notches to the far side, the short way and straight on."""
+def _stays_inside(shape: Shape, start: complex, end: complex, thickness: float) -> bool:
+    """Whether the line, away from its ends, crosses no more background than a small hole."""
+    inside = shape.mask[_along(shape.mask, start, end)]
+    return bool(
+        np.count_nonzero(~inside[_END_STEPS:-_END_STEPS]) <= max(_HOLE_STEPS, thickness / 2)
+    )
+
+
+def _straight_cuts(shape: Shape, notches: Notches) -> list[Cut]:
+    """From each of the sharpest notches straight to the far side, for a join with one notch."""
     cuts, outline = [], np.concatenate(shape.lines)
-    for at in np.argsort(-notches.turns)[:4]:
+    for at in np.argsort(-notches.turns)[:_SHARPEST]:
         start = notches.places[at]
-        seen = (outline - start) / notches.directions[at]
-        ends = np.flatnonzero((seen.real > 1) & (seen.real > 0.5 * np.abs(seen.imag)))
+        # The real part lies ahead of the notch, and the imaginary part to its side.
+        offsets = (outline - start) / notches.directions[at]
+        ends = np.flatnonzero(offsets.real > np.maximum(1, _CONE * np.abs(offsets.imag)))
         if len(ends):
-            for straightness in (0.3, 5):
-                costs = np.abs(seen[ends]) + straightness * np.abs(seen.imag[ends])
-                cuts.append(Cut(start, outline[ends[costs.argmin()]], notches.turns[at], np.nan))
+            costs = np.abs(offsets[ends]) + _AIM * np.abs(offsets.imag[ends])
+            cuts.append(Cut(start, outline[ends[costs.argmin()]], notches.turns[at], np.nan))
     return cuts
 
 
@@ -118,63 +168,56 @@ def cut_apart(shape: Shape, lines: Sequence[tuple[complex, complex]]) -> Array:
 
     mask = shape.mask.copy()
     for start, end in lines:
-        mask[_along(mask, start, end, beyond=1.5)] = False
+        mask[_along(mask, start, end, beyond=_OVERSHOOT)] = False
     parts, count = label(mask)
     if count > 1:  # A cut may chip off a crumb.
         sizes = np.bincount(parts.ravel())
-        if (is_crumb := sizes < min(6, sizes[1:].max()))[1:].any():
+        if (is_crumb := sizes < min(_CRUMB, sizes[1:].max()))[1:].any():
             parts[is_crumb[parts]] = 0
     rows, columns = np.nonzero(shape.mask & (parts == 0))
-    for sweep in range(8):
+    for sweep in range(_SWEEPS):
         if not len(rows):
             break
-        # Neighbouring pixels look to opposite sides first, so neither part gains.
+        # Alternate pixels prefer opposite sides, so that the two parts share the cut equally.
         side = (rows + columns + sweep) % 2 * 2 - 1
-        found = np.zeros(len(rows), parts.dtype)
+        taken = np.zeros(len(rows), parts.dtype)
         for down, across in ((1, 1), (-1, -1), (1, -1), (-1, 1), (0, 1), (0, -1), (1, 0), (-1, 0)):
             near = parts[
                 np.minimum(np.abs(rows + down * side), len(parts) - 1),
                 np.minimum(np.abs(columns + across * side), parts.shape[1] - 1),
             ]
-            found = np.where(near > 0, near, found)
-        parts[rows, columns] = found
-        rows, columns = rows[found == 0], columns[found == 0]
+            taken = np.where(near > 0, near, taken)
+        parts[rows, columns] = taken
+        rows, columns = rows[taken == 0], columns[taken == 0]
     return parts
 
 
-def _holds(cut: Cut, small: Shape, large: Shape, usual: float | None) -> bool:
-    """Whether the two sides are things of their own. `usual` is the area of the single ones."""
-    neck = abs(cut.end - cut.start) / min(small.axes[1], large.axes[1])
-    balance, are_plump = small.area / large.area, min(small.fullness, large.fullness) > _PLUMP
-    size = small.area / usual if usual else 0
+def _is_accepted(cut: Cut, small: Shape, large: Shape, usual: float | None) -> bool:
+    """Whether the two sides are things of their own. `usual` is the area of a single thing."""
+    size, together = (small.area / usual, (small.area + large.area) / usual) if usual else (0, 0)
     if np.isnan(cut.skew):
-        is_seed = size > 0.55 and small.fullness > _PLUMP and cut.turn > _SHARP
-        return is_seed and (are_plump or small.area + large.area > 2.2 * (usual or 0))
-    if cut.turn < _NOTCH:
-        return are_plump and balance > 0.6 and neck < 1.05 and cut.skew < _SQUARELY
-    if 0.4 < size < 2.5 and usual and small.area + large.area > 1.25 * usual:
-        if small.fullness > _PLUMP - 0.03 and (cut.turn > _SHARP or are_plump or neck < 0.6):
-            return True
-        if cut.turn > _VERY_SHARP and cut.skew < _SQUARELY:
-            return True
-    if cut.turn < _SHARP or balance < 0.04:
+        return small.fullness > _PLUMP and size > _LEAST_CUT_OFF and cut.turn > _SHARP
+    if small.fullness > _PLUMP and _SINGLE[0] < size < _SINGLE[1] and together > _MORE_THAN_ONE:
+        return True
+    # Size is no guide, so the neck must decide.
+    if cut.turn < _SHARP or small.area < _LEAST_BALANCE * large.area:
         return False
-    if neck < 0.45:
-        return balance > 0.12 or (small.fullness > _PLUMP and cut.turn > _VERY_SHARP)
-    # A row of wide necks is an oak leaf's.
-    is_neck = neck < 0.6 or (cut.others < 2 and (neck < 0.8 or cut.turn > _VERY_SHARP))
-    return are_plump and balance > 0.2 and cut.skew < _SQUARELY and is_neck
+    neck = abs(cut.end - cut.start) / min(small.axes[1], large.axes[1])
+    if neck < _NARROW_NECK:
+        return True
+    are_plump = min(small.fullness, large.fullness) > _PLUMP
+    return are_plump and cut.skew < _SQUARELY and neck < (_NECK if cut.is_in_row else _WIDE_NECK)
 
 
-def _parted(shape: Shape, cuts: list[Cut], usual: float | None) -> list[Shape]:
-    """Make every cut, then mend those that do not hold."""
+def _parts_after(shape: Shape, cuts: list[Cut], usual: float | None) -> list[Shape]:
+    """Make every cut, then merge the parts across those that are not accepted."""
     numbered = cut_apart(shape, [cut[:2] for cut in cuts])
     numbers = np.flatnonzero(np.bincount(numbered.ravel())[1:]) + 1
     parts = dict(zip(numbers.tolist(), shape.parts(numbered), strict=True))
     groups = {number: [number] for number in parts}
-    held = set[int]()
+    accepted = set[int]()
 
-    def mend(a: int, b: int) -> None:
+    def merge(a: int, b: int) -> None:
         if groups[a] is not groups[b]:
             few, many = sorted((groups[a], groups[b]), key=len)
             many.extend(few)
@@ -182,26 +225,27 @@ def _parted(shape: Shape, cuts: list[Cut], usual: float | None) -> list[Shape]:
 
     for cut in cuts:
         middle, chord = (cut.start + cut.end) / 2, cut.end - cut.start
-        across = 2.5j * chord / max(abs(chord), 1e-6)
+        across = 1j * _PROBE * chord / max(abs(chord), 1e-6)
         sides = set(numbered[_along(numbered, middle - across, middle + across)].tolist()) - {0}
         if len(sides) < 2:
             continue
         *_, small, large = sorted(sides, key=lambda number: parts[number].area)
-        if _holds(cut, parts[small], parts[large], usual):
-            held.update((small, large))
+        if _is_accepted(cut, parts[small], parts[large], usual):
+            accepted.update((small, large))
         else:
-            mend(small, large)
-    if not held:
+            merge(small, large)
+    if not accepted:
         return [shape]
     for number, part in parts.items():
-        if held.isdisjoint(groups[number]):  # It came off by the way.
+        # No accepted cut borders this fragment, so merge it back.
+        if accepted.isdisjoint(groups[number]):
             top, left = part.top - shape.top, part.left - shape.left
             around = numbered[
                 max(0, top - 1) : top + len(part.mask) + 1,
                 max(0, left - 1) : left + part.mask.shape[1] + 1,
             ]
             if len(others := around[(around > 0) & (around != number)]):
-                mend(number, int(np.bincount(others).argmax()))
+                merge(number, int(np.bincount(others).argmax()))
     kept = [group for number, group in groups.items() if number == group[0]]
     if len(kept) < 2:
         return [shape]
@@ -209,55 +253,47 @@ def _parted(shape: Shape, cuts: list[Cut], usual: float | None) -> list[Shape]:
 
 
 def _split(shape: Shape, notches: Notches, usual: float | None, rounds: int) -> list[Shape]:
-    size = shape.area / usual if usual else 0
-    is_double = 1.65 < size < 2.5
-    if not len(notches.places) and not is_double:
+    """The things in one shape: the first set of cuts that is accepted, then the parts in turn."""
+    if not len(notches.places):
         return [shape]
     checkpoint.get()()
+    size = shape.area / usual if usual else 0
     cuts = _facing_cuts(shape, notches)
-    trials = [cuts] * bool(cuts)
-    if 1 < len(cuts) < _MANY:  # One false cut can spoil the parts of a true one.
-        trials += [[cut] for cut in cuts[:3]]
-    if 1.4 < size < 8:
-        trials += [[cut] for cut in _across(shape, notches)]
-    if is_double:  # Its size speaks for two, so a fainter waist will do.
-        trials += [[cut] for cut in _facing_cuts(shape, _notches(shape, _FAINT))[:1]]
+    trials = [cuts] if cuts else []
+    if 1 < len(cuts) < _RAGGED:  # One false cut can spoil the parts of a true one.
+        trials += [[cut] for cut in cuts[:_BEST_CUTS]]
+    if _FEW[0] < size < _FEW[1]:
+        trials += [[cut] for cut in _straight_cuts(shape, notches)]
     for trial in trials if rounds else ():
-        if len(parts := _parted(shape, trial, usual)) > 1:
-            # A ragged patch would only shed a few more crumbs in each round.
-            most = shape.area * (1 if len(cuts) < _MANY else 0.5)
-            return [
-                one
-                for part in parts
-                for one in (
-                    [replace(part, is_clump=True)]
-                    if part.area > most
-                    else _split(part, _notches(part), usual, rounds - 1)
-                )
-            ]
-    is_pinched = any(cut.turn > _VERY_SHARP and cut.skew < _SQUARELY for cut in cuts)
+        if len(parts := _parts_after(shape, trial, usual)) > 1:
+            things = []
+            for part in parts:
+                # Cutting the bulk of a ragged patch again would only shed a few more crumbs.
+                if len(cuts) >= _RAGGED and part.area > shape.area / 2:
+                    things.append(replace(part, is_clump=True))
+                else:
+                    things += _split(part, _notches(part), usual, rounds - 1)
+            return things
+    return [replace(shape, is_clump=True) if _is_clump(notches, cuts, size) else shape]
+
+
+def _is_clump(notches: Notches, cuts: list[Cut], size: float) -> bool:
+    """Whether an unsplit shape looks like several things. `size` is 0 if none is usual."""
     sharp = np.count_nonzero(notches.turns > _SHARP)
-    # A heap of seeds has notches all round, and a leaf as large among them has few.
-    is_heap = size > 1.5 and sharp >= (2 if size < 1.7 else 1 if size < 4 else 1.5 * size**0.5)
-    is_clump = is_heap or (is_pinched and sharp <= 3 and not 0 < size < 1.25)
-    return [replace(shape, is_clump=True) if is_clump else shape]
+    if size > _HEAP and sharp >= (1 if size < _LARGE else _HEAP_NOTCHES * size**0.5):
+        return True
+    is_pinched = any(cut.turn > _VERY_SHARP and cut.skew < _SQUARELY for cut in cuts)
+    return bool(is_pinched and sharp <= _PAIR_NOTCHES and not 0 < size < _MORE_THAN_ONE)
 
 
 def usual_area(areas: Sequence[int] | Array) -> float:
-    """A median by diameter, which neither much dust nor one large card can move."""
+    """The median area, weighted by diameter so that neither dust nor one large card moves it."""
     return float(np.quantile(areas, 0.5, weights=np.sqrt(areas), method="inverted_cdf"))
 
 
 def split(shapes: list[Shape]) -> list[Shape]:
-    notches = [_notches(shape) for shape in shapes]
-    singles = [
-        shape.area
-        for shape, own in zip(shapes, notches, strict=True)
-        if len(own.turns) < 2 or own.turns[np.argsort(own.turns)[-2]] < 45
-    ]
-    usual = usual_area(singles) if len(singles) >= 3 else None
-    return [
-        part
-        for shape, own in zip(shapes, notches, strict=True)
-        for part in _split(shape, own, usual, _ROUNDS)
-    ]
+    """The shapes with touching things cut apart. What cannot be cut may be flagged as a clump."""
+    notched = [(shape, _notches(shape)) for shape in shapes]
+    singles = [shape.area for shape, notches in notched if len(notches.turns) < 2]
+    usual = usual_area(singles) if len(singles) >= _LEAST_SINGLES else None
+    return [part for shape, notches in notched for part in _split(shape, notches, usual, _ROUNDS)]
