@@ -163,11 +163,13 @@ else:
         name = one_of(list(found.grid), "Picture", "looked-at", width=320)
         item, results = shelf.pictures[keys[name]], found.results[name]
         if luck.open:
-            weights.require(found.settings[name])
-            study = comparison.luck(item, found.settings[name])
+            settings = found.settings[name]
+            if settings.features == "things" and not weights.are_here():
+                settings = settings.but(features="color")
+            study = comparison.luck(item, settings)
             st.markdown(study.verdict)
             if by_grouping:
-                title = FEATURES[found.settings[name].features]
+                title = FEATURES[settings.features]
                 widgets.note(f"These runs group by {title.lower()}.")
             figure = charts.luck(study.by_seed, study.repeatable)
             widgets.chart(figure, "luck", "The error from each of 100 random starts")

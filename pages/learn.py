@@ -279,7 +279,8 @@ if limits.open:
 
 if practice.open:
     with practice:
-        tasks, answers = exercises.exercises(segmented, weights.are_here()), []
+        tasks = exercises.exercises(segmented, cache.picture(space.item), weights.are_here())
+        answers = []
         for task in tasks:
             words, figures = st.columns(2, gap="large")
             with words:
@@ -296,12 +297,14 @@ if practice.open:
                 for (title, image), slot in zip(task.figures.items(), st.columns(2), strict=False):
                     with slot:
                         widgets.tile(image, title)
+        student = controls.jotted(
+            st.text_input, "Your name", "student", "", max_chars=80, width=320
+        )
+        original = cache.original(space.item)
         widgets.download(
             "Worksheet",
             "kseg-worksheet.html",
-            partial(
-                exercises.worksheet, space.item.name, cache.original(space.item), tasks, answers
-            ),
+            partial(exercises.worksheet, student, space.item.name, original, tasks, answers),
             type="primary",
             help="The questions, your figures and your answers, to print or hand in.",
         )
@@ -311,8 +314,8 @@ if teachers.open:
         st.subheader("A ten-minute lesson", anchor=False)
         st.markdown(
             "Upload a student's picture in the sidebar, or keep the sample; these links keep it. "
-            "The arrow keys or a clicker move through the steps. Switch off “Present” to get the "
-            "menu back."
+            "The arrow keys or a clicker move through the steps. Press Escape to get the menu "
+            "back."
         )
         st.markdown(
             "**1. The problem (1 minute).** Ask which four paints the class would mix. Then show "
@@ -341,7 +344,7 @@ if teachers.open:
         link("tune", "Error against k", k=4)
         st.markdown(
             "**If there is time: why not the objects? (5 minutes).** Shuffle the pixels, add "
-            "place, then switch to things. For a room with no network, run `kseg download` first."
+            "place, then switch to things. For a room with no internet, run `kseg download` first."
         )
         link("steps", "Why doesn't it find the objects?", k=4, view="objects", present=1)
 

@@ -2,7 +2,6 @@ import streamlit as st
 
 from kseg.ui import choices, controls, shell, views, weights
 from kseg.ui.segment import panels, parts, studio, ways_in
-from kseg.ui.segment.making import OWN_COLORS
 
 space = shell.begin(__file__)
 view, has_clusters = studio.view_of(space), studio.shows_clusters(space)
@@ -17,10 +16,8 @@ with st.sidebar:
         if has_clusters and space.settings.uses("space"):
             controls.shading_switch()
     with st.container():
-        if has_clusters and studio.paint_of(space) == OWN_COLORS:
-            controls.no_start("None: own colours")
-        elif has_clusters:
-            controls.method()
+        if has_clusters:
+            controls.method_unless(studio.is_palette(space))
     controls.leave_out()
     if has_clusters:
         controls.cleaning()

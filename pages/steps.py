@@ -43,6 +43,9 @@ with st.container(horizontal=True, vertical_alignment="center"):
     elif view == choices.PLACE:
         st.button("Undo", on_click=lesson.undo, disabled=not lesson.has_placed)
         st.button("Place them again", on_click=lesson.place_again, disabled=not lesson.has_placed)
+    elif view == choices.WHY_NOT and not weights.are_here():
+        with st.popover(teaching.GET_THE_REST, type="primary"):
+            weights.ready()
     st.space("stretch")
     widgets.download(
         "GIF",
@@ -62,5 +65,3 @@ with st.container(key="notices"):
 
 leave = partial(space.__setitem__, choices.PRESENT, False)
 components.player(lesson.stage, lesson.lanes, lesson.probe, is_presenting, lesson.pick, leave)
-if view == choices.WHY_NOT:
-    weights.ready()

@@ -5,13 +5,17 @@ import streamlit as st
 from kseg.studies import tuning
 from kseg.ui import cache, choices, controls, shell, sweeps, views, weights, widgets
 from kseg.ui.error_map import Axis, error_curve, error_map
+from kseg.ui.segment import studio
+from kseg.ui.segment.making import CENTERS
 
 space = shell.begin(__file__)
+is_palette = studio.is_palette(space)
 with st.sidebar:
     controls.picture()
     controls.clusters()
     controls.group_by()
-    controls.method()
+    with st.container():
+        controls.method_unless(is_palette)
     controls.leave_out()
     controls.reset()
 item, settings = space.item, space.settings.uncleaned
@@ -28,9 +32,11 @@ count, radii, kernels = controls.tabs(choices.TUNE_TAB)
 
 if count.open:
     with count:
-        results, advice = sweeps.by_k(item, settings), cache.suggestion(item, settings)
+        results, advice = sweeps.by_k(space), cache.suggestion(item, settings)
         current = advice.k if isinstance(settings.k, str) else settings.k
         st.markdown(f"**Suggested: k = {advice.k}.** {tuning.reasons(advice)}")
+        if is_palette:
+            widgets.note("The errors are those of the picture's own colours, as on Segment.")
         errors = {k: result.rmse for k, result in results.items()}
         error_curve(errors, advice.k, current, lambda k: space.change(k=k))
         with st.container(key="thumbnails"):
@@ -52,15 +58,24 @@ if count.open:
                         width="stretch",
                     )
 
-if radii.open:
+elif is_palette:
+    with radii if radii.open else kernels:
+        st.info("The picture's own colours, chosen on Segment, have no start to tune.")
+        st.button("Use the centres instead", on_click=studio.choose_paint, args=(space, CENTERS))
+
+elif radii.open:
     with radii:
         found = sweeps.by_radii(item, settings)
         with st.container(horizontal=True):
             for name, (ra, rb, error) in found.marks.items():
+                # Automatic radii that are only current stay automatic.
+                changes = (
+                    {"init": found.settings.init} if name == "Current" else found.changes(ra, rb)
+                )
                 st.button(
                     f"**{name}**: ra {ra:g}, rb {rb:g}, RMSE {error:.2f}",
                     key=name,
-                    on_click=partial(space.change, **found.changes(ra, rb)),
+                    on_click=partial(space.change, **changes),
                     type="primary" if name == "Best" else "secondary",
                 )
         error_map(
@@ -77,18 +92,19 @@ if radii.open:
             "the remaining starts are simply far-off colours."
         )
 
-if kernels.open:
+else:
     with kernels:
         grid = sweeps.by_kernel(item, settings)
-        st.markdown(f"Each at its best sigma: {grid.verdict}")
-        error_map(
-            "by-kernel",
-            Axis("Kernel width, sigma", grid.sigmas),
-            Axis("Kernel", [kernel.capitalize() for kernel in grid.kernels]),
-            grid.rmse,
-            {"Current": grid.cells_of(settings)},
-            lambda x, y: space.change(**grid.changes(x, y)),
-        )
+        st.markdown(grid.verdict)
+        if (shown := grid.shown) is not None:
+            error_map(
+                "by-kernel",
+                Axis("Kernel width, sigma", grid.sigmas),
+                Axis("Kernel", [kernel.capitalize() for kernel in grid.kernels]),
+                shown,
+                {"Current": grid.cells_of(settings)},
+                lambda x, y: space.change(**grid.changes(x, y)),
+            )
         if "auto" in (settings.ra, settings.rb):
             widgets.note(
                 "Automatic radii adapt to each kernel, which hides most differences. Type ra and "

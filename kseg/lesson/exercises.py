@@ -6,9 +6,10 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from kseg.color.spaces import to_bytes
-from kseg.lesson.stage import rgb_text
+from kseg.color.spaces import to_bytes, to_hex
+from kseg.lesson.stage import SIDE, rgb_text
 from kseg.output import render
+from kseg.picture.picture import Picture
 from kseg.segmentation.models.clustered import ClusteredModel
 from kseg.segmentation.result import Result
 from kseg.shapes.pieces import find_pieces
@@ -29,10 +30,18 @@ def _painted(result: Result) -> bytes:
     return render.for_screen(render.painted(result.labels, result.centers))
 
 
-def _distances(segment: Segmenter) -> Exercise:
-    result = segment(k=3)
-    pixels = result.picture.pixels[result.labels >= 0]
-    pixel, centers = pixels[len(pixels) * 5 // 9], to_bytes(result.centers)
+def _distances(segment: Segmenter, picture: Picture) -> Exercise:
+    result, shown = segment(k=3), picture.reduced(SIDE)
+    height, width = shown.pixels.shape[:2]
+    places = np.argwhere(np.ones((height, width)) if shown.visible is None else shown.visible)
+    row, column = places[len(places) * 5 // 9]
+    pixel, centers = shown.pixels[row, column], to_bytes(result.centers)
+    query = {
+        "k": result.k,
+        "init": ",".join(to_hex(center)[1:] for center in centers),
+        "refine": "none",
+        "pixel": f"{(column + 0.5) / width:.4f},{(row + 0.5) / height:.4f}",
+    }
     gaps = np.linalg.norm(centers - pixel.astype(float), axis=1)
     listed = ", ".join(map(rgb_text, centers))
     return Exercise(
@@ -42,20 +51,28 @@ def _distances(segment: Segmenter) -> Exercise:
         {f"k = {result.k}": _painted(result)},
         f"The distances are {', '.join(f'{gap:.1f}' for gap in gaps)}, so it joins "
         f"{rgb_text(centers[gaps.argmin()])}.",
-        ("steps", "Click any pixel to see its sums", {"init": "random"}),
+        ("steps", "See this pixel and its sums", query),
     )
 
 
 def _running_out(segment: Segmenter) -> Exercise:
     runs = {rb: segment(k=6, ra=0.5, rb=rb, refine="none") for rb in (3, 0.6)}
     wide, narrow = (result.k - result.model.seeds.ran_out for result in runs.values())
+    if wide < narrow:
+        why = "A wide rb flattens the other crowds along with the one just taken."
+    elif wide > narrow:
+        why = "A wide rb usually leaves fewer peaks, but this picture is an exception."
+    else:
+        why = "The counts are equal: in this picture a wide rb wipes out no further crowd."
+    if any(result.model.seeds.ran_out for result in runs.values()):
+        why += " Once no peak is left, kseg takes the farthest colours."
     return Exercise(
         "B. Running out of potential",
-        "Both pictures show six subtractive starts at ra = 0.5. Follow the link and step through. "
-        "How many starts are true peaks at rb = 3, and how many at rb = 0.6? Why?",
+        "Both pictures show subtractive starts at k = 6 and ra = 0.5. Step through both runs on "
+        "kseg's Step by step page, where rb is under Method details. How many starts are true "
+        "peaks at rb = 3, and how many at rb = 0.6? Why?",
         {f"rb = {rb}, RMSE {result.rmse:.1f}": _painted(result) for rb, result in runs.items()},
-        f"{wide} at rb = 3, and {narrow} at rb = 0.6. A wide rb flattens the other crowds along "
-        "with the one just taken. Once no peak is left, kseg takes the farthest colours.",
+        f"{wide} at rb = 3, and {narrow} at rb = 0.6. {why}",
         ("steps", "Step through it", {"k": 6, "ra": 0.5, "rb": 3}),
     )
 
@@ -83,17 +100,17 @@ def _error_against_the_eye(segment: Segmenter, features: str) -> Exercise:
     )
 
 
-def exercises(segment: Segmenter, has_things: bool) -> list[Exercise]:
-    """`segment` takes settings as keywords."""
+def exercises(segment: Segmenter, picture: Picture, has_things: bool) -> list[Exercise]:
+    """`segment` takes settings as keywords. `picture` is the copy that the lessons are given."""
     last = _error_against_the_eye(segment, "things" if has_things else "place")
-    return [_distances(segment), _running_out(segment), last]
+    return [_distances(segment, picture), _running_out(segment), last]
 
 
 def worksheet(
-    name: str, original: bytes, tasks: Sequence[Exercise], answers: Sequence[str]
+    student: str, name: str, original: bytes, tasks: Sequence[Exercise], answers: Sequence[str]
 ) -> bytes:
     """One HTML page to print or hand in, with what the student has typed, or room to write."""
-    parts = ["<p>Name:</p>", picture_row({name: original}, least=2)]
+    parts = [f"<p>Name: {escape(student)}</p>", picture_row({name: original}, least=2)]
     for task, answer in zip(tasks, answers, strict=True):
         parts += [
             f"<section><h2>{task.title}</h2><p>{escape(task.question)}</p>",

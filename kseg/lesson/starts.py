@@ -15,36 +15,46 @@ from kseg.support.arrays import Array
 _SHADES = 48
 _BLENDED = 4
 _DIAGONAL = 255 * 3**0.5
+_PEAKS = (
+    "is the peak of the potential, the same every time.",
+    "are the peaks of the potential, the same every time.",
+)
+# For one start, and for several.
 _HOW_CHOSEN = {
-    "random": "are pixels drawn at random, with seed {seed}. Another seed gives other starts.",
-    "kmeans++": (
-        "are drawn at random, each favouring colours far from those before it (seed {seed})."
+    "random": (
+        "is a pixel drawn at random, with seed {seed}. Another seed gives another start.",
+        "are pixels drawn at random, with seed {seed}. Another seed gives other starts.",
     ),
-    "subtractive": "are the peaks of the potential, the same every time.",
-    "kernel-subtractive": "are the peaks of the potential, the same every time.",
+    "kmeans++": (
+        "is drawn at random (seed {seed}).",
+        "are drawn at random, each favouring colours far from those before it (seed {seed}).",
+    ),
+    "subtractive": _PEAKS,
+    "kernel-subtractive": _PEAKS,
 }
+_PICKED = "is the colour that you picked.", "are the colours that you picked."
 
 
 def opening(stage: Stage, k: int) -> Frame:
     pixels, colors = int(stage.table.counts.sum()), len(stage.table)
+    subject = "The one pixel has" if pixels == 1 else f"The {pixels:,} pixels have"
+    variety = "one colour" if colors == 1 else f"{colors:,} different colours"
     return stage.plain(
         "Every pixel is a point",
-        f"The {pixels:,} pixels have {colors:,} different colours. We want just {k} to stand "
-        "for them all.",
+        f"{subject} {variety}. We want just {k} to stand for them all.",
         on_the_cube="Each sits in the cube at its red, green and blue.",
     )
 
 
 def all_at_once(stage: Stage, model: ClusteredModel) -> Frame:
     init = model.settings.init
-    how = (
-        _HOW_CHOSEN.get(init, "are chosen.")
-        if isinstance(init, str)
-        else "are the colours that you picked."
+    single, several = (
+        _HOW_CHOSEN.get(init, ("is chosen.", "are chosen.")) if isinstance(init, str) else _PICKED
     )
+    sentence = f"The one start {single}" if model.k == 1 else f"The {model.k} starts {several}"
     return stage.plain(
         "The starts",
-        f"The {model.k} starts {how.format(seed=model.settings.seed)}",
+        sentence.format(seed=model.settings.seed),
         model.seeds.centers,
         round=0,
     )

@@ -13,7 +13,7 @@ from kseg.cluster.subtractive import kernel_distances
 from kseg.color.spaces import to_bytes
 from kseg.features.superpixels import SuperpixelTable
 from kseg.lesson.rounds import rounds_to_tell, schedule
-from kseg.lesson.stage import SIDE, Frame, Stage, share_text
+from kseg.lesson.stage import SIDE, Frame, Stage, counted, share_text
 from kseg.output import render
 from kseg.picture.picture import Picture
 from kseg.picture.table import LEFT_OUT
@@ -28,8 +28,10 @@ from kseg.support.arrays import Array
 _PLACE_WEIGHTS = (1.0, 5.0)
 
 
-def _pieces(labels: Array) -> int:
-    return int(np.count_nonzero(find_pieces(labels).labels >= 0))
+def _lying(result: Result) -> str:
+    pieces = int(np.count_nonzero(find_pieces(result.labels).labels >= 0))
+    subject = "The one cluster lies" if result.k == 1 else f"The {result.k} clusters lie"
+    return f"{subject} in {counted(pieces, 'piece')}."
 
 
 def _clustered(stage: Stage, result: Result[ClusteredModel], title: str, sentence: str) -> Frame:
@@ -57,11 +59,10 @@ def by_color_and_place(stage: Stage, settings: Settings) -> Iterator[Frame]:
         stage,
         plain,
         "It finds colours",
-        f"The {plain.k} clusters lie in {_pieces(plain.labels):,} separate pieces. They follow "
-        "light and shade, not things.",
+        f"{_lying(plain)} Clusters follow light and shade, not things.",
     )
-    pixels, counted = picture.pixels.copy(), plain.labels >= 0
-    pixels[counted] = np.random.default_rng(0).permutation(pixels[counted])
+    pixels, included = picture.pixels.copy(), plain.labels >= 0
+    pixels[included] = np.random.default_rng(0).permutation(pixels[included])
     shuffled = replace(picture, pixels=pixels)
     yield replace(
         stage.plain(
@@ -78,16 +79,15 @@ def by_color_and_place(stage: Stage, settings: Settings) -> Iterator[Frame]:
         stage,
         again,
         "The clusters stay the same",
-        f"The centres differ from before by {moved:.0f} levels. K-means never knew where any "
-        "pixel was.",
+        f"The centres differ from before by {counted(round(moved), 'level')}. K-means never knew "
+        "where any pixel was.",
     )
     gentle, strong = (run(picture, features="place", place=weight) for weight in _PLACE_WEIGHTS)
     yield _clustered(
         stage,
         gentle,
         "Add place, and they gather",
-        "Now a pixel is five numbers: its colour, and where it is. The clusters lie in "
-        f"{_pieces(gentle.labels):,} pieces.",
+        f"Now a pixel is five numbers: its colour, and where it is. {_lying(gentle)}",
     )
     yield _clustered(
         stage,
@@ -142,7 +142,7 @@ class ThingsReplay:
         )
         spots = list(map(self._spot, nearest_to(self._values, seeds.centers)))
         if seeds.peaks is None or seeds.ra is None or seeds.rb is None:
-            sentence = f"The {len(spots)} starts are chosen just as they were for colour."
+            sentence = "Each start is chosen just as it was for colour."
             marks = self._marked(seeds.centers)
             yield self._frame("The same starts", sentence, "", false_color, spots=spots, **marks)
             return

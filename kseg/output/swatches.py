@@ -8,7 +8,8 @@ from PIL import Image, ImageDraw, ImageFont, ImageOps
 
 from kseg.color.spaces import luma, to_hex
 from kseg.output import render
-from kseg.picture.selection import leave_out
+from kseg.picture.picture import subsample
+from kseg.picture.selection import cropped, window
 from kseg.segmentation.result import Result
 from kseg.support.arrays import Array
 
@@ -38,15 +39,23 @@ def swatch_picture(colors: Array, width: int = 1200, height: int = 300) -> Image
 
 
 def card(result: Result, colors: Array | None = None) -> Image.Image:
-    """Before and after, over the result's swatches or those given. A reduced result will do."""
-    (width, height), inner = result.picture.size, _CARD - 2 * _MARGIN
+    """Before and after, over the result's swatches or those given. A reduced result will do.
+
+    It shows only the inside of the crop, and bare paper where pixels are left out.
+    """
+    crop, inner = result.model.settings.crop, _CARD - 2 * _MARGIN
+    picture, labels = cropped(result.picture, crop), result.labels[window(result.picture, crop)]
+    height, width = labels.shape
     is_stacked = width > 2 * height
     room = (inner, inner) if is_stacked else ((inner - _MARGIN // 2) // 2, 1000)
     factor = min(room[0] / width, room[1] / height)
     size = max(1, round(width * factor)), max(1, round(height * factor))
-    small = result.reduced(2 * max(size))
-    before = render.masked(small.picture.pixels, _shown(small))
-    after = render.painted(small.labels, small.model.colors).convert("RGB")
+    picture, labels = picture.reduced(2 * max(size)), subsample(labels, 2 * max(size))
+    before = Image.fromarray(picture.pixels)
+    if picture.visible is not None:
+        before.paste(_PAPER, Image.fromarray(~picture.visible))
+    after = render.indexed(labels, result.model.colors).convert("RGB")
+    after.paste(_PAPER, Image.fromarray(labels < 0))
     step = (0, size[1] + _MARGIN // 2) if is_stacked else (size[0] + _MARGIN // 2, 0)
     strip = swatch_picture(used_colors(result) if colors is None else colors, inner, 170)
     strip_top = _MARGIN + step[1] + size[1] + _MARGIN // 2
@@ -59,13 +68,6 @@ def card(result: Result, colors: Array | None = None) -> Image.Image:
     at = _CARD - _MARGIN, image.height - _MARGIN
     ImageDraw.Draw(image).text(at, "made with kseg", _INK, ImageFont.load_default(26), "rm")
     return image
-
-
-def _shown(result: Result) -> Array | None:
-    """A card is for sharing, so what was cropped away stays off it."""
-    marks = np.zeros(result.labels.shape, np.int8)
-    leave_out(marks, result.picture, result.model.settings.crop)
-    return marks == 0 if marks.any() else None
 
 
 def ase(colors: Array, names: Sequence[str]) -> bytes:

@@ -176,10 +176,14 @@ def verdict(errors: Mapping[str, float]) -> str:
     )
 
 
-def agreement_verdict(coverings: Mapping[str, float]) -> str:
+def agreement_verdict(coverings: Mapping[str, float], scored: Sequence[str], pictures: int) -> str:
+    """One sentence on mean covering. `scored` names those of the pictures that have truth."""
+    where = f" over the {pictures} pictures" if pictures > 1 else ""
+    if len(scored) < pictures:
+        where = f" on {in_words(scored)} alone ({len(scored)} of the {pictures} pictures)"
     ranked = sorted(coverings, key=coverings.__getitem__, reverse=True)
     listed = in_words([f"{coverings[name]:.2f} for {name}" for name in ranked])
-    return f"Covering of the ground truth, best first: {listed}."
+    return f"Covering of the ground truth{where}, best first: {listed}."
 
 
 def luck_verdict(errors: Sequence[float], repeatable: float) -> str:

@@ -10,6 +10,7 @@ from kseg.output import export, render
 from kseg.output.records import Row
 from kseg.segmentation.settings import Settings
 from kseg.studies import charts
+from kseg.studies.experiments import GROUPINGS
 
 Grid = Mapping[str, Mapping[str, bytes]]  # for each picture, each column's title and image
 
@@ -85,12 +86,14 @@ def report_html(
             "<h2>Beside the published “RMSE” / PSNR</h2>",
             pd.DataFrame(printed).to_html(index=False, border=0),
         ]
+    by_grouping = any(row["method"] in GROUPINGS for row in rows)
+    set_by_each_method = ["features"] if by_grouping else ["init", "refine"]
     used = pd.DataFrame(
         {
             picture: {name: str(value) for name, value in asdict(own).items()}
             for picture, own in settings.items()
         }
-    ).drop(["init", "refine"])
+    ).drop(set_by_each_method)
     parts += [
         "<h2>Settings</h2>",
         used.to_html(border=0),

@@ -47,9 +47,7 @@ class RadiusMap:
         return cells | {"Potential runs out": list(map(tuple, np.argwhere(self.ran_out.T)))}
 
     def changes(self, ra: float, rb: float) -> dict[str, Any]:
-        """The settings to change to get those radii. If they are in use, they stay automatic."""
-        if (ra, rb) == self.marks["Current"][:2]:
-            return {"init": self.settings.init}
+        """The settings to change to get those radii, and to keep them."""
         return {"init": self.settings.init, "ra": ra, "rb": rb}
 
 

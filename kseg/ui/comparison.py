@@ -61,7 +61,16 @@ class Comparison:
         if self.is_published:
             return [*published.findings(self._errors), published.SCALE_NOTE, published.LIMITS_NOTE]
         over = f"On average over {len(self.grid)} pictures: " if len(self.grid) > 1 else ""
-        told = [over + experiments.verdict(self._mean_errors)] if self._mean_errors else []
+        regions = [row["rmse"] for row in self.rows if row["method"] == REGIONS]
+        told = []
+        if self._mean_errors:
+            apart = "Regions apart, " if regions else ""
+            told.append(over + apart + experiments.verdict(self._mean_errors))
+        if regions:
+            told.append(
+                f"Regions has an RMSE of {np.mean(regions):.2f}, but it takes a colour for each "
+                "region that it finds, whatever k is."
+            )
         if any(
             one.model.settings.features != "color"
             for own in self.results.values()
@@ -74,7 +83,10 @@ class Comparison:
         for row in filter(lambda row: "covering" in row, self.rows):
             coverings.setdefault(row["method"], []).append(row["covering"])
         means = {method: float(np.mean(own)) for method, own in coverings.items()}
-        return [*([experiments.agreement_verdict(means)] if len(means) > 1 else []), *told]
+        if len(means) < 2:
+            return told
+        scored = list(dict.fromkeys(row["picture"] for row in self.rows if "covering" in row))
+        return [experiments.agreement_verdict(means, scored, len(self.grid)), *told]
 
     @property
     def captions(self) -> dict[tuple[str, str], str]:

@@ -185,8 +185,11 @@ def group_by() -> None:
         _number("place", st.slider)
 
 
-def no_start(why: str) -> None:
-    """For a result that had none. Choosing one goes back to clustering."""
+def method_unless(is_palette: bool) -> None:
+    """The picture's own colours have no start. Choosing one goes back to clustering."""
+    if not is_palette:
+        method()
+        return
     titles = SPECS["init"].choices
     bound(
         st.selectbox,
@@ -197,7 +200,7 @@ def no_start(why: str) -> None:
         options=list(titles),
         format_func=titles.get,
         index=None,
-        placeholder=why,
+        placeholder="None: own colours",
         filter_mode=None,
         help="Choose a start to see the centres that k-means finds from it.",
     )

@@ -1,5 +1,6 @@
 """A workspace as the query of an address, and back, so that a link opens the same view."""
 
+import re
 from collections.abc import Mapping
 from contextlib import suppress
 from typing import Any
@@ -9,10 +10,10 @@ from kseg.ui import choices
 from kseg.ui.choices import Choice
 from kseg.ui.samples import SAMPLES
 from kseg.ui.segment.making import PARSERS, Making
-from kseg.ui.workspace import BATCH, Workspace
+from kseg.ui.workspace import BATCH, Point, Workspace
 
 Query = Mapping[str, str]
-_KNOWN = {*NAMES, *PARSERS, "sample", "with", *(choice.name for choice in choices.ALL)}
+_KNOWN = {*NAMES, *PARSERS, "sample", "with", "pixel", *(choice.name for choice in choices.ALL)}
 # What a new visitor to Segment sees, if the address asks for nothing.
 OPENING = {"sample": "fig", "k": "6", "paint": "riso"}
 
@@ -40,6 +41,12 @@ def _samples(name: str, text: str) -> list[str]:
     return keys
 
 
+def _pixel(text: str) -> Point:
+    if not (place := re.fullmatch(r"(0(?:\.[0-9]{1,9})?),(0(?:\.[0-9]{1,9})?)", text)):
+        raise ValueError("pixel must be two fractions, like 0.5,0.25")
+    return float(place[1]), float(place[2])
+
+
 def _chosen(page: str, name: str, text: str) -> dict[Choice, Any]:
     """A name that several pages use means this page's choice, unless only another's fits."""
     named = [choice for choice in choices.ALL if choice.name == name]
@@ -58,7 +65,7 @@ def follow(space: Workspace, query: Query, is_first: bool = False) -> list[str]:
     if not query.keys() & _KNOWN:
         is_new = space.page == "segment" and not space.picked and space.settings == DEFAULTS
         return follow(space, OPENING) if is_new and is_first else []
-    values, made, problems = {}, {}, []
+    values, made, problems, probe = {}, {}, [], None
     pictures = {"sample": [space.chosen], "with": []}
     chosen = {choice: choice.default for choice in choices.ALL if choice.page == space.page}
     for name, text in query.items():
@@ -68,6 +75,8 @@ def follow(space: Workspace, query: Query, is_first: bool = False) -> list[str]:
                 values[name] = parse(name, text.replace(" ", "+"))
             elif name in PARSERS:
                 made[name] = PARSERS[name](text)
+            elif name == "pixel":
+                probe = _pixel(text)
             elif name in pictures:
                 pictures[name] = _samples(name, text)
             elif name in _KNOWN:
@@ -81,5 +90,5 @@ def follow(space: Workspace, query: Query, is_first: bool = False) -> list[str]:
         space.choose(pictures["sample"][0])
     space.start_from(DEFAULTS)
     space.change(**values)
-    space.keep(making=Making(**made))
+    space.keep(making=Making(**made), probe=probe)
     return problems

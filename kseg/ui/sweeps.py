@@ -12,14 +12,18 @@ from kseg.segmentation.settings import SPECS, Settings
 from kseg.studies import experiments, tuning
 from kseg.support.arrays import Array
 from kseg.ui import cache, widgets
+from kseg.ui.segment import studio
+from kseg.ui.workspace import Workspace
 
 _THUMBNAIL = 240
 
 
-def by_k(item: Item, settings: Settings) -> dict[int, Result]:
-    ks = range(1, min(LARGEST_K, len(cache.scene(item, settings).table)) + 1)
+def by_k(space: Workspace) -> dict[int, Result]:
+    """As Segment would have them, before cleaning."""
+    item = space.item
+    ks = range(1, min(LARGEST_K, len(cache.scene(item, space.settings).table)) + 1)
     return {
-        k: cache.segmented(item, settings.but(k=k), _THUMBNAIL)
+        k: cache.segmented(item, studio.settings_of(space, k=k).uncleaned, _THUMBNAIL)
         for k in widgets.each(ks, "Trying each k…")
     }
 
@@ -32,17 +36,36 @@ def by_radii(item: Item, settings: Settings) -> tuning.RadiusMap:
         )
 
 
+def _differ(errors: Array) -> bool:
+    return experiments.beats(errors.min(), errors.max())
+
+
 @dataclass(frozen=True)
 class KernelMap:
     kernels: list[str]
     sigmas: list[float]
     rmse: Array  # kernels x sigmas
+    start_rmse: Array  # the same, before any refinement
+
+    @property
+    def shown(self) -> Array | None:
+        """The first errors that tell the kernels apart: those at the end, or at the start."""
+        return next((errors for errors in (self.rmse, self.start_rmse) if _differ(errors)), None)
 
     @property
     def verdict(self) -> str:
-        best = zip(self.kernels, self.rmse.min(axis=1), strict=True)
-        titles = SPECS["kernel"].choices
-        return experiments.verdict({titles[kernel]: error for kernel, error in best})
+        if _differ(self.rmse):
+            best = zip(self.kernels, self.rmse.min(axis=1), strict=True)
+            titles = SPECS["kernel"].choices
+            errors = {titles[kernel]: error for kernel, error in best}
+            return f"Each at its best sigma: {experiments.verdict(errors)}"
+        tie = (
+            f"**The kernel makes no difference here:** all {self.rmse.size} end at an RMSE of "
+            f"{self.rmse.min():.2f}, within {experiments.TIE:.1%}."
+        )
+        if self.shown is None:
+            return f"{tie} Their starts tie too."
+        return f"{tie} So the map shows where they do differ: the error of the starts, unrefined."
 
     def cells_of(self, settings: Settings) -> list[tuple[int, int]]:
         """The column and row that are in use, if any."""
@@ -57,7 +80,18 @@ class KernelMap:
 
 def by_kernel(item: Item, settings: Settings) -> KernelMap:
     kernels, sigmas = list(SPECS["kernel"].choices), sorted({*tuning.SIGMAS, settings.sigma})
-    found = KernelMap(kernels, sigmas, np.empty((len(kernels), len(sigmas))))
-    for row, column in widgets.each(list(np.ndindex(found.rmse.shape)), "Trying kernels…"):
-        found.rmse[row, column] = cache.rmse(item, settings.but(**found.changes(column, row)))
-    return found
+    shape, table = (len(kernels), len(sigmas)), cache.scene(item, settings).table
+    grid = KernelMap(kernels, sigmas, np.empty(shape), np.empty(shape))
+
+    def start_rmse(tried: Settings) -> float:
+        return cache.remembered(
+            item,
+            ("start rmse", tried),
+            lambda: experiments.rmse_of(cache.model(item, tried).at_round(0), table),
+        )
+
+    for row, column in widgets.each(list(np.ndindex(shape)), "Trying kernels…"):
+        tried = settings.but(**grid.changes(column, row))
+        grid.rmse[row, column] = cache.rmse(item, tried)
+        grid.start_rmse[row, column] = start_rmse(tried)
+    return grid

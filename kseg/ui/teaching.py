@@ -21,7 +21,8 @@ NO_UNLUCKY_START = (
     f"There is no unlucky start here: none of {SEEDS_SEARCHED} random starts ends with more error "
     f"than the kernel-subtractive one (within {TIE:.1%}). Luck matters more as k grows."
 )
-_THE_REST = "The rest needs the network, which is offered below."
+GET_THE_REST = "Get the rest"
+_THE_REST = f"The next steps need a pretrained neural network: press “{GET_THE_REST}” above."
 # A race that the random start plainly loses.
 UNLUCKY_CASE = {"sample": "meadow", "k": "6", "view": "race"}
 

@@ -41,7 +41,11 @@ def one_cluster(result: Result, index: int) -> bytes:
 
 
 def false_color(scene: Scene, settings: Settings) -> bytes:
+    return render.for_screen(false_color_image(scene, settings))
+
+
+def false_color_image(scene: Scene, settings: Settings) -> Image.Image:
     """For things: the learned features' three main directions as red, green and blue."""
     colors = in_cube(cloud_of(scene.table, settings).points.values.T, settings)
     pieces = scene.table.paint(scene.picture.pixels, np.arange(len(colors)))
-    return render.for_screen(render.painted(pieces, colors))
+    return render.painted(pieces, colors)

@@ -27,7 +27,7 @@ def ready(needed_by: str = THINGS) -> bool:
     with st.container(border=True):
         state = "The copy on this server is damaged" if weights.on_disk() else "It is not here yet"
         st.markdown(
-            f"**{needed_by} needs a pretrained network.** {state}. It is one download of "
+            f"**{needed_by} needs a pretrained neural network.** {state}. It is one download of "
             f"{weights.MEGABYTES} MB, from huggingface.co to the computer that runs kseg. No "
             "picture is sent anywhere."
         )

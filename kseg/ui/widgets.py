@@ -166,14 +166,6 @@ def drawing(page: str) -> Iterator[None]:
         screen.held &= screen.drawn
 
 
-def is_first_use(key: str) -> bool:
-    """Whether nothing else in this run has claimed the key."""
-    drawn = st.session_state["screen"].drawn
-    is_first = key not in drawn
-    drawn.add(key)
-    return is_first
-
-
 def bound(
     widget: Callable[..., Any],
     label: Any,

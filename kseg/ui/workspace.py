@@ -227,8 +227,9 @@ class Workspace:
 
     def change(self, **values: Any) -> None:
         new, starts = self.settings.but(**values), self.own.starts
-        if self.own.making.paint == OWN_COLORS and values.keys() & _OF_A_METHOD:
-            self.keep(making=replace(self.own.making, paint=CENTERS, swatches=()))
+        is_palette = self.own.making.paint == OWN_COLORS and new.features == "color"
+        if is_palette and values.keys() & _OF_A_METHOD:
+            self.keep(making=replace(self.own.making, paint=CENTERS))
         if "init" in values and values["init"] != self.settings.init:
             starts = () if isinstance(new.init, str) else tuple(map(Start, new.init))
         elif new.k != self.shared.k:

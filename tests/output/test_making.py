@@ -132,6 +132,15 @@ def test_a_card_does_not_show_what_was_cropped_away():
     assert gaps(pixels.reshape(-1, 3), FLAT[:2]).astype(bool).tolist() == [True, False]
 
 
+@pytest.mark.parametrize("settings", [{"crop": (0.4, 0, 1, 1)}, {"background": (255, 0, 0)}])
+def test_a_card_has_no_chequerboard(settings):
+    pixels = np.zeros((60, 90, 3), np.uint8)
+    pixels[:, :30, 0] = pixels[:, 30:, 2] = 255
+    shown = np.asarray(card(kseg.segment(pixels, 1, **settings)))
+    assert (shown == 205).all(axis=2).mean() < 1e-4
+    assert (shown == (0, 0, 255)).all(axis=2).mean() > 0.4
+
+
 @pytest.mark.parametrize("more", [[], ["--shared"]])
 def test_the_command_line_paints_in_the_palette(tmp_path, more):
     (file := tmp_path / "a.png").write_bytes(encoded(rings()))

@@ -104,6 +104,14 @@ def test_the_report_keeps_names_as_text():
     assert "<td>77</td>" in page
 
 
+@pytest.mark.parametrize(("method", "is_stated"), [("FCM", False), ("Things", True)])
+def test_the_report_states_the_start_and_refinement_unless_methods_set_them(method, is_stated):
+    rows = [{"picture": "a", **experiments.score_row(method, kseg.segment(flag()))}]
+    page = report.report_html({}, rows, {"a": kseg.Settings(init="random", refine="em")}, [])
+    assert (b"<td>random</td>" in page, b"<td>em</td>" in page) == (is_stated, is_stated)
+    assert (b"<th>features</th>" in page) != is_stated
+
+
 def test_the_radius_map_estimates_real_runs(photo):
     found = tuning.radius_map(kseg.Picture(photo).table, kseg.Settings(k=5), lambda done: None)
     for ra, rb, error in found.marks.values():
@@ -128,7 +136,8 @@ def test_the_radius_map_finds_radii_as_good_as_any_on_it(photo):
     assert min(real) < 0.95 * min(found.marks[name][2] for name in ("Current", "Published"))
 
 
-def test_adopting_the_radii_in_use_leaves_them_automatic(photo):
+def test_adopted_radii_are_kept_even_if_they_are_the_automatic_ones(photo):
     found = tuning.radius_map(kseg.Picture(photo).table, kseg.Settings(), lambda done: None)
-    assert kseg.Settings().but(**found.changes(*found.marks["Current"][:2])) == kseg.Settings()
+    ra, rb, _ = found.marks["Current"]
+    assert kseg.Settings().but(**found.changes(ra, rb)) == kseg.Settings(ra=ra, rb=rb)
     assert kseg.Settings().but(**found.changes(0.5, 1.2)) == published.SETTINGS

@@ -1,4 +1,5 @@
 import io
+import re
 
 import numpy as np
 import pytest
@@ -170,8 +171,36 @@ def test_a_race_shows_a_pixels_whole_panel_and_owns_up_to_no_bad_luck(visit):
     expect(page.locator(".lane h2").first).to_contain_text("levels more error")
 
 
+def test_the_arrows_step_through_a_lesson_chosen_by_keyboard_and_escape_leaves(visit):
+    page = visit("steps?sample=coffee&k=2&present=1")
+    page.keyboard.press("Tab")
+    page.get_by_role("radio", name="One run").focus()
+    for key in ("ArrowRight", "Enter"):
+        page.keyboard.press(key)
+    expect(page.locator(".lane")).to_have_count(2)
+    page.keyboard.press("ArrowRight")
+    expect(page.locator(".transport output")).to_contain_text("2 of")
+    page.keyboard.press("Escape")
+    expect(page.get_by_test_id("stSidebar")).to_be_visible()
+    assert query(page) == {"sample": "coffee", "k": "2", "view": "race"}
+
+
+def test_exercise_a_opens_on_its_own_pixel_and_centres(visit):
+    page = visit("learn?tab=exercises")
+    upload(page, {"mine.jpg": (ASSETS / "meadow.jpg").read_bytes()})
+    *centers, pixel = re.findall(r"\(.*?\)", page.get_by_text("The centres are").inner_text())
+    page.get_by_role("textbox", name="Your name").fill("Ann")
+    assert b"Name: Ann" in downloaded(page, "Worksheet")
+    page.get_by_role("link", name="See this pixel").click()
+    expect(page.locator(".sums header")).to_contain_text(f"This pixel is {pixel}")
+    expect(page.locator(".sums .list > div")).to_contain_text(centers)
+    expect(page.locator(".pointer.marked .cross")).to_be_visible()
+
+
 @pytest.mark.parametrize("name", PAGES)
 def test_each_page_fits_a_phone(visit, name):
     page = visit("" if name == "segment" else name, PHONE)
     expect(page.locator("h1")).to_have_text(PAGES[name])
+    for button in ("Forget everything", "Main menu"):
+        expect(page.get_by_role("button", name=button)).to_be_in_viewport(ratio=0.99)
     assert page.get_by_test_id("stMain").evaluate("main => main.scrollWidth <= main.clientWidth")

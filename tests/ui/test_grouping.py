@@ -1,6 +1,8 @@
 import io
+import re
 import threading
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 import pytest
@@ -14,9 +16,10 @@ from kseg.lesson import exercises, why_not
 from kseg.lesson.stage import Stage
 from kseg.segmentation.models.fitting import fit_scene
 from kseg.segmentation.scene import prepare
-from kseg.ui import choices, views
+from kseg.ui import choices, link, teaching, views
 from kseg.ui import weights as asking
 from kseg.ui.samples import ASSETS
+from kseg.ui.workspace import Workspace
 
 
 @pytest.fixture(autouse=True)
@@ -69,6 +72,25 @@ def test_the_dashboard_asks_before_it_fetches(monkeypatch):
     assert fetched == [True]
 
 
+def test_without_the_weights_the_luck_of_starts_falls_back_on_colour(monkeypatch):
+    monkeypatch.setattr(asking, "are_here", lambda: False)
+    app = visit("compare", k="2", features="things")
+    space = app.session_state["workspace"]
+    space[choices.COMPARED] = choices.BY_GROUPING
+    space[choices.COMPARE_TAB] = "Luck of random starts"
+    assert "These runs group by colour." in text(run(app))
+    assert text(app).count("88 MB") == 1
+
+
+def test_without_the_weights_the_lesson_points_to_its_offer(monkeypatch):
+    monkeypatch.setattr(asking, "are_here", lambda: False)
+    app = visit("steps")
+    (space := app.session_state["workspace"])[choices.LESSON] = choices.WHY_NOT
+    offers = [fold.proto.popover.label for fold in run(app).get("popover") if fold.button]
+    assert "Get the rest" in offers and "88 MB" in text(app)
+    assert "press “Get the rest” above" in teaching.prepare(space).lanes[""][-1].sentence
+
+
 def test_bands_and_planes_can_be_chosen():
     stack = np.random.default_rng(0).integers(0, 255, (2, 5, 30, 40), np.uint8)
     tifffile.imwrite(file := io.BytesIO(), stack, imagej=True, metadata={"axes": "ZCYX"})
@@ -94,11 +116,36 @@ def test_the_lesson_shuffles_for_real_and_replays_the_run_on_things(photo, init)
 
 
 def test_the_exercises_answers_are_worked_out_and_the_worksheet_keeps_text_as_text():
-    tasks = exercises.exercises(lambda **settings: kseg.segment(flag(), **settings), False)
+    tasks = exercises.exercises(
+        lambda **settings: kseg.segment(flag(), **settings), kseg.Picture(flag()), False
+    )
     assert "0.0" in tasks[0].answer
     assert tasks[0].answer.endswith("joins (45, 75, 185).")
-    sheet = exercises.worksheet("<i>.png", encoded(flag()), tasks, ["<b>7", "", ""]).decode()
+    sheet = exercises.worksheet(
+        "<u>Ann", "<i>.png", encoded(flag()), tasks, ["<b>7", "", ""]
+    ).decode()
     assert "&lt;i&gt;.png" in sheet
     assert "&lt;b&gt;7" in sheet
+    assert "Name: &lt;u&gt;Ann" in sheet
+    assert not any("link" in task.question for task in tasks)
     assert sheet.count("<img") == 6
     assert not any(task.answer in sheet for task in tasks)
+
+
+def test_exercise_b_explains_a_difference_only_where_there_is_one():
+    def answer(pixels):
+        picture = kseg.Picture(pixels)
+        return exercises.exercises(partial(kseg.segment, picture), picture, False)[1].answer
+
+    assert answer(flag()[:9, :9]).startswith("1 at rb = 3, and 1 at rb = 0.6. The counts are equal")
+    assert "flattens the other crowds" in answer(kseg.load(ASSETS / "brushes.jpg").pixels)
+
+
+@pytest.mark.parametrize("view", ["run", "race", "objects"])
+@pytest.mark.parametrize("pixels", [flag(), flag()[:1, :1]], ids=["flag", "dot"])
+def test_no_lesson_has_a_plural_after_one(view, pixels):
+    (space := Workspace(page="steps")).upload("mine.png", encoded(pixels))
+    link.follow(space, {"k": "1", "view": view, "init": "random"})
+    told = [frame.sentence for lane in teaching.prepare(space).lanes.values() for frame in lane]
+    plural = r"(?<![\d.,])1 (\w+ )?(cluster|piece|start|pixel|colour|level|round|centre)s"
+    assert told and [sentence for sentence in told if re.search(plural, sentence)] == []

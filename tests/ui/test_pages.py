@@ -7,7 +7,7 @@ from streamlit.testing.v1 import AppTest
 
 import kseg
 from drawings import blobs, encoded, flag
-from kseg.ui import cache, choices, link
+from kseg.ui import cache, choices, link, sweeps
 from kseg.ui.samples import APP_FOLDER, ASSETS
 
 VIEWS = {
@@ -219,3 +219,42 @@ def test_the_meadows_methods_are_paired_by_their_overlap():
     app = visit("compare", sample="meadow", k="5")
     app.session_state["workspace"][choices.COMPARE_TAB] = "Disagreement"
     assert f"disagree on {1 - most / shared.sum():.1%}" in text(run(app))
+
+
+def test_the_best_radii_are_kept_even_where_they_are_the_automatic_ones():
+    app = visit("tune")
+    space = app.session_state["workspace"]
+    space[choices.TUNE_TAB] = "Radii"
+    current, best = (run(app).button(name).label.split(":")[1] for name in ("Current", "Best"))
+    assert current == best
+    assert press(app, "Current") and space.settings.ra == "auto"
+    assert press(app, "Best") and best.startswith(f" ra {space.settings.ra:g}, ")
+
+
+def test_kernels_that_end_alike_are_mapped_by_their_starts_or_not_at_all():
+    app = visit("tune", sample="coffee")
+    space = app.session_state["workspace"]
+    space[choices.TUNE_TAB] = "Kernel"
+    assert "the error of the starts" in text(run(app)) and "kseg_errors" in components(app)
+    assert np.ptp(sweeps.by_kernel(space.item, space.settings).shown) > 0.1
+    assert "starts tie too" in text(upload(app, encoded(flag())))
+    assert "kseg_errors" not in components(app)
+
+
+def test_tune_scores_the_own_colors_that_segment_shows():
+    app = visit(sample="coffee", k="4", paint="own")
+    space, shown = app.session_state["workspace"], app.metric[0].value
+    assert f"{sweeps.by_k(space)[4].rmse:.2f}" == shown
+    space[choices.TUNE_TAB] = "Radii"
+    app.query_params.clear()  # as the menu does
+    assert "no start to tune" in run(app.switch_page("pages/tune.py")).info[0].value
+    current = press(app, "Use the centres").button("Current").label
+    assert current.endswith(run(app.switch_page("pages/segment.py")).metric[0].value)
+
+
+def test_compare_says_what_its_sentences_leave_out():
+    app = upload(upload(visit("compare"), encoded(flag()), "a.png"), encoded(blobs(0)), "b.png")
+    app.session_state["workspace"][choices.COMPARED_METHODS] = ["K-means", "EM", "Regions"]
+    said = text(upload(app, encoded(flag()), "a_gt.png", 1))
+    assert "ground truth on a.png alone (1 of the 2 pictures)" in said
+    assert "Regions apart, K-means" in said and "Regions has an RMSE of" in said

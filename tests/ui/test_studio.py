@@ -1,6 +1,7 @@
 """What a visitor makes on Segment: first with no browser, then by mouse and by touch."""
 
 import io
+import zipfile
 
 import numpy as np
 import pytest
@@ -13,6 +14,8 @@ import kseg
 from browser import PHONE, downloaded, painted, query, settle, upload
 from drawings import encoded, flag
 from kseg.color.spaces import from_hex, to_hex
+from kseg.features import weights
+from kseg.output import render
 from kseg.output.cutout import UNCHANGED
 from kseg.output.inks import INKS
 from kseg.ui import choices, link
@@ -54,15 +57,12 @@ def test_paint_is_in_the_link_stays_with_its_picture_and_changes_no_score():
     space = opened("segment", sample="coffee", k="4")
     error = studio.result_of(space).rmse
     studio.choose_paint(space, "riso")
-    studio.recolor(space, 4, 1, "#00FF00")
+    studio.recolor(space, 1, "#00FF00")
     studio.make(space, keep=((0.25, 0.0),))
     expected = [INKS["riso"][0], "#00ff00", *INKS["riso"][2:]]
     again = opened("segment", **link.query_of(space, "segment"))
     assert (colors_of(again), again.own) == (expected, space.own)
     assert studio.result_of(space).rmse == error
-    space.change(k=5)
-    assert "#00ff00" not in colors_of(space)
-    space.change(k=4)
     space.choose("fig")
     assert link.query_of(space, "segment") == {"sample": "fig", "k": "4"}
     space.choose("coffee")
@@ -87,7 +87,7 @@ def test_a_bad_making_in_a_link_gets_a_note(bad):
 
 
 def test_own_colors_are_the_librarys_until_a_start_is_asked_for():
-    space = opened("segment", sample="brushes", k="5", features="place")
+    space = opened("segment", sample="brushes", k="5")
     brushes = kseg.load(ASSETS / "brushes.jpg")
     studio.choose_paint(space, "own")
     assert sorted(colors_of(space)) == sorted(map(to_hex, kseg.palette(brushes, 5)))
@@ -97,6 +97,72 @@ def test_own_colors_are_the_librarys_until_a_start_is_asked_for():
     studio.choose_paint(space, "own")
     space.change(init="kernel-subtractive")
     assert (colors_of(space), space[choices.THREE_STARTS]) == (centers, False)
+
+
+def pixels_in(space, color):
+    return (studio.result_of(space).image == from_hex(color)).all(axis=2)
+
+
+def test_a_recoloring_follows_its_pixels_and_outlasts_other_choices():
+    space = opened("segment", sample="coffee", k="4", swatches="-,00ff00,-,-")
+    green = pixels_in(space, "#00ff00")
+    for change in ({"k": 5}, {"k": 3}, {"k": 4, "features": "place", "place": 1}):
+        space.change(**change)
+        now = pixels_in(space, "#00ff00")
+        assert (now & green).sum() > 0.5 * max(now.sum(), 1)
+        again = opened("segment", **link.query_of(space, "segment"))
+        assert colors_of(again) == colors_of(space)
+    space.change(k=6, features="color")
+    studio.recolor(space, 5, "#0000ff")
+    for paint in ("riso", "own", "centres"):
+        studio.choose_paint(space, paint)
+        assert "#0000ff" in colors_of(space)
+    space.change(k=4)
+    assert np.array_equal(pixels_in(space, "#00ff00"), green)
+
+
+def test_a_recoloring_waits_while_no_cluster_is_like_its_pixels():
+    space, pixels = opened("segment", k="3"), flag()
+    space.upload("flag.png", encoded(pixels))
+    studio.recolor(space, int(studio.result_of(space).labels[0, 0]), "#00ff00")
+    space.change(k=1)
+    assert "#00ff00" not in colors_of(space)
+    space.change(k=3)
+    assert np.array_equal(pixels_in(space, "#00ff00"), (pixels == pixels[0, 0]).all(axis=2))
+
+
+def test_own_colors_keep_the_grouping_and_occur_in_their_clusters():
+    space = opened("segment", sample="coffee", k="4", features="place")
+    labels = studio.result_of(space).labels
+    studio.choose_paint(space, "own")
+    result = studio.result_of(space)
+    assert space.settings.features == "place" and np.array_equal(result.labels, labels)
+    for index, color in enumerate(result.model.colors):
+        assert (result.picture.pixels[labels == index] == color).all(axis=1).any()
+
+
+def test_the_downloads_are_those_of_the_view(visit):
+    weights.located()
+    page = visit("?sample=coffee&k=3&view=cluster-map")
+    expected = kseg.segment(picture := kseg.load(ASSETS / "coffee.jpg"), 3)
+
+    def result_in(view):
+        page.get_by_role("radio", name=view).click()
+        settle(page)
+        return io.BytesIO(downloaded(page, "Result"))
+
+    assert b"#0072b2" in downloaded(page, "SVG")
+    assert np.array_equal(Image.open(result_in("Cluster map")).convert("RGB"), painted(page))
+    outlines = Image.open(result_in("Outlines"))
+    assert np.array_equal(outlines, render.outlined(picture, expected.labels))
+    archive = zipfile.ZipFile(result_in("Each cluster"))
+    shown = [np.asarray(Image.open(archive.open(name)))[..., 3] > 0 for name in archive.namelist()]
+    assert np.array_equal(shown, [expected.labels == index for index in range(3)])
+    page.get_by_role("radio", name="Things").click()
+    features = Image.open(result_in("Features")).convert("RGB")
+    assert features.size == picture.size and len(features.getcolors(1 << 20)) > 100
+    page.get_by_role("button", name="More").click()
+    expect(page.get_by_test_id("stPopoverBody")).to_contain_text("Files count from 0")
 
 
 def test_a_poster_by_mouse(visit):

@@ -8,11 +8,12 @@ import streamlit as st
 
 from kseg.cluster.methods import STARTS
 from kseg.color.names import color_names
+from kseg.lesson.stage import counted
 from kseg.output import render
 from kseg.output.cutout import NOTHING_CHOSEN, CutOut, cut_out
 from kseg.segmentation.models.clustered import ClusteredModel
 from kseg.segmentation.result import Result
-from kseg.ui import cache, choices, components, controls, views, widgets
+from kseg.ui import cache, choices, components, controls, session, views, widgets
 from kseg.ui.segment import downloads, numbers, parts, studio
 from kseg.ui.segment.making import OWN_COLORS
 from kseg.ui.workspace import Workspace
@@ -37,10 +38,6 @@ def _picking(space: Workspace) -> dict[str, Any]:
     }
 
 
-def _count(number: int, what: str) -> str:
-    return f"{number} {what}{'s' * (number != 1)}"
-
-
 def _legend(result: Result) -> parts.Legend:
     return parts.Legend(result.model.colors, result.model.names, result.shares, result.values)
 
@@ -49,7 +46,7 @@ def _three_starts(space: Workspace, result: Result, view: str) -> None:
     for start, slot in zip(_THREE, st.columns(3), strict=True):
         with slot:
             other = studio.result_of(space, init=start)
-            detail = f"RMSE {other.rmse:.2f}, {other.iterations} iterations"
+            detail = f"RMSE {other.rmse:.2f}, {counted(other.iterations, 'iteration')}"
             widgets.tile(views.drawn(other, view, like=result), STARTS[start].title, detail)
 
 
@@ -75,7 +72,8 @@ def _stage(space: Workspace, result: Result[ClusteredModel], view: str, caption:
     elif view != views.OUTLINES:
         look["colors"] = render.distinct_colors(model.k) if view == views.MAP else model.colors
     # Two things can have one mean colour, so they get outlines and numbers, unless repainted.
-    are_things = model.settings.features == "things" and not model.legend.colors
+    is_repainted = bool(model.legend.colors) and studio.paint_of(space) != OWN_COLORS
+    are_things = model.settings.features == "things" and not is_repainted
     parts.stage(
         space,
         cache.result(space.item, model, parts.side_of(space)).labels,
@@ -88,14 +86,15 @@ def _stage(space: Workspace, result: Result[ClusteredModel], view: str, caption:
 
 
 def clusters(space: Workspace) -> None:
-    view, is_own = studio.view_of(space), studio.paint_of(space) == OWN_COLORS
+    view, is_own = studio.view_of(space), studio.is_palette(space)
     with st.container(key="above"):
         with st.spinner("Segmenting…"):
             result = studio.result_of(space)
+        session.show_address()  # A recolouring may now be another cluster's.
         numbers.reading(result.picture)
         if studio.shows_three(space):
             _three_starts(space, result, view)
-    model, caption = result.model, _count(result.k, "own colour" if is_own else "cluster")
+    model, caption = result.model, counted(result.k, "own colour" if is_own else "cluster")
     left, right = _columns()
     with left:
         if view == views.EACH:
@@ -105,7 +104,7 @@ def clusters(space: Workspace) -> None:
         map_colors = render.distinct_colors(model.k) if view == views.MAP else None
         parts.palette(space, _legend(result), map_colors)
     with right:
-        downloads.of_clusters(space.item, result)
+        downloads.of_clusters(space.item, result, view)
         components.run_cube(cache.scene(space.item, model.settings).table, model)
         chosen = ", chosen for you" * (space.settings.k == "auto")
         numbers.of_clusters(space.item, result, caption + chosen)
@@ -120,7 +119,7 @@ def regions(space: Workspace) -> None:
     legend = parts.Legend(
         found.centers, color_names(found.centers), found.shares, picture.in_units(found.centers)
     )
-    caption = _count(found.k, "connected region")
+    caption = counted(found.k, "connected region")
     left, right = _columns()
     with left:
         parts.stage(

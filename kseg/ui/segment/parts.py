@@ -119,9 +119,9 @@ def palette(
         elif act["kind"] == "smooth":
             studio.smooth(space, bool(act["isOn"]))
         elif act["kind"] == "restore":
-            studio.make(space, swatches=())
-        elif act["index"] in range(len(colors)):
-            studio.recolor(space, len(colors), act["index"], act["color"])
+            studio.make(space, swatches=(), recolorings=())
+        else:
+            studio.recolor(space, act["index"], act["color"])
 
     swatches = [
         {
@@ -144,6 +144,6 @@ def palette(
         "paints": paints if can_paint else [],
         "paint": studio.paint_of(space),
         "isSmooth": space.settings.cleans,
-        "isRecolored": any(space.own.making.swatches_at(len(colors))),
+        "isRecolored": bool(space.own.making.recolorings),
     }
     _mount("palette", data, acted)

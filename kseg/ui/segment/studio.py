@@ -3,10 +3,12 @@
 from dataclasses import replace
 from typing import Any
 
+from kseg.color.spaces import to_hex
 from kseg.measuring.batch import Item
 from kseg.output.cutout import toggled
+from kseg.picture.table import count_colors
 from kseg.segmentation.models.clustered import ClusteredModel
-from kseg.segmentation.palette import painted_in
+from kseg.segmentation.palette import painted_in, palette_of
 from kseg.segmentation.result import Result
 from kseg.segmentation.settings import CLEANING, Settings
 from kseg.support.arrays import Array
@@ -37,10 +39,14 @@ def shows_clusters(space: Workspace) -> bool:
 
 
 def paint_of(space: Workspace) -> str:
-    """Own colours take the place of a start, and know nothing of place or things."""
+    """Three starts are shown in their own centres."""
     paint = space.own.making.paint
-    is_ruled_out = space.settings.features != "color" or shows_three(space)
-    return CENTERS if paint == OWN_COLORS and is_ruled_out else paint
+    return CENTERS if paint == OWN_COLORS and shows_three(space) else paint
+
+
+def is_palette(space: Workspace) -> bool:
+    """By colour, own colours take the place of a start. Otherwise they only paint the clusters."""
+    return paint_of(space) == OWN_COLORS and space.settings.features == "color"
 
 
 def _in_own_colors(item: Item, settings: Settings) -> Settings:
@@ -49,11 +55,39 @@ def _in_own_colors(item: Item, settings: Settings) -> Settings:
     return settings.but(**painted_in(cache.palette(item, settings, k)) | shading)
 
 
+def settings_of(space: Workspace, **changes: Any) -> Settings:
+    """Those that Segment really fits with."""
+    settings = space.settings.but(**changes)
+    return _in_own_colors(space.item, settings) if is_palette(space) else settings
+
+
+def _uncleaned(space: Workspace, settings: Settings) -> Result[ClusteredModel]:
+    return cache.segmented(space.item, settings.uncleaned)
+
+
+def _real_colors(space: Workspace, settings: Settings) -> list[str]:
+    """For each cluster, a colour that occurs in it."""
+    result = _uncleaned(space, settings)
+
+    def real_color(index: int) -> str:
+        table = count_colors(result.picture.pixels, result.labels == index)
+        return to_hex(palette_of(table, 1)[0]) if len(table) else ""
+
+    what = "real colours", result.model.digest
+    return cache.remembered(space.item, what, lambda: list(map(real_color, range(result.k))))
+
+
 def result_of(space: Workspace, **changes: Any) -> Result[ClusteredModel]:
-    item, settings = space.item, space.settings.but(**changes)
-    if paint_of(space) == OWN_COLORS:
-        settings = _in_own_colors(item, settings)
-    return cache.result(item, space.own.making.painted(cache.model(item, settings)))
+    """What Segment shows, or would show with those changes to the settings."""
+    settings, making = settings_of(space, **changes), space.own.making
+    model = cache.model(space.item, settings)
+    if making.swatches:
+        making = making.on(_uncleaned(space, settings))
+        if not changes:
+            space.keep(making=making)
+    are_real = paint_of(space) == OWN_COLORS and not is_palette(space)
+    inks = _real_colors(space, settings) if are_real else ()
+    return cache.result(space.item, making.painted(model, inks))
 
 
 def make(space: Workspace, **changes: Any) -> None:
@@ -66,15 +100,16 @@ def _show_colors(space: Workspace) -> None:
 
 
 def choose_paint(space: Workspace, paint: str) -> None:
-    make(space, paint=PARSERS["paint"](paint), swatches=())
+    make(space, paint=PARSERS["paint"](paint))
     _show_colors(space)
     if paint == OWN_COLORS:
-        space.change(features="color")
         space[choices.THREE_STARTS] = False
 
 
-def recolor(space: Workspace, k: int, index: int, color: str) -> None:
-    space.keep(making=space.own.making.recolored(k, index, color))
+def recolor(space: Workspace, index: int, color: str) -> None:
+    result = _uncleaned(space, settings_of(space))
+    if index in range(result.k):
+        space.keep(making=space.own.making.recolored(result, index, color))
     _show_colors(space)
 
 

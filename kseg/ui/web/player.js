@@ -33,6 +33,8 @@ class Player {
     if (event.key === "Tab") this.usesMouse = false;
     const by = { PageDown: 1, ArrowRight: 1, PageUp: -1, ArrowLeft: -1 }[event.key];
     const target = event.composedPath()[0];
+    // Once a lesson is chosen, the arrows step through it. Tab gives them back to the controls.
+    if (["Enter", " "].includes(event.key) && target.matches("[role=radiogroup] *")) this.usesMouse = true;
     const isField = target.matches("input:not([type=checkbox]), textarea") && target !== this.scrubber;
     const wantsArrows = !this.usesMouse && target.matches("[role=radiogroup] *, .pointer, .cube");
     if (event.altKey || (event.key in ARROWS && (isField || wantsArrows))) return;
