@@ -9,6 +9,7 @@ from typing import Any
 import streamlit as st
 from starlette.formparsers import MultiPartParser
 from streamlit import runtime
+from streamlit.runtime import forward_msg_queue
 from streamlit.runtime.scriptrunner import ScriptRunContext, get_script_run_ctx
 from streamlit.runtime.state import SessionState
 
@@ -16,6 +17,9 @@ from kseg.ui.samples import web_file
 
 # Streamlit's web server would pass any upload over 1 MB through a temporary file.
 MultiPartParser.spool_max_size = 1 << 40
+# A run that starts empties the queue to the browser. An upload or a download whose answer was
+# still in it would wait for ever.
+forward_msg_queue._LIFECYCLE_MSG_TYPES |= {"file_urls_response", "backend_operation_response"}
 
 
 def _context() -> ScriptRunContext:

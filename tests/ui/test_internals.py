@@ -1,5 +1,6 @@
 """A test for each way in which kseg leans on Streamlit's internals."""
 
+import importlib
 import io
 import json
 import os
@@ -11,6 +12,8 @@ import numpy as np
 import pytest
 from PIL import Image
 from playwright.sync_api import expect
+from streamlit.proto.ForwardMsg_pb2 import ForwardMsg
+from streamlit.runtime.forward_msg_queue import ForwardMsgQueue
 
 import kseg
 from browser import another_tab, choose, downloaded, go, query, server, settle, upload
@@ -142,6 +145,16 @@ def test_forgetting_leaves_nothing_on_the_server_or_in_any_tab(visit, watched_fo
     upload(other, {"next.png": encoded(blobs(2))})  # The tabs are still one visitor's.
     go(page, "Tune")
     choose(page, "Picture", "next.png")
+
+
+def test_a_run_that_starts_keeps_the_answers_to_uploads_and_downloads():
+    importlib.import_module("kseg.ui.internals")
+    queue = ForwardMsgQueue()
+    answers = [ForwardMsg(file_urls_response={}), ForwardMsg(backend_operation_response={})]
+    for answer in answers:
+        queue.enqueue(answer)
+    queue.clear(retain_lifecycle_msgs=True)
+    assert queue.flush() == answers
 
 
 def test_superseded_work_is_dropped(visit, watched):
