@@ -203,7 +203,9 @@ def _uploader(
 
     def arrived() -> None:
         given = st.session_state[key] or []
-        files = given if isinstance(given, list) else [given]
+        # One that went to a lost session is still listed, without its bytes.
+        listed = given if isinstance(given, list) else [given]
+        files = [file for file in listed if hasattr(file, "getvalue")]
         jottings[deliveries] = jottings.get(deliveries, 0) + 1
         take([(file.name, file.getvalue()) for file in files])
         for file in files:

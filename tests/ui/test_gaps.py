@@ -14,11 +14,12 @@ either_session = pytest.mark.parametrize("resumes", [True, False], ids=["resumed
 @either_session
 def test_measure_stays_and_what_was_done_in_a_gap_arrives_once(visit, line, resumes):
     weights.located()
-    page = visit("learn", at=line.address)
+    page = visit("learn?classes=all", at=line.address)
     go(page, "Measure")
     with line.gap(page, resumes):
         choose_files(page, {"a.png": encoded(flag())}, "stMain")
     press(page, "Open a.png")
+    press(page, "Paint examples", "radio")
     drag(page, "background", (0.6, 0.2), (0.9, 0.8))
     settle(page)
     with line.gap(page, resumes):

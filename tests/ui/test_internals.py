@@ -129,8 +129,10 @@ def test_forgetting_leaves_nothing_on_the_server_or_in_any_tab(visit, watched_fo
     with other.expect_download() as download:
         other.get_by_role("button", name="Result").click()
     served.add(download.value.url)
-    go(page, "Measure")
+    page.goto(f"{address}/measure?classes=all")
+    settle(page)
     upload(page, {"leaf.png": encoded(blobs(1))}, "stMain")
+    go(page, "Learn")
     assert comes_to(cached=True, features=True)
     theirs = [url for url in served if url.startswith(f"{address}/media/")]
     assert len(theirs) >= 3
@@ -138,7 +140,6 @@ def test_forgetting_leaves_nothing_on_the_server_or_in_any_tab(visit, watched_fo
     page.get_by_role("button", name="Forget it all").click()
     expect(page.get_by_text("kseg has forgotten")).to_be_visible()
     expect(other.get_by_role("combobox", name="Picture")).to_have_value("Fig in a bowl")
-    expect(page.get_by_text("try the steps on these sample leaves")).to_be_visible()
     assert comes_to(files=0, cached=False)
     left = {answer.body() for answer in map(page.request.get, theirs) if answer.status != 404}
     assert left <= {(ASSETS / "icon.png").read_bytes()}
