@@ -4,6 +4,8 @@ from typing import TYPE_CHECKING, Any
 
 from kseg.counting.edits import Edit
 from kseg.counting.rules import Rules
+from kseg.measuring.likeness import likeness
+from kseg.measuring.measure import Measurements, measure
 from kseg.measuring.objects import Objects, objects
 from kseg.output.cutout import cut_out
 from kseg.picture.picture import Picture
@@ -15,9 +17,10 @@ from kseg.segmentation.models.model_file import load_model, save_model
 from kseg.segmentation.models.taught.teaching import held_out, teach
 from kseg.segmentation.palette import painted_in, palette
 from kseg.segmentation.regions import regions
-from kseg.segmentation.result import Result, apply, fit, segment
+from kseg.segmentation.result import Result
 from kseg.segmentation.scores import agreement
 from kseg.segmentation.settings import Settings
+from kseg.segmentation.verbs import apply, fit, segment
 from kseg.studies.experiments import compare
 from kseg.support.errors import KsegError, ModelError, PictureError, WeightsError
 
@@ -29,6 +32,7 @@ __all__ = [
     "Clusterer",
     "Edit",
     "KsegError",
+    "Measurements",
     "Model",
     "ModelError",
     "Objects",
@@ -45,9 +49,11 @@ __all__ = [
     "cut_out",
     "fit",
     "held_out",
+    "likeness",
     "load",
     "load_model",
     "load_truth",
+    "measure",
     "objects",
     "painted_in",
     "palette",

@@ -2,7 +2,7 @@ from functools import partial
 
 import streamlit as st
 
-from kseg.segmentation.settings import FEATURES
+from kseg.segmentation.settings.groups import FEATURES
 from kseg.studies import charts, report
 from kseg.studies.experiments import GROUPINGS
 from kseg.ui import choices, comparison, components, controls, shell, weights, widgets

@@ -203,10 +203,8 @@ if things.open:
             "first three as red, green and blue.",
         ):
             if has_things := weights.ready():
-                own = Settings(features="things")
-                widgets.tile(
-                    views.false_color(cache.scene(space.item, own), own), "Learned features"
-                )
+                features = views.false_color(space.item, Settings(features="things"))
+                widgets.tile(features, "Learned features")
         with topic(
             "What it gets wrong",
             "- **It finds kinds, not individuals.** Three zebras are one cluster.\n"

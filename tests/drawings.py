@@ -77,3 +77,23 @@ def leaf(seed, spots, size=(900, 675)):
     light = 0.86 + 0.13 * np.sin(x * generator.uniform(1, 2) + y + generator.uniform(0, 6))
     pixels = noisy(colors[is_leaf.astype(int) + is_diseased] * light[..., None], generator, 5)
     return encoded(pixels, "JPEG", quality=85), is_diseased.sum() / is_leaf.sum()
+
+
+FLAT = [(40, 110, 230), (225, 60, 45), (45, 160, 85), (245, 180, 10), (255, 255, 255)]
+
+
+def rings(width=400):
+    image = Image.new("RGB", (1600, 600), FLAT[4])
+    for place, ink in enumerate(FLAT[:4]):
+        box = 60 + 380 * place, 130, 400 + 380 * place, 470
+        ImageDraw.Draw(image).ellipse(box, outline=ink, width=36)
+    return np.asarray(image.resize((width, width * 3 // 8), Image.Resampling.LANCZOS))
+
+
+def stripes_and_checks(seed):
+    """Two textures of the same two colours in equal parts, and which one each pixel is in."""
+    generator, (y, x) = np.random.default_rng(seed), np.mgrid[:280, :420]
+    is_right = (x > 210) != bool(seed % 2)
+    is_dark = np.where(is_right, (x // 6 + y // 6) % 2, (x + seed) // 6 % 2)
+    colors = np.array([(200, 190, 170), (70, 60, 50)])[is_dark]
+    return noisy(colors, generator, 3), is_right.astype(np.int8)

@@ -1,3 +1,5 @@
+import doctest
+import inspect
 import re
 import shlex
 from pathlib import Path
@@ -40,6 +42,14 @@ def test_python_examples_run(page, files, capsys):
     for block in blocks(page, "python"):
         exec(block, {})
         assert capsys.readouterr().out
+
+
+@pytest.mark.parametrize("name", kseg.__all__)
+def test_every_exported_name_has_an_example_that_runs(name, files):
+    text = inspect.getdoc(getattr(kseg, name))
+    example = doctest.DocTestParser().get_doctest(text, {"kseg": kseg, "np": np}, name, None, 0)
+    failed, attempted = doctest.DocTestRunner(optionflags=doctest.ELLIPSIS).run(example)
+    assert attempted and not failed
 
 
 @pytest.mark.parametrize("page", ["README.md", "docs/command-line.md"])

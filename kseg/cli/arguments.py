@@ -12,7 +12,7 @@ from kseg.output.export import EXPORTS, OVERLAY
 from kseg.output.inks import INKS
 from kseg.picture.scale import UNITS
 from kseg.segmentation.models.taught.teaching import TAKEN
-from kseg.segmentation.settings import CLEANING, GROUPS, NAMES, SPECS, parse
+from kseg.segmentation.settings import CLEANING, DESCRIPTIONS, GROUPS, NAMES, parse
 
 _KINDS = *EXPORTS, OVERLAY
 
@@ -147,12 +147,14 @@ def _export_kinds(text: str) -> list[str]:
 
 def _add_settings(command: argparse.ArgumentParser, skip: tuple[str, ...]) -> None:
     for step in GROUPS:
-        names = [name for name in SPECS if name in step.__dataclass_fields__ and name not in skip]
+        names = [
+            name for name in DESCRIPTIONS if name in step.__dataclass_fields__ and name not in skip
+        ]
         if not names:
             continue
         group = command.add_argument_group(step.__name__.lower(), step.__doc__)
         for name in names:
-            spec, flag = SPECS[name], f"--{name.replace('_', '-')}"
+            spec, flag = DESCRIPTIONS[name], f"--{name.replace('_', '-')}"
             default = "" if spec.default is None else f" (default: {spec.default})"
             text = f"{spec.label}: {spec.allowed}{default}. {spec.help}"
             group.add_argument(flag, metavar="VALUE", help=text.replace("%", "%%"))

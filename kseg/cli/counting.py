@@ -7,10 +7,9 @@ from typing import Any
 import kseg
 from kseg.cli.console import about
 from kseg.counting.rules import Reference
-from kseg.measuring.batch import Item
+from kseg.measuring.items import Item
 from kseg.measuring.objects import class_number
-from kseg.segmentation.models.fitting import fit_scene
-from kseg.segmentation.scene import prepare
+from kseg.measuring.spec import MeasureSpec
 
 OPTIONS = "objects", "objects_of", "no_split", "smallest", "drop_edge", "reference"
 
@@ -24,6 +23,7 @@ def _reference(text: str) -> tuple[float, float, float]:
 
 
 def add_options(command: ArgumentParser) -> None:
+    """Add them to the command's parser."""
     add = command.add_argument_group("objects", "Each of these implies --objects.").add_argument
     add("--objects", action="store_true", help="a row for each object, in objects.csv")
     add("--objects-of", metavar="CLASS", help="the objects are the pieces of this class")
@@ -40,42 +40,45 @@ def add_options(command: ArgumentParser) -> None:
 
 
 def is_asked(options: Namespace) -> bool:
+    """Whether any option implies objects."""
     return any(getattr(options, name) for name in OPTIONS) or options.smallest is not None
 
 
-def _described(options: Namespace, first: Item, how: kseg.Model | kseg.Settings) -> Reference:
+def given_rules(options: Namespace, saved: kseg.Rules | None) -> kseg.Rules | None:
+    """A model's rules as the options change them, but for a new reference."""
+    if not saved and not is_asked(options):
+        return None
+    changes: dict[str, Any] = {
+        "of_class": options.objects_of,
+        "smallest": options.smallest,
+        "split": False if options.no_split else None,
+        "drop_edge": options.drop_edge or None,
+    }
+    changes = {name: value for name, value in changes.items() if value is not None}
+    return replace(saved or kseg.Rules(), **changes)
+
+
+def _reference_in(first: Item, spec: MeasureSpec, options: Namespace) -> Reference:
     x, y, area = options.reference
     with about(first.name):
-        picture = kseg.load(first.source, options.bands, options.plane)
-        if isinstance(how, kseg.Settings):
-            how = fit_scene(prepare(picture, how), how)
-        found = kseg.objects(kseg.apply(how, picture), kseg.Rules(split=not options.no_split))
+        picture = kseg.load(first.name, spec.bands, spec.plane)
+        result = (
+            kseg.apply(spec.model, picture) if spec.model else kseg.segment(picture, spec.settings)
+        )
+        found = kseg.objects(result, kseg.Rules(split=not options.no_split))
     try:
         return found.reference_at((x, y), area, options.unit or "mm")
     except ValueError as problem:
         raise ValueError(f"--reference in {first.name}: {problem}") from None
 
 
-def given_rules(options: Namespace, given: kseg.Model | kseg.Settings) -> kseg.Rules | None:
-    """The model's rules as the options change them, but for a new reference."""
-    saved = given.legend.objects if isinstance(given, kseg.Model) else None
-    if not saved and not is_asked(options):
-        return None
-    changes: dict[str, Any] = {"of_class": options.objects_of, "smallest": options.smallest}
-    changes |= {
-        "split": False if options.no_split else None,
-        "drop_edge": options.drop_edge or None,
-    }
-    changes = {name: value for name, value in changes.items() if value is not None}
-    if options.scale is not None or options.dpi is not None:
-        changes["reference"] = None
-    return replace(saved or kseg.Rules(), **changes)
-
-
-def completed(
-    rules: kseg.Rules, options: Namespace, first: Item, how: kseg.Model | kseg.Settings
-) -> kseg.Rules:
+def completed(spec: MeasureSpec, options: Namespace, first: Item) -> MeasureSpec:
     """With what needs the classes: the reference, and a check of the class's name."""
-    if rules.of_class is not None and isinstance(how, kseg.Model):
-        class_number(how, rules.of_class)
-    return replace(rules, reference=_described(options, first, how)) if options.reference else rules
+    if not (rules := spec.objects):
+        return spec
+    if rules.of_class is not None and spec.model:
+        class_number(spec.model, rules.of_class)
+    if not options.reference:
+        return spec
+    rules = replace(rules, reference=_reference_in(first, spec, options))
+    return spec.with_legend(spec.legend.with_rules(rules))

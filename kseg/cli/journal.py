@@ -7,7 +7,7 @@ from functools import lru_cache
 from pathlib import Path
 from typing import Any, NamedTuple, Self
 
-from kseg.cli.files import TABLE_NAME
+from kseg.measuring.items import TABLE_NAME
 from kseg.output.records import Row
 from kseg.support.files import append_whole, write_whole
 

@@ -7,9 +7,9 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from kseg.cli.files import OBJECTS_NAME, TABLE_NAME, WORKBOOK_NAME
+from kseg.cli.files import OBJECTS_NAME, WORKBOOK_NAME
 from kseg.cli.journal import PreviousRun, Recorded
-from kseg.measuring.batch import Item, titles
+from kseg.measuring.items import TABLE_NAME, Item, titles
 from kseg.output import export
 
 FINAL_TABLES = OBJECTS_NAME, WORKBOOK_NAME  # written once all the rows are there

@@ -7,10 +7,8 @@ from dataclasses import replace
 from pathlib import Path
 
 from kseg.cli.files import (
-    JOURNAL_NAME,
     LOCK_NAME,
     OBJECTS_NAME,
-    TABLE_NAME,
     WORKBOOK_NAME,
     Inputs,
     check_folder,
@@ -19,9 +17,11 @@ from kseg.cli.files import (
 from kseg.cli.journal import Entry, Journal, PreviousRun, Recorded
 from kseg.cli.plan import FINAL_TABLES, Contents, Plan, Request, make_plan
 from kseg.cli.tables import GrowingTable, TableFile
+from kseg.measuring.items import JOURNAL_NAME, TABLE_NAME
+from kseg.measuring.tables import spreadsheet
 from kseg.output import export
 from kseg.output.records import Row
-from kseg.output.workbook import Sheet, class_sheet, workbook
+from kseg.output.workbook import Sheet
 from kseg.segmentation.models.base import Model
 from kseg.segmentation.models.model_file import load_model, model_json
 from kseg.support.files import UNFINISHED, file_digest, write_whole, writing
@@ -107,7 +107,7 @@ class Run:
         )
         self._pictures = dict(plan.kept)
         self._columns: list[str] = []  # of the table, once this process has written it
-        self._classes: list[Row] = []
+        self._shared_model: Model | None = None
         self.done = plan.done
         self.model: Model | None = None  # that of the run which is resumed
         if saved := plan.resumed.model:
@@ -127,7 +127,7 @@ class Run:
 
     def begin(self, model: Model | None) -> None:
         """Record the run, with the model that its pictures share."""
-        self._classes = class_sheet(model) if model else []
+        self._shared_model = model
         for draft in self._folder.glob(UNFINISHED):
             draft.unlink()
         with writing(self._table.path):
@@ -224,8 +224,7 @@ class Run:
     def _write_final(self, name: str) -> None:
         objects = self._object_sheet()
         if name == WORKBOOK_NAME:
-            pictures = self._picture_sheet()
-            data = workbook({"pictures": pictures, "objects": objects, "classes": self._classes})
+            data = spreadsheet(self._picture_sheet(), objects, self._shared_model)
         else:
             data = b"".join(export.csv_lines(*objects))
         path, digest = self._folder / name, self._digests.get(name)

@@ -12,7 +12,8 @@ import numpy as np
 import kseg
 from kseg.cli import files
 from kseg.cli.arguments import given_settings
-from kseg.cli.console import about, progress, say
+from kseg.cli.console import about, progress, say, warn
+from kseg.measuring.items import find_items
 from kseg.reading.mask_classes import Key, MaskClasses, UnknownValueError, parse_key
 from kseg.reading.masks import load_mask
 from kseg.reading.pairing import masks_among, paired
@@ -25,15 +26,15 @@ _NAMING_ADVICE = "Give each class its own, as in --names paper=black,leaf=00b000
 
 
 def _pairs(options: Namespace) -> dict[str, str]:
-    found = [item.name for item in files.find_items(options.files, None)]
-    apart = [item.name for item in files.find_items(options.masks, None)] if options.masks else []
+    found = [item.name for item in find_items(options.files, None, warn)]
+    apart = [item.name for item in find_items(options.masks, None, warn)] if options.masks else []
     beside = masks_among(found)
     pictures = [name for name in found if name not in beside and name not in apart]
     pairs = paired(pictures, apart or sorted(beside))
     if not pairs:
         raise ValueError("no picture has a mask; name it like leaf_mask.png, or give --masks")
     if left := [name for name in pictures if name not in pairs]:
-        say(f"kseg: passed over {len(left)} with no mask, such as {left[0]}", sys.stderr)
+        warn(f"passed over {len(left)} with no mask, such as {left[0]}")
     return pairs
 
 

@@ -8,6 +8,7 @@ import numpy as np
 from kseg.counting.splitting import cut_apart
 from kseg.shapes.contours import Shape, joined
 from kseg.support.checks import Point, checked_point
+from kseg.support.words import counted
 
 _POINTS = {"drop": 1, "join": 2, "cut": 2, "reference": 1}
 _NEAR = 0.01  # of the picture's longer side: how far a click may miss
@@ -16,7 +17,11 @@ _NEAR = 0.01  # of the picture's longer side: how far a click may miss
 class Edit(NamedTuple):
     """Drop the object at a point, join those at two, or cut along the line between two.
 
-    "reference" points the reference out, in a photo where it was not recognised.
+    "reference" points the reference out, in a photo where it was not recognised. Points are
+    (x, y), as fractions of the width and height.
+
+    >>> len(kseg.objects("leaves/a.jpg", edits=[kseg.Edit("drop", [(0.5, 0.5)])]))
+    0
     """
 
     kind: str
@@ -24,13 +29,14 @@ class Edit(NamedTuple):
 
 
 def checked_edits(edits: Iterable[Edit]) -> tuple[Edit, ...]:
+    """The edits in standard form, or a ValueError."""
     checked = []
     for kind, points in edits:
         if kind not in _POINTS:
             raise ValueError(f"an edit is one of {', '.join(_POINTS)}, not {kind!r:.40}")
         checked.append(Edit(kind, tuple(map(checked_point, points))))
         if len(points) != _POINTS[kind]:
-            raise ValueError(f"{kind} takes {_POINTS[kind]} point{'s' * (_POINTS[kind] > 1)}")
+            raise ValueError(f"{kind} takes {counted(_POINTS[kind], 'point')}")
     return tuple(checked)
 
 
@@ -83,7 +89,7 @@ def edited(
             start, end = (_in_pixels(point, size) for point in points)
             kept = [part for shape in kept for part in _cut(shape, start, end)]
         elif kind != "reference":
-            met = list(dict.fromkeys(filter(None, (shape_at(kept, one, size) for one in points))))
+            met = list(dict.fromkeys(filter(None, (shape_at(kept, at, size) for at in points))))
             if len(met) == len(points):
                 kept = [shape for shape in kept if shape not in met]
                 (kept if kind == "join" else dropped).append(joined(met))

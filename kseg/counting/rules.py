@@ -1,7 +1,7 @@
 """How objects are found and sized. The rules hold for every picture, and save with a model."""
 
 from dataclasses import asdict, dataclass
-from typing import Any, Self
+from typing import Any, Self, TypedDict
 
 from kseg.picture.scale import Scale, conversion
 from kseg.support.checks import Point, check_number, check_text
@@ -33,6 +33,16 @@ class Reference:
 
 @dataclass(frozen=True)
 class Rules:
+    """How objects are found and sized. `smallest` is an area in pixels.
+
+    `of_class` counts the pieces of a class, `split` parts things that touch, and `drop_edge` leaves
+    out what the picture's edge cuts. A `reference` or a `scale` gives real sizes, in `unit`.
+
+    >>> rules = kseg.Rules(smallest=50, scale=kseg.Scale.of_dpi(300))
+    >>> len(kseg.objects("leaves/a.jpg", rules))
+    1
+    """
+
     of_class: str | None = None  # the objects are this class's patches, not all included pixels
     split: bool = True
     smallest: float | None = None  # in pixels; None tells dust from objects by their sizes
@@ -69,3 +79,15 @@ class Rules:
         reference = saved["reference"] and Reference(**saved["reference"])
         values: dict[str, Any] = saved | {"reference": reference}
         return cls(**values)
+
+
+class RuleKeywords(TypedDict, total=False):
+    """The same as keywords, for editors and type checkers."""
+
+    of_class: str | None
+    split: bool
+    smallest: float | None
+    drop_edge: bool
+    reference: Reference | None
+    scale: Scale | None
+    unit: str | None

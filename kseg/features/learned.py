@@ -11,7 +11,7 @@ from kseg.cluster.points import squared_distances
 from kseg.color.spaces import to_lab
 from kseg.features import dinov2
 from kseg.support.arrays import Array, without_blas_threads
-from kseg.support.memory import ByteCache, Key
+from kseg.support.caching import ByteCache, Key
 
 PATCHES = 640
 _COLOR_REACH = 6  # the distance in Lab at which a patch's weight falls to 1/e

@@ -39,11 +39,6 @@ def rgb_text(color: Array) -> str:
     return "({}, {}, {})".format(*to_bytes(color))
 
 
-def counted(count: int, what: str) -> str:
-    """As in "1 piece" and "1,200 pieces"."""
-    return f"1 {what}" if count == 1 else f"{count:,} {what}s"
-
-
 def share_text(share: float) -> str:
     return "under 0.1%" if 0 < share < 0.001 else f"{share:.1%}"
 

@@ -13,7 +13,7 @@ from kseg.cluster.subtractive import kernel_distances
 from kseg.color.spaces import to_bytes
 from kseg.features.superpixels import SuperpixelTable
 from kseg.lesson.rounds import rounds_to_tell, schedule
-from kseg.lesson.stage import SIDE, Frame, Stage, counted, share_text
+from kseg.lesson.stage import SIDE, Frame, Stage, share_text
 from kseg.output import render
 from kseg.picture.picture import Picture
 from kseg.picture.table import LEFT_OUT
@@ -24,6 +24,7 @@ from kseg.segmentation.scene import Scene, cloud_of, in_cube, prepare
 from kseg.segmentation.settings import Settings
 from kseg.shapes.pieces import find_pieces
 from kseg.support.arrays import Array
+from kseg.support.words import counted
 
 _PLACE_WEIGHTS = (1.0, 5.0)
 

@@ -2,154 +2,140 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from typing import NamedTuple
 
 from kseg.counting.edits import Edit
-from kseg.counting.rules import Rules
 from kseg.features.superpixels import SuperpixelTable
-from kseg.measuring.objects import objects
-from kseg.output import export, render
-from kseg.output.records import Row, picture_row
-from kseg.picture.levels import Extent, Levels
-from kseg.picture.picture import Picture
+from kseg.measuring.measurement import Measurement
+from kseg.measuring.objects import Objects, objects
+from kseg.measuring.spec import MeasureSpec
+from kseg.output import export, records, render
+from kseg.output.tints import tinted
+from kseg.picture.levels import Extent
+from kseg.picture.picture import Picture, subsample
 from kseg.picture.table import ColorTable, PackedTable, pack, unpack
 from kseg.reading.decoding import Source, load, pixel_count
-from kseg.segmentation.models.base import Model
 from kseg.segmentation.models.fitting import fit_scene
-from kseg.segmentation.models.legend import Legend
 from kseg.segmentation.palette import palette_settings
 from kseg.segmentation.result import Result, label
 from kseg.segmentation.scene import Scene, prepare
-from kseg.segmentation.settings import Settings
 from kseg.support.errors import PictureError
 from kseg.support.memory import room_for
 
 _OVERLAY_SIDES = 1400, 2800
+_CLASS_MAP_SIDE = 96
 
 
-@dataclass(frozen=True)
-class Recipe:
-    """What is done to every picture of a batch."""
-
-    settings: Settings
-    model: Model | None = None  # without one, each picture is fitted on its own
-    levels: Levels | None = None
-    bands: tuple[int, ...] | None = None
-    plane: int = 1
-    exports: tuple[str, ...] = ()
-    with_pieces: bool = False
-    objects: Rules | None = None
-    legend: Legend = Legend()  # the scale and unit of pictures that are fitted on their own
-    own_palette: bool = False  # each picture is painted in its palette, in place of a fit
-    thumbnail: int = 1  # its longer side
-    keeps_sketch: bool = False
-
-    @property
-    def needs_pixels(self) -> bool:
-        return (
-            (self.model.needs_whole if self.model else self.settings.cleans)
-            or self.with_pieces
-            or self.own_palette
-            or self.objects is not None
-            or any(export.EXPORTS[kind].needs_pixels for kind in self.exports)
-        )
-
-
-class Sketch(NamedTuple):
-    """A scene packed small: enough to fit and to score without decoding the file again."""
+class PackedScene(NamedTuple):
+    """A scene made small: enough to fit and to score without decoding the file again."""
 
     thumbnail: Picture
     table: PackedTable | SuperpixelTable
 
     @staticmethod
-    def of(scene: Scene, side: int) -> "Sketch":
-        thumbnail, table = scene.reduced(side)
-        return Sketch(thumbnail, pack(table) if isinstance(table, ColorTable) else table)
+    def of(scene: Scene, side: int) -> "PackedScene":
+        """With a thumbnail of that longer side."""
+        thumbnail, table = scene.reduced(side or 1)
+        return PackedScene(thumbnail, pack(table) if isinstance(table, ColorTable) else table)
 
-    def scene(self) -> Scene:
+    def unpacked(self) -> Scene:
+        """The scene, at the thumbnail's size."""
         table = self.table
         return Scene(self.thumbnail, unpack(table) if isinstance(table, tuple) else table)
 
 
 class Job(NamedTuple):
-    recipe: Recipe
-    source: Source  # left empty where the sketch is enough
+    """One picture's share of a batch."""
+
+    spec: MeasureSpec
+    source: Source | Picture  # left empty where the packed scene is enough
     number: int = 0  # the picture's place in its batch
-    sketch: Sketch | None = None  # from an earlier job on the same file
+    packed: PackedScene | None = None  # from an earlier job on the same file
     edits: tuple[Edit, ...] = ()
-
-
-class Measured(NamedTuple):
-    row: Row
-    result: Result | None = None  # reduced to a thumbnail; None if the picture failed
-    files: dict[str, bytes] | None = None  # by the endings of their names
-    sketch: Sketch | None = None
-    objects: tuple[Row, ...] = ()
-    overlay: bytes | None = None  # the numbered objects, as a JPEG of the thumbnail's size
+    returns_scene: bool = False  # for a caller that keeps it
 
 
 @contextmanager
-def _loaded(source: Source, recipe: Recipe) -> Iterator[Picture]:
+def _loaded(job: Job) -> Iterator[Picture]:
+    """The job's picture, once there is room in memory to work on it."""
+    spec, source, bands = job.spec, job.source, job.spec.bands
+    if isinstance(source, Picture):
+        yield source.at(spec.levels)
+        return
+    if not bands and spec.levels and max(spec.levels.bands, default=0) > 3:
+        bands = spec.levels.bands  # The file may call one of them transparency.
     try:
         with room_for(pixel_count(source)):
-            bands = recipe.bands
-            if not bands and recipe.levels and max(recipe.levels.bands, default=0) > 3:
-                bands = recipe.levels.bands  # The file may call one of them transparency.
-            yield load(source, bands, recipe.plane).at(recipe.levels)
+            yield load(source, bands, spec.plane).at(spec.levels)
     except MemoryError:
         raise PictureError("There is not enough free memory for this picture.") from None
 
 
-def survey_file(job: Job) -> Sketch | Extent | None:
-    """What a shared fit needs: the sketch, or the extent of data that has no levels yet."""
-    recipe, source, _, sketch, _ = job
-    if sketch:
-        return sketch
+def survey_file(job: Job) -> PackedScene | Extent | None:
+    """What a shared fit needs: the scene, or the extent of data that has no levels yet."""
+    if job.packed:
+        return job.packed
     try:
-        with _loaded(source, recipe) as picture:
-            if picture.data and not recipe.levels:
+        with _loaded(job) as picture:
+            if picture.data and not job.spec.levels:
                 return picture.data.extent
-            return Sketch.of(prepare(picture, recipe.settings), recipe.thumbnail)
+            return PackedScene.of(prepare(picture, job.spec.settings), job.spec.preview_side)
     except PictureError:
         return None  # `measure_file` gives it a row with the reason.
 
 
-def measure_file(job: Job) -> Measured:
-    recipe, source, _, sketch, edits = job
+def measure_file(job: Job) -> tuple[Measurement, PackedScene | None]:
+    """The picture's measurement, without its name, and its scene if that is wanted and is new."""
+    spec, packed = job.spec, job.packed
     try:
-        if sketch and not recipe.needs_pixels:
-            return _measured(sketch.scene(), recipe)
-        with _loaded(source, recipe) as picture:
-            if sketch and isinstance(sketch.table, tuple) and recipe.settings.background != "auto":
-                return _measured(
-                    sketch.scene()._replace(picture=picture), recipe, edits
-                )  # no recount
-            scene = prepare(picture, recipe.settings)
-            if recipe.needs_pixels:
-                return _measured(scene, recipe, edits)
-            sketch = Sketch.of(scene, recipe.thumbnail) if recipe.keeps_sketch else None
-            scene = scene.reduced(recipe.thumbnail)
+        if packed and not spec.needs_pixels:
+            return _measured(packed.unpacked(), job), None
+        with _loaded(job) as picture:
+            if packed and isinstance(packed.table, tuple) and spec.settings.background != "auto":
+                scene = Scene(picture, unpack(packed.table))  # Its colours are counted already.
+            else:
+                scene = prepare(picture, spec.settings)
+            if spec.needs_pixels:
+                return _measured(scene, job), None
+            packed = PackedScene.of(scene, spec.preview_side) if job.returns_scene else None
+            scene = scene.reduced(spec.preview_side or 1)
             del picture
-        return _measured(scene, recipe)._replace(sketch=sketch)
+        return _measured(scene, job), packed
     except PictureError as problem:
-        return Measured({"problem": str(problem)})
+        return Measurement(problem=str(problem)), None
 
 
-def _measured(scene: Scene, recipe: Recipe, edits: tuple[Edit, ...] = ()) -> Measured:
-    settings = palette_settings(scene, recipe.settings) if recipe.own_palette else recipe.settings
-    result = label(recipe.model or fit_scene(scene, settings).with_legend(recipe.legend), scene)
-    found = objects(result, recipe.objects, edits) if recipe.objects else None
+def _measured(scene: Scene, job: Job) -> Measurement:
+    spec = job.spec
+    if not (model := spec.model):
+        settings = palette_settings(scene, spec.settings) if spec.as_palette else spec.settings
+        model = fit_scene(scene, settings).with_legend(spec.legend)
+    result = label(model, scene)
+    found = objects(result, edits=job.edits) if spec.objects else None
     result = found.counted(result) if found else result
-    row = picture_row(result, recipe.model is not None, recipe.with_pieces) | {"problem": ""}
-    small = result.reduced(recipe.thumbnail)
-    if recipe.model:  # The caller has it, and it may be large to send back.
-        small = replace(small, model=None)  # type: ignore[arg-type]
-    files = export.files(result, [kind for kind in recipe.exports if kind != export.OVERLAY])
-    if not found:
-        return Measured(row, small, files)
-    if export.OVERLAY in recipe.exports:
+    files = export.files(result, [kind for kind in spec.exports if kind != export.OVERLAY])
+    if found and export.OVERLAY in spec.exports:
         side = min(max(_OVERLAY_SIDES[0], *result.picture.size), _OVERLAY_SIDES[1])
         files[export.OVERLAY_ENDING] = render.encode(found.overlay(side))
-    overlay = render.for_screen(found.overlay(recipe.thumbnail)) if recipe.thumbnail > 1 else None
-    return Measured(found.summary | row, small, files, None, tuple(found.rows), overlay)
+    measurement = replace(
+        Measurement.of(result, spec.model is not None, spec.with_pieces),
+        objects=found.measurements if found else None,
+        specks=found.specks if found else 0,
+        record=records.record(result),
+        files=files,
+    )
+    return _with_preview(measurement, result, found, spec.preview_side)
+
+
+def _with_preview(
+    measurement: Measurement, result: Result, found: Objects | None, side: int
+) -> Measurement:
+    if not side:
+        return measurement
+    small = result.reduced(side)
+    image = found.overlay(side) if found else render.original(small.picture.as_taken)
+    if result.model.has_classes:
+        image = tinted(image, small.labels, result.model)
+    class_map = subsample(records.class_labels(small), _CLASS_MAP_SIDE)
+    return replace(measurement, preview=render.for_screen(image), class_map=class_map)

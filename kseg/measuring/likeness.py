@@ -11,6 +11,8 @@ MAX_PICTURES = 2000
 
 
 class Likeness(NamedTuple):
+    """What `likeness` gives."""
+
     matrix: Array  # n x n: the share that two pictures have in common, 0 to 1
     order: list[int]  # the pictures as the tree's leaves, so that like is beside like
     # For each fork, the four corners of its bracket, as (place along `order`, 1 - likeness).
@@ -18,7 +20,14 @@ class Likeness(NamedTuple):
 
 
 def likeness(shares: Sequence[Sequence[float]] | Array) -> Likeness:
-    """From pictures x classes: histogram intersection, and a tree by average linkage."""
+    """How alike 2 to 2,000 pictures are, from their pictures x classes shares, in any unit.
+
+    `matrix` is the histogram intersection of each pair, from 0 to 1. `order` and `branches` are
+    those of a tree by average linkage.
+
+    >>> kseg.likeness([[75, 25], [50, 50]]).matrix.tolist()
+    [[1.0, 0.75], [0.75, 1.0]]
+    """
     from scipy.cluster.hierarchy import leaves_list, linkage
     from scipy.spatial.distance import pdist, squareform
 

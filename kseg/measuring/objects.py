@@ -4,28 +4,32 @@ from collections.abc import Iterable
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Unpack
 
 import numpy as np
 from PIL import Image
 
-from kseg.color.spaces import to_hex
 from kseg.counting.edits import Edit, checked_edits, edited, shape_at
 from kseg.counting.finding import find_shapes, in_reading_order
 from kseg.counting.reference import describe, recognize
-from kseg.counting.rules import Reference, Rules
-from kseg.output import overlay
-from kseg.output.records import Row, class_labels, in_units
-from kseg.picture.picture import Picture, as_picture, rim_of
+from kseg.counting.rules import Reference, RuleKeywords, Rules
+from kseg.measuring.measurement import ObjectMeasurement
+from kseg.measuring.tables import OBJECT_COLUMNS, object_row
+from kseg.output import notebook, overlay, render
+from kseg.output.records import Row, class_labels
+from kseg.picture.picture import Picture, rim_of
 from kseg.picture.scale import Scale
 from kseg.picture.selection import Crop, cropped, window
 from kseg.picture.table import LEFT_OUT
+from kseg.reading.sources import PictureLike, as_picture
 from kseg.segmentation.models.base import Model
 from kseg.segmentation.models.legend import Legend, scale_in_force
 from kseg.segmentation.result import Result
 from kseg.segmentation.scores import tally_pixels
+from kseg.segmentation.settings.signatures import with_keywords
 from kseg.shapes.background import plain_background
 from kseg.shapes.contours import Shape
+from kseg.support import words
 from kseg.support.arrays import Array
 from kseg.support.checks import Point, checked_point
 from kseg.support.errors import PictureError
@@ -38,11 +42,18 @@ NO_REFERENCE = Note(
     "The reference was not found, so there are no real sizes.", NoteKind.NO_REFERENCE
 )
 _PATCH = 1e-5  # of the picture: the smallest patch of a class, as lesions come in every size
-_COLUMNS = "id area length width perimeter roundness x y red green blue hex edge clump".split()  # noqa: SIM905
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(frozen=True, eq=False, repr=False)
 class Objects:
+    """What `objects` finds: a `table` with a row for each, and H x W `labels` with their ids.
+
+    >>> found = kseg.objects("leaves/a.jpg")
+    >>> len(found), found.labels.shape
+    (1, (225, 300))
+    >>> found.overlay().save("numbered.png")
+    """
+
     picture: Picture
     result: Result | None
     rules: Rules
@@ -52,7 +63,9 @@ class Objects:
     whole: "Objects | None" = None  # for the patches of a class, the things that they lie on
     _colors: dict[Shape, Array] = field(default_factory=dict, repr=False)
 
-    def changed(self, edits: Iterable[Edit] | None = None, **rules: Any) -> "Objects":
+    def changed(
+        self, edits: Iterable[Edit] | None = None, **rules: Unpack[RuleKeywords]
+    ) -> "Objects":
         """With other edits or rules. It is quick unless the objects must be found afresh."""
         edits = self.edits if edits is None else checked_edits(edits)
         new = replace(self.rules, **rules)
@@ -62,6 +75,17 @@ class Objects:
             return objects(self.result or self.picture, new, edits)
         whole = self.whole and self.whole.changed(_pointing(edits), reference=new.reference)
         return replace(self, rules=new, edits=edits, whole=whole)
+
+    def __repr__(self) -> str:
+        scale = f", {self.scale}" if self.scale else ", in pixels"
+        return f"<kseg.Objects: {words.counted(len(self), 'object')}{scale}>"
+
+    def _repr_html_(self) -> str:
+        images = {
+            "The picture": render.original(self.picture.as_taken.reduced(notebook.SIDE)),
+            "Its objects": self.overlay(notebook.SIDE),
+        }
+        return notebook.pictures_html(self, images, self.table.to_html(index=False, max_rows=10))
 
     def __len__(self) -> int:
         return len(self.shapes)
@@ -76,16 +100,16 @@ class Objects:
     def _is_cut_off(self, shape: Shape) -> bool:
         frame = window(self.picture, _crop(self.result))
         return any(
-            own.start <= edge.start or own.stop >= edge.stop
-            for own, edge in zip(shape.box, frame, strict=True)
+            span.start <= edge.start or span.stop >= edge.stop
+            for span, edge in zip(shape.box, frame, strict=True)
         )
 
     def _color(self, shape: Shape) -> Array:
         if shape not in self._colors:
-            own, visible = shape.mask, self.picture.visible
-            if visible is not None and (shown := own & visible[shape.box]).any():
-                own = shown
-            pixels = self.picture.pixels[shape.box].reshape(-1, 3).compress(own.ravel(), axis=0)
+            mask, visible = shape.mask, self.picture.visible
+            if visible is not None and (shown := mask & visible[shape.box]).any():
+                mask = shown
+            pixels = self.picture.pixels[shape.box].reshape(-1, 3).compress(mask.ravel(), axis=0)
             self._colors[shape] = np.einsum("nc->c", pixels, dtype=np.int64) / len(pixels)
         return self._colors[shape]
 
@@ -134,66 +158,65 @@ class Objects:
         return _painted(self.shapes, self.picture)
 
     def id_at(self, point: Point) -> int | None:
+        """The id of the object under a click, if there is one."""
         shape = shape_at(self.shapes, checked_point(point), self.picture.size)
         return self.shapes.index(shape) + 1 if shape else None
 
     @cached_property
-    def rows(self) -> list[Row]:
-        scale, rows = self.scale, []
-        classes = class_labels(self.result) if self.result else None
-        names = list(self.result.model.classes) if self.result else []
+    def measurements(self) -> tuple[ObjectMeasurement, ...]:
+        """Each object's numbers, in the order of their ids."""
+        names: list[str] = []
+        if self.result and self.result.model.has_classes:
+            names, classes = list(self.result.model.classes), class_labels(self.result)
+        measured = []
         for number, shape in enumerate(self.shapes, start=1):
-            lengths = dict(zip(_COLUMNS[2:5], (*shape.extent, shape.perimeter), strict=True))
-            color, center = self._color(shape), shape.center
-            values = (
-                number,
-                shape.area,
-                *(round(length, 2) for length in lengths.values()),
-                round(shape.roundness, 3),
-                *(round(value, 1) for value in (center.real, center.imag, *color.tolist())),
-                to_hex(color),
-                self._is_cut_off(shape),
-                shape.is_clump,
-            )
-            row: Row = dict(zip(_COLUMNS, values, strict=True))
-            row |= in_units("area", shape.area, scale, 2)
-            for name, length in lengths.items():
-                row |= in_units(name, length, scale, 1)
-            if scale:
-                row["scale"] = str(scale)
+            on_object, shares = None, {}
             if self.whole:
-                under = np.bincount(self.whole.labels[shape.box][shape.mask])
-                row["on object"] = int(under.argmax()) or None
-            if classes is not None:
+                on_object = int(np.bincount(self.whole.labels[shape.box][shape.mask]).argmax())
+            if names:
                 counts = np.bincount(classes[shape.box][shape.mask] + 1, None, len(names) + 1)[1:]
-                shares = (100 * counts / max(1, counts.sum())).round(4).tolist()
-                row |= {f"{n}: share (%)": one for n, one in zip(names, shares, strict=True)}
-            rows.append(row)
-        return rows
+                shares = dict(zip(names, (counts / max(1, counts.sum())).tolist(), strict=True))
+            measured.append(
+                ObjectMeasurement(
+                    id=number,
+                    area=shape.area,
+                    length=shape.extent[0],
+                    width=shape.extent[1],
+                    perimeter=shape.perimeter,
+                    roundness=shape.roundness,
+                    x=shape.center.real,
+                    y=shape.center.imag,
+                    color=tuple(self._color(shape).tolist()),
+                    is_cut_off=self._is_cut_off(shape),
+                    is_clump=shape.is_clump,
+                    on_object=on_object,
+                    shares=shares,
+                )
+            )
+        return tuple(measured)
+
+    @cached_property
+    def rows(self) -> list[Row]:
+        """The table, as a dictionary for each object."""
+        scale = self.scale
+        return [object_row(measured, scale) for measured in self.measurements]
 
     @cached_property
     def table(self) -> "pd.DataFrame":
+        """A row for each object. Sizes are in pixels, and with a scale also in its unit."""
         import pandas as pd
 
-        return pd.DataFrame(self.rows, columns=None if self.rows else _COLUMNS)
+        return pd.DataFrame(self.rows, columns=None if self.rows else OBJECT_COLUMNS)
 
     @property
     def notes(self) -> tuple[str, ...]:
-        notes = [NO_REFERENCE] if self.rules.reference and not self.reference else []
+        """Reasons to check the count."""
+        notes: list[str] = [NO_REFERENCE] if self.rules.reference and not self.reference else []
         if clumps := sum(shape.is_clump for shape in self.shapes):
             notes.append(f"Objects that may be clumps of several: {clumps}.")
         if cut_off := sum(map(self._is_cut_off, self.shapes)):
             notes.append(f"Objects cut by the picture's edge: {cut_off}.")
         return tuple(notes)
-
-    @property
-    def summary(self) -> Row:
-        """What the objects add to their picture's row."""
-        areas, scale = [shape.area for shape in self.shapes], self.scale
-        row: Row = {"objects": len(areas)}
-        for title, area in ("objects' area", sum(areas)), ("median object", np.median(areas or 0)):
-            row |= {f"{title} (pixels)": float(area)} | in_units(title, float(area), scale, 2)
-        return row | {"specks ignored": self.specks, "scale": str(scale or "")}
 
     def counted(self, result: Result) -> Result:
         """The result at the scale in force, without the reference and whatever was dropped."""
@@ -256,21 +279,28 @@ def _things(picture: Picture, result: Result | None) -> Array:
 
 
 def class_number(model: Model, name: str) -> int:
-    names = [one.casefold() for one in model.classes]
+    """A class's place among the model's, whatever its case. Raises PictureError."""
+    names = [known.casefold() for known in model.classes]
     if name.casefold() not in names:
         raise PictureError(f"No class is {name!r}; they are {', '.join(model.classes)}.")
     return names.index(name.casefold())
 
 
+@with_keywords(Rules)
 def objects(
-    source: Picture | Array | Result,
+    source: PictureLike | Result,
     rules: Rules | None = None,
     edits: Iterable[Edit] = (),
-    **changes: Any,
+    **changes: Unpack[RuleKeywords],
 ) -> Objects:
-    """The things on a picture's plain background, or in a result's included pixels.
+    """Find and size the things on a picture's plain background, or in a result's included pixels.
 
-    The rules are the model's unless given; keywords change single ones, as in `Rules`.
+    The rules are the model's unless given; keywords change single ones, as in `Rules`. `edits` are
+    corrections by hand. Sizes are in pixels, and with a scale also in its unit.
+
+    >>> found = kseg.objects("leaves/a.jpg", scale=kseg.Scale.of_dpi(300), unit="cm")
+    >>> "area (cm²)" in found.table
+    True
     """
     result = source if isinstance(source, Result) else None
     picture = source.picture if isinstance(source, Result) else as_picture(source)

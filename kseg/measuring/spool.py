@@ -4,14 +4,11 @@ import pickle
 import shutil
 import tempfile
 import weakref
-from collections.abc import Callable
 from contextlib import suppress
 from functools import cached_property
-from typing import IO, TypeVar
+from typing import IO, Any
 
-from kseg.support.memory import Key
-
-T = TypeVar("T")
+from kseg.support.caching import Key
 
 _MOST_BYTES = 4_000_000_000
 
@@ -33,17 +30,20 @@ class Spool:
         weakref.finalize(self, file.close)
         return file
 
-    def get(self, key: Key, compute: Callable[[], T], keep: bool = True) -> T:
-        if key in self._places:
-            start, length = self._places[key]
-            self._file.seek(start)
-            return pickle.loads(self._file.read(length))
-        value = compute()
-        with suppress(OSError):  # What cannot be kept is computed again.
-            if keep and self._size < self._limit:
+    def peek(self, key: Key) -> Any:
+        """The value, or None if it was not kept."""
+        if key not in self._places:
+            return None
+        start, length = self._places[key]
+        self._file.seek(start)
+        return pickle.loads(self._file.read(length))
+
+    def put(self, key: Key, value: Any) -> None:
+        """Keep the value if there is room. What cannot be kept is computed again."""
+        with suppress(OSError):
+            if key not in self._places and self._size < self._limit:
                 data = pickle.dumps(value, pickle.HIGHEST_PROTOCOL)
                 self._file.seek(self._size)
                 if self._file.write(data) == len(data):
                     self._places[key] = self._size, len(data)
                     self._size += len(data)
-        return value

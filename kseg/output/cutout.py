@@ -7,7 +7,8 @@ import numpy as np
 from PIL import Image, ImageFilter
 
 from kseg.output.render import encode
-from kseg.picture.picture import Picture, as_picture, resample, rim_of, subsample
+from kseg.picture.picture import Picture, resample, rim_of, subsample
+from kseg.reading.sources import PictureLike, as_picture
 from kseg.shapes.pieces import find_pieces
 from kseg.shapes.snapping import snapped
 from kseg.shapes.working_copy import shown_pixels, shrunk
@@ -24,6 +25,8 @@ _FEATHER = 1 / 1400  # of the longer side
 
 @dataclass(frozen=True, eq=False)
 class CutOut:
+    """A picture, and what to keep of it."""
+
     picture: Picture
     kept: Array  # true on the chosen things; it may be smaller than the picture
 
@@ -55,6 +58,7 @@ class CutOut:
         return image
 
     def png(self) -> bytes:
+        """The file of `image`."""
         return encode(self.image())
 
 
@@ -71,14 +75,18 @@ def toggled(labels: Array, clicks: Sequence[Point], click: Point) -> tuple[Point
     """The clicks after one more, which keeps its piece, or drops it if it was kept."""
     numbered = _numbered(labels)
     piece = _piece_at(numbered, click)
-    others = tuple(one for one in clicks if _piece_at(numbered, one) != piece)
+    others = tuple(earlier for earlier in clicks if _piece_at(numbered, earlier) != piece)
     return (*others, click) if len(others) == len(clicks) and piece >= 0 else others
 
 
-def cut_out(picture: Picture | Array, labels: Array, clicks: Iterable[Point]) -> CutOut:
-    """Keep the connected piece under each click.
+def cut_out(picture: PictureLike, labels: Array, clicks: Iterable[Point]) -> CutOut:
+    """Lift the connected piece under each click out of the picture, with a soft edge.
 
-    `labels` are a result's, or those of `kseg.regions`, at any size.
+    `labels` are a result's, or those of `regions`, at any size. Clicks are (x, y), as fractions of
+    the width and height. `.image()` is RGBA, `.png()` its file, and `.problem` why there is none.
+
+    >>> kseg.cut_out("leaves/a.jpg", kseg.regions("leaves/a.jpg"), [(0.5, 0.5)]).image().mode
+    'RGBA'
     """
     numbered = _numbered(labels)
     is_kept = np.zeros(numbered.max() + 2, bool)

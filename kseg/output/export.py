@@ -4,6 +4,7 @@ import codecs
 import csv
 import io
 import json
+import os
 import re
 import zipfile
 from collections.abc import Callable, Iterable, Iterator, Sequence
@@ -13,11 +14,14 @@ from typing import Any, NamedTuple
 import numpy as np
 from PIL import Image
 
+from kseg.color.spaces import to_bytes
 from kseg.output import render, swatches
 from kseg.output.records import Row, class_labels, palette_rows
 from kseg.output.svg import svg
 from kseg.segmentation.result import Result
+from kseg.support.files import write_whole
 
+_MOST_INDEXED = 255
 _MASK = "mask-{}.png"
 # Not among EXPORTS, because it is made from objects and not from a result alone.
 OVERLAY, OVERLAY_ENDING = "objects", "objects.png"
@@ -35,6 +39,7 @@ def safe_name(text: str) -> str:
 
 
 def stem(file_name: str) -> str:
+    """How the names of a picture's exports begin."""
     return safe_name(re.split(r"[/\\]", file_name)[-1].rsplit(".", 1)[0])
 
 
@@ -64,6 +69,7 @@ def columns_of(rows: Sequence[Row]) -> list[str]:
 
 
 def csv_line(cells: Iterable[Any]) -> bytes:
+    """In UTF-8."""
     text = io.StringIO()
     csv.writer(text).writerow(map(_cell, cells))
     return text.getvalue().encode(errors="replace")
@@ -77,10 +83,12 @@ def csv_lines(columns: Sequence[str], rows: Iterable[Row]) -> Iterator[bytes]:
 
 
 def csv_bytes(rows: Sequence[Row]) -> bytes:
+    """A whole CSV file."""
     return b"".join(csv_lines(columns_of(rows), rows))
 
 
 def zip_bytes(files: Iterable[tuple[str, bytes]]) -> bytes:
+    """An archive of files, each a name and its content."""
     buffer = io.BytesIO()
     with zipfile.ZipFile(buffer, "w") as archive:
         for name, data in files:
@@ -89,12 +97,18 @@ def zip_bytes(files: Iterable[tuple[str, bytes]]) -> bytes:
 
 
 def segmented_png(result: Result) -> bytes:
+    """Each pixel in its label's colour; transparent where it is left out."""
+    if result.k > _MOST_INDEXED:
+        opaque = np.column_stack([result.model.colors, np.full(result.k, 255)])
+        return render.encode(Image.fromarray(to_bytes(np.vstack([opaque, [0] * 4]))[result.labels]))
     options: dict[str, Any] = {"transparency": 255} if result.left_out else {}
     return render.encode(render.indexed(result.labels, result.model.colors), **options)
 
 
 def labels_png(result: Result) -> bytes:
     """Pixel values are the labels, and 255 where left out. The palette only makes them visible."""
+    if result.k > _MOST_INDEXED:  # Only regions are so many. Left out is then 65535.
+        return render.encode(Image.fromarray(result.labels.astype(np.uint16)))
     return render.encode(render.indexed(result.labels, render.distinct_colors(result.k)))
 
 
@@ -107,6 +121,7 @@ def cutout_png(result: Result) -> bytes:
 
 
 def mask_endings(classes: Iterable[str]) -> list[str]:
+    """How the name of each class's mask ends."""
     return [_MASK.format(name) for name in unique(map(safe_name, classes))]
 
 
@@ -151,6 +166,8 @@ def _card_png(result: Result) -> bytes:
 
 
 class Export(NamedTuple):
+    """One kind of file that a result can be saved as."""
+
     title: str
     ending: str
     make: Callable[[Result], bytes]
@@ -181,7 +198,9 @@ def kind_of(ending: str) -> str | None:
         return "masks"
     if ending == OVERLAY_ENDING:
         return OVERLAY
-    return next((k for k, one in EXPORTS.items() if one.ending == ending and k != "masks"), None)
+    return next(
+        (kind for kind, how in EXPORTS.items() if how.ending == ending != "masks.zip"), None
+    )
 
 
 def readings(name: str) -> Iterator[tuple[str, str]]:
@@ -199,3 +218,22 @@ def files(result: Result, kinds: Iterable[str]) -> dict[str, bytes]:
             masks(result) if kind == "masks" else {EXPORTS[kind].ending: EXPORTS[kind].make(result)}
         )
     return made
+
+
+def save(result: Result, path: str | os.PathLike[str], kind: str | None = None) -> None:
+    """Write one export. Unless its kind is given, the file's name tells."""
+    name = os.path.basename(path).lower()
+    if kind is None:
+        by_name = (kind for kind, how in EXPORTS.items() if re.search(rf"\b{how.ending}$", name))
+        by_ending = (kind for kind, how in EXPORTS.items() if _ending(how.ending) == _ending(name))
+        kind = next(by_name, None) or next(by_ending, None)
+        if kind is None:
+            endings = ", ".join(dict.fromkeys(_ending(how.ending) for how in EXPORTS.values()))
+            raise ValueError(f"cannot save a result as {name}; the endings are {endings}")
+    if kind not in EXPORTS:
+        raise ValueError(f"export must be one of {', '.join(EXPORTS)}, not {kind!r:.40}")
+    write_whole(path, EXPORTS[kind].make(result))
+
+
+def _ending(name: str) -> str:
+    return os.path.splitext(name)[1]

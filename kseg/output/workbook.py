@@ -10,29 +10,18 @@ from typing import NamedTuple
 
 import numpy as np
 
-from kseg.color.spaces import from_hex, luma, to_hex
+from kseg.color.spaces import from_hex, luma
 from kseg.output.export import columns_of
 from kseg.output.records import Row
-from kseg.segmentation.models.base import Model
 
 _MOST_ROWS = 1_048_575  # under Excel's heading row
 
 
 class Sheet(NamedTuple):
+    """A table whose columns are known before its rows are read."""
+
     columns: Sequence[str]
     rows: Iterable[Row]  # read once, so they need not all be in memory
-
-
-def class_sheet(model: Model) -> list[Row]:
-    return [
-        {
-            "label": index,
-            "class": name,
-            "hex": to_hex(model.colors[index]),
-            "background": index in model.ignored,
-        }
-        for index, name in enumerate(model.names)
-    ]
 
 
 def workbook(sheets: Mapping[str, Sheet | Sequence[Row]]) -> bytes:

@@ -12,6 +12,7 @@ from kseg.picture.table import rows_per_span
 from kseg.support.arrays import Array, map_spans
 from kseg.support.errors import PictureError
 from kseg.support.notes import Note, NoteKind
+from kseg.support.words import in_words
 
 Range = tuple[float, float]
 
@@ -173,8 +174,7 @@ def _as_levels_see(extent: Extent, levels: Levels | None) -> Extent:
 
 
 def _named(bands: Sequence[int]) -> str:
-    *others, last = bands
-    return f"bands {', '.join(map(str, others))} and {last}" if others else f"band {last}"
+    return f"bands {in_words(bands)}" if len(bands) > 1 else f"band {bands[0]}"
 
 
 def _ends(extremes: Array) -> Range:
@@ -206,8 +206,8 @@ def extent_of(
             part = part if visible is None else part[visible[rows].reshape(-1)]
             return work(np.ascontiguousarray(part.T)) if len(part) else None
 
-        found = map_spans(of_rows, height, rows_per_span(values, (1 << 19) // count))
-        return np.array([one for one in found if one is not None], float)
+        parts = map_spans(of_rows, height, rows_per_span(values, (1 << 19) // count))
+        return np.array([part for part in parts if part is not None], float)
 
     ends = over_spans(lambda part: np.array([part.min(axis=1), part.max(axis=1)]))
     extremes = np.array([ends[:, 0].min(axis=0), ends[:, 1].max(axis=0)])
@@ -225,7 +225,7 @@ def extent_of(
             strays = over_spans(lambda part: ((part < fence[0]) | (part > fence[1])).sum(axis=1))
             is_swamped &= strays.sum(axis=0) <= max(3, height * width // 20_000)
             bulk = np.where(is_swamped, [low, high], extremes)
-        here, there = (np.clip(one, *bulk) for one in (here, there))
+        here, there = (np.clip(sample, *bulk) for sample in (here, there))
         here, there = here - here.mean(axis=0), there - there.mean(axis=0)
         variance, pattern = here.var(axis=0), (here.T @ there + there.T @ here) / (2 * len(here))
     chosen = None if bands is None else checked_bands(bands, count)
@@ -247,13 +247,13 @@ def usual_white(
 
 def _range(low: float, high: float, extents: Sequence[Extent]) -> Range:
     """Cameras put 10- to 14-bit data in 16-bit files without saying so; only the values tell."""
-    is_color = all(one.is_color for one in extents)
+    is_color = all(extent.is_color for extent in extents)
     is_flat = low == high
-    if all(stated := [one.stated for one in extents]):
+    if all(stated := [extent.stated for extent in extents]):
         black, top = _ends(np.array(stated).T)
         if black <= low <= high <= top and (is_color or is_flat or high - low > (top - black) / 32):
             return black, top
-    white = usual_white(low, high, any(one.dtype.kind in "fb" for one in extents), _DEPTHS)
+    white = usual_white(low, high, any(extent.dtype.kind in "fb" for extent in extents), _DEPTHS)
     if white is None:
         return low, high
     # Heights, temperatures and indices use a sliver of their scale, or run below its zero.
@@ -261,7 +261,7 @@ def _range(low: float, high: float, extents: Sequence[Extent]) -> Range:
     return (0, white) if is_color or is_flat or fills else (low, high)
 
 
-def _telling_bands(pattern: Array) -> tuple[int, ...]:
+def _informative_bands(pattern: Array) -> tuple[int, ...]:
     """Three, each the one that varies most in ways that those before it do not."""
     chosen: list[int] = []
     for _ in range(3):
@@ -277,27 +277,27 @@ def shared_levels(extents: Sequence[Extent]) -> Levels | None:
     """One choice of bands and ranges for all these pictures; None if there are none."""
     if not extents:
         return None
-    counts = Counter(one.count for one in extents)
+    counts = Counter(extent.count for extent in extents)
     count = max(counts, key=lambda count: (counts[count], count))
-    alike = [one for one in extents if one.count == count]
-    pattern = np.sum([one.pattern for one in alike], axis=0)
-    bands = next((one.bands for one in alike if one.bands), None)
-    is_color = all(one.is_color for one in alike)
+    alike = [extent for extent in extents if extent.count == count]
+    pattern = np.sum([extent.pattern for extent in alike], axis=0)
+    bands = next((extent.bands for extent in alike if extent.bands), None)
+    is_color = all(extent.is_color for extent in alike)
     if bands is None:
         is_plain = is_color or count <= 3
-        bands = tuple(range(1, min(count, 3) + 1)) if is_plain else _telling_bands(pattern)
+        bands = tuple(range(1, min(count, 3) + 1)) if is_plain else _informative_bands(pattern)
     # Bytes, and fractions among whole numbers, have a scale of their own: see `levels_for`.
-    deep = [one for one in extents if one.dtype != np.uint8]
-    if any(one.dtype.kind in "iu" for one in deep):
-        deep = [one for one in deep if not one.is_fraction]
+    deep = [extent for extent in extents if extent.dtype != np.uint8]
+    if any(extent.dtype.kind in "iu" for extent in deep):
+        deep = [extent for extent in deep if not extent.is_fraction]
     if not deep:
         return Levels(bands, (0.0,) * len(bands), (255.0,) * len(bands), count)
     used = np.subtract(bands, 1)
-    bulks = [one.bulk[:, used] if one.count == count else one.bulk for one in deep]
+    bulks = [extent.bulk[:, used] if extent.count == count else extent.bulk for extent in deep]
     ranges = [_range(*_ends(np.hstack(bulks)), deep)] * len(bands)
     if not is_color and len(counts) == 1:
         # A dim channel gets a range of its own, unless that would only magnify its noise.
-        has_pattern = pattern.diagonal() > np.sum([one.variance for one in alike], axis=0) / 2
+        has_pattern = pattern.diagonal() > np.sum([extent.variance for extent in alike], axis=0) / 2
         for place in np.flatnonzero(has_pattern[used]):
             ranges[place] = _range(*_ends(np.array(bulks)[..., place].T), deep)
     black, white = (tuple(map(float, ends)) for ends in zip(*ranges, strict=True))
@@ -318,14 +318,14 @@ def _levels_for(extent: Extent, shared: Levels | None) -> Levels:
         if top == 65535 and extent.is_color and extent.dtype == np.uint16:
             return _even(bands, (127.5, 127.5 + 255 * 256), extent.count)  # the high bytes
         return _even(bands, (0, top) if top else (low, high), extent.count)
-    own = shared_levels([extent])
-    assert own
+    alone = shared_levels([extent])
+    assert alone
     if shared is None:
-        return own
+        return alone
     span = min(shared.black), max(shared.white)
     if shared.count != extent.count:
         if shared.count <= 3 and shared.bands == tuple(range(1, shared.count + 1)):
-            shared = _even(own.bands, span, extent.count)
+            shared = _even(alone.bands, span, extent.count)
         checked_bands(shared.bands, extent.count)
     is_apart = (
         extent.dtype == np.uint8
@@ -333,7 +333,7 @@ def _levels_for(extent: Extent, shared: Levels | None) -> Levels:
         or (extent.dtype.kind in "iu" and span == (0, 1))
     )
     if is_apart:
-        return _even(shared.bands, (min(own.black), max(own.white)), extent.count)
+        return _even(shared.bands, (min(alone.black), max(alone.white)), extent.count)
     return shared
 
 

@@ -17,8 +17,17 @@ MAX_PIXELS = 150_000_000
 MAX_SIDE = 65_535
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(frozen=True, eq=False, repr=False)
 class Picture:
+    """A decoded picture: H x W x 3 uint8 `pixels` in sRGB, and what its file said about them.
+
+    `visible` is H x W, or None if every pixel is. `scale` is in pixels per mm, or None.
+
+    >>> picture = kseg.load("leaves/a.jpg")
+    >>> picture.size, picture.pixels.shape
+    ((300, 225), (225, 300, 3))
+    """
+
     pixels: Array  # H x W x 3 uint8, sRGB, upright
     visible: Array | None = None  # H x W, false where transparent; None if no pixel is
     notes: tuple[str, ...] = ()  # the choices made in reading it
@@ -28,6 +37,10 @@ class Picture:
     planes: int = 1  # how many the file has, in depth or time
     is_opaque_file: bool = False  # only a plain background, found afterwards, is not `visible`
     band_order: tuple[int, ...] = (1, 2, 3)  # the file's bands that are red, green and blue
+
+    def __repr__(self) -> str:
+        scale = f", {self.stated_scale}" if self.stated_scale else ""
+        return f"<kseg.Picture: {self.size[0]} x {self.size[1]} pixels{scale}>"
 
     @property
     def scale(self) -> float | None:
@@ -216,13 +229,10 @@ def _can_change(array: Array) -> bool:
     return not (owner is None or isinstance(owner, bytes))
 
 
-def as_picture(source: Picture | Array) -> Picture:
+def from_array(source: Array) -> Picture:
     """A picture from H x W, H x W x 3 or H x W x 4 numbers. The array is never changed."""
-    if isinstance(source, Picture):
-        return source
-    if not isinstance(source, np.ndarray) or source.dtype.kind not in "buif":
-        kind = getattr(source, "dtype", type(source).__name__)
-        raise PictureError(f"Expected an array of numbers or a picture from kseg.load, not {kind}.")
+    if source.dtype.kind not in "buif":
+        raise PictureError(f"Expected an array of numbers, not of {source.dtype}.")
     array = np.asarray(source[..., None] if source.ndim == 2 else source)
     if array.ndim != 3 or not 1 <= array.shape[2] <= 4:
         raise PictureError(f"An array must be H x W, H x W x 3 or H x W x 4, not {source.shape}.")

@@ -44,7 +44,7 @@ def conversion(old: str, new: str) -> float:
 class Scale:
     """The pixels in one unit of length, and where that figure came from.
 
-    >>> print(Scale.of_dpi(254).in_unit("cm"))
+    >>> print(kseg.Scale.of_dpi(254).in_unit("cm"))
     100 pixels per cm (254 dpi)
     """
 

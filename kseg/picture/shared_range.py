@@ -6,8 +6,7 @@ from dataclasses import replace
 from tempfile import SpooledTemporaryFile
 
 from kseg.picture.levels import Levels, shared_levels
-from kseg.picture.picture import Picture, as_picture
-from kseg.support.arrays import Array
+from kseg.picture.picture import Picture
 
 _HELD_IN_MEMORY = 200_000_000
 
@@ -20,13 +19,13 @@ class SharedRange:
 
     levels: Levels | None = None
 
-    def __init__(self, pictures: Iterable[Picture | Array]) -> None:
+    def __init__(self, pictures: Iterable[Picture]) -> None:
         self._pictures = pictures
 
     def __iter__(self) -> Iterator[Picture]:
         extents = []
         with SpooledTemporaryFile(_HELD_IN_MEMORY) as waiting:
-            for picture in map(as_picture, self._pictures):
+            for picture in self._pictures:
                 if picture.data:
                     extents.append(picture.data.extent)
                     pickle.dump(replace(picture), waiting, pickle.HIGHEST_PROTOCOL)

@@ -81,9 +81,13 @@ def has_data(source: Source) -> bool:
 
 
 def load(source: Source, bands: Iterable[int] | None = None, plane: int = 1) -> Picture:
-    """Read a path, bytes or a binary file. Raises PictureError with a plain message.
+    """Read a path, bytes or a binary file as a picture: H x W x 3 uint8 sRGB, upright.
 
-    `bands` are one to three bands or channels, and `plane` a place in a stack, all from 1.
+    `bands` are one to three bands or channels, and `plane` a place in a stack, all from 1. Raises
+    PictureError with a plain message.
+
+    >>> kseg.load("leaves/a.jpg")
+    <kseg.Picture: 300 x 225 pixels>
     """
     with opened(source) as file, header_of(file) as header:
         if not isinstance(plane, Integral) or plane < 1:

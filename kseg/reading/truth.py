@@ -17,6 +17,9 @@ def load_truth(source: Source) -> list[Array]:
     """People's segmentations of a picture, from a Berkeley .mat file or a picture of labels.
 
     Gives one H x W map of segment numbers for each person. Transparent pixels are -1.
+
+    >>> [segments.shape for segments in kseg.load_truth("painted/a_mask.png")]
+    [(48, 80)]
     """
     with opened(source) as file:
         return _from_matlab(file) if file.read(6) == b"MATLAB" else [read_mask(file).labels]

@@ -26,7 +26,7 @@ from kseg.cluster.options import Options
 from kseg.cluster.points import Clusters, Points, cheapest
 from kseg.cluster.seeding import Seeds
 from kseg.cluster.table import ExactCloud, table_cloud
-from kseg.segmentation.settings import DEFAULTS, SPECS, checked
+from kseg.segmentation.settings import DEFAULTS, DESCRIPTIONS, checked
 from kseg.support.arrays import Array, without_blas_threads
 
 MAX_CLUSTERS = 256  # half of the candidates among which subtractive starts are picked
@@ -200,7 +200,9 @@ class Clusterer(ClassNamePrefixFeaturesOutMixin, TransformerMixin, ClusterMixin,
         if isinstance(sigma, str) and sigma == "auto":
             squares = np.einsum("cm,cm->m", points.values, points.values)
             spread = np.sqrt(np.average(squares, weights=points.weights)) / 255
-            sigma = float(np.clip(round(_SIGMA_PER_SPREAD * spread, 3), *SPECS["sigma"].range))
+            sigma = float(
+                np.clip(round(_SIGMA_PER_SPREAD * spread, 3), *DESCRIPTIONS["sigma"].range)
+            )
         is_random = isinstance(self.init, str) and "seed" in STARTS[self.init].uses
         return Options(
             init=self.init if isinstance(self.init, str) else None,

@@ -9,16 +9,17 @@ from typing import Any
 import numpy as np
 
 from kseg.cluster.cells import Cloud
-from kseg.cluster.choosing_k import suggest
 from kseg.cluster.loop import refine
 from kseg.cluster.points import Points
 from kseg.cluster.seeding import kmeans_plus_plus
 from kseg.color.spaces import luma, to_oklab
 from kseg.features.fringes import unblended_colors
-from kseg.picture.picture import Picture, as_picture
+from kseg.picture.picture import Picture
 from kseg.picture.selection import nothing_left, restricted
 from kseg.picture.table import ColorTable
-from kseg.segmentation.scene import Scene, Table, cloud_of
+from kseg.reading.sources import PictureLike, as_picture
+from kseg.segmentation.models.fitting import wanted_k
+from kseg.segmentation.scene import Scene
 from kseg.segmentation.settings import Settings, checked
 from kseg.segmentation.settings.kinds import MAX_K
 from kseg.support.arrays import Array
@@ -56,7 +57,7 @@ def _cells(table: ColorTable, side: int) -> tuple[Array, Array]:
     return means, totals / totals.sum()
 
 
-def _as_seen(rgb: Array) -> tuple[Array, Array]:
+def _perceptual(rgb: Array) -> tuple[Array, Array]:
     """Coordinates in which hue matters more than how strong it is, and the chroma."""
     lightness, a, b = to_oklab(rgb)
     chroma = np.hypot(a, b) + 1e-9
@@ -73,7 +74,7 @@ def _groups(values: Array, weights: Array, k: int) -> tuple[Array, Array]:
         trace = refine(cloud, kmeans_plus_plus(cloud, k, options).centers, options)
         gaps = np.square(values.T[:, None] - trace.states[-1].centers).sum(axis=2)
         tries.append((gaps.argmin(axis=1), gaps.min(axis=1)))
-    return min(tries, key=lambda one: one[1] @ weights)
+    return min(tries, key=lambda attempt: attempt[1] @ weights)
 
 
 def _choices(table: ColorTable, k: int) -> Array:
@@ -82,7 +83,7 @@ def _choices(table: ColorTable, k: int) -> Array:
     while len((cells := _cells(table, side))[1]) < k:
         side //= 2
     means, shares = cells
-    values, chroma = _as_seen(means)
+    values, chroma = _perceptual(means)
     vividness = 1 + 3 * np.minimum(chroma / _VIVID, 1.5) ** 2
     groups, gaps = _groups(values, shares / np.sqrt(shares + _RARE) * vividness, k)
     totals = np.bincount(groups, shares, k)
@@ -126,24 +127,38 @@ def palette_of(table: ColorTable, k: int = 5) -> Array:
     return colors[np.lexsort((*colors.T[::-1], luma(colors)))]
 
 
-def palette(picture: Picture | Array, k: int = 5) -> Array:
-    """k x 3 sRGB levels, dark to light, that all occur in the picture. Fewer if it has fewer."""
+def palette(picture: PictureLike, k: int = 5) -> Array:
+    """The picture's own colours, with its accents, as a designer would pick them.
+
+    Gives k x 3 sRGB levels, dark to light, that all occur in the picture; fewer if it has fewer.
+
+    >>> kseg.palette("photo.jpg", k=5).shape
+    (5, 3)
+    """
     return palette_of(palette_table(as_picture(picture)), k)
 
 
-def wanted_k(table: Table, settings: Settings) -> int:
-    return suggest(cloud_of(table, settings)).k if isinstance(settings.k, str) else settings.k
+def in_own_colors(settings: Settings, colors: Array) -> Settings:
+    """The settings, changed to paint in a palette of k x 3 sRGB levels. Shading stays ignored."""
+    shading = {"lightness": settings.lightness} if settings.uses("lightness") else {}
+    return settings.but(**painted_in(colors) | shading)
 
 
 def palette_settings(scene: Scene, settings: Settings) -> Settings:
     """Those that paint a scene, at full size, in its own palette."""
-    k, shown = wanted_k(scene.table, settings), scene.picture
+    shown = scene.picture
     if isinstance(scene.table, ColorTable) and (settings.crop or settings.background):
         shown = restricted(shown, scene.table, settings.crop)
-    return settings.but(**painted_in(palette_of(palette_table(shown), k)))
+    colors = palette_of(palette_table(shown), wanted_k(scene.table, settings))
+    return in_own_colors(settings, colors)
 
 
 def painted_in(colors: Array) -> dict[str, Any]:
-    """Settings that give each pixel the nearest of these colours, and move none of them."""
+    """Keywords for `segment` that give each pixel the nearest of these k x 3 sRGB levels.
+
+    >>> result = kseg.segment("photo.jpg", **kseg.painted_in([[0, 0, 0], [255, 255, 255]]))
+    >>> np.unique(result.image).tolist()
+    [0, 255]
+    """
     start = {"init": np.asarray(colors).tolist(), "k": len(colors), "refine": "none"}
     return start | {"features": "color", "space": "oklab", "lightness": 1}

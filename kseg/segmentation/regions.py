@@ -11,8 +11,9 @@ import numpy as np
 
 from kseg.features.oversegmentation import WORKING_SIDE
 from kseg.features.region_graph import RegionGraph, initial_graph
-from kseg.picture.picture import Picture, as_picture, resample, rim_of
+from kseg.picture.picture import Picture, resample, rim_of
 from kseg.picture.table import LEFT_OUT
+from kseg.reading.sources import PictureLike, as_picture
 from kseg.segmentation.settings import checked
 from kseg.shapes.background import plain_background
 from kseg.shapes.cleaning import absorb_specks
@@ -79,10 +80,14 @@ def _paper(picture: Picture) -> Array | None:
     return background if rim_of(background).mean() > 0.99 else None
 
 
-def regions(picture: Picture | Array, features: str = "color") -> Array:
-    """H x W integers, one number for each connected region; -1 where a pixel is transparent.
+def regions(picture: PictureLike, features: str = "color") -> Array:
+    """Divide a picture into connected regions, much as a person would.
 
-    Regions always heed place, so only `features="things"` changes them.
+    Gives H x W integers from 0, and -1 where a pixel is transparent. Regions always heed place, so
+    only `features="things"` changes them.
+
+    >>> kseg.regions("leaves/a.jpg").shape
+    (225, 300)
     """
     picture, learns = as_picture(picture), checked("features", features) == "things"
     pixels = shown_pixels(picture)

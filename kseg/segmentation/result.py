@@ -1,47 +1,92 @@
-"""Segmenting a picture: fit a model, label the pixels with it, and score the labels."""
+"""A picture labelled by a model, with its scores."""
 
 import math
-from collections.abc import Callable, Iterable
+import os
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property, partial
-from typing import Any, Generic
+from typing import Generic
 
 import numpy as np
 from typing_extensions import TypeVar
 
 from kseg.cluster.loop import Trace
 from kseg.color.spaces import to_bytes
-from kseg.picture.picture import Picture, as_picture, subsample
+from kseg.picture.picture import Picture, subsample
 from kseg.picture.scale import Scale
 from kseg.picture.selection import leave_out, nothing_left
-from kseg.picture.shared_range import SharedRange
 from kseg.picture.table import LEFT_OUT, rows_per_span
 from kseg.segmentation.models.base import Model
 from kseg.segmentation.models.clustered import ClusteredModel
-from kseg.segmentation.models.fitting import fit_scene, fit_table
 from kseg.segmentation.models.legend import scale_in_force
-from kseg.segmentation.scene import Scene, pooled, prepare
+from kseg.segmentation.scene import Scene
 from kseg.segmentation.scores import Tally, psnr, tally_pixels
-from kseg.segmentation.settings import Settings
 from kseg.shapes.cleaning import clean
 from kseg.support.arrays import Array, map_spans
 from kseg.support.notes import NoteKind, kind_of
+from kseg.support.words import listed
 
 M = TypeVar("M", bound=Model, default=Model, covariant=True)
 AnyModel = TypeVar("AnyModel", bound=Model)
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(frozen=True, eq=False, repr=False)
 class Result(Generic[M]):
+    """A picture, the model that labelled it, and its H x W `labels`: 0 to k - 1, or -1 if left out.
+
+    Colours and errors are in sRGB levels, 0 to 255. Shares are fractions of the pixels that count.
+
+    >>> result = kseg.segment("leaves/a.jpg", k=2, refine="fcm")
+    >>> result.labels.shape, result.centers.shape, result.memberships.shape
+    ((225, 300), (2, 3), (225, 300, 2))
+    >>> result.save("poster.svg")
+    """
+
     picture: Picture
     model: M
     labels: Array  # H x W int16: 0 .. k-1, or -1 where a pixel is left out
     scoring: Tally | Callable[[], Tally]  # put off until a score is asked for
     warnings: tuple[str, ...] = ()  # reasons not to trust the model on this picture
     doubt: float | None = None  # the share of pixels of which a taught model is unsure
+    belonging: Callable[[], Array] | None = None  # gives `memberships`
+
+    def __repr__(self) -> str:
+        (width, height), shares = self.picture.size, self.class_shares
+        parts = [f"{name} {share:.0%}" for name, share in shares.items()]
+        return f"<kseg.Result: {width} x {height} pixels, RMSE {self.rmse:.2f}; {listed(parts, 6)}>"
+
+    def _repr_html_(self) -> str:
+        from kseg.output.notebook import result_html
+
+        return result_html(self)
+
+    def save(self, path: str | os.PathLike[str], export: str | None = None) -> None:
+        """Write one of the exports, such as "labels" or "card".
+
+        By default the ending chooses: .png is the painted picture, .svg its shapes, .zip the masks,
+        and .csv, .json, .css, .gpl and .ase the palette. So does a name like leaf-labels.png.
+        """
+        from kseg.output.export import save
+
+        save(self, path, export)
+
+    def with_inks(self, inks: str | Sequence[str]) -> "Result[M]":
+        """Painted in a set of inks such as "riso", or in hex colours from dark to light."""
+        from kseg.output.inks import inks_for
+
+        return replace(self, model=self.model.described(colors=inks_for(self.model, inks)))
+
+    @cached_property
+    def memberships(self) -> Array | None:
+        """H x W x k float32 for FCM, IFCM and EM: each pixel's parts, before any cleaning.
+
+        They sum to 1, and are 0 where the pixel is left out. None for other methods.
+        """
+        return self.belonging() * (self.labels >= 0)[..., None] if self.belonging else None
 
     @cached_property
     def tally(self) -> Tally:
+        """Each label's pixels and squared error."""
         return self.scoring() if callable(self.scoring) else self.scoring
 
     @property
@@ -61,6 +106,7 @@ class Result(Generic[M]):
 
     @property
     def k(self) -> int:
+        """The number of labels."""
         return self.model.k
 
     @property
@@ -74,18 +120,22 @@ class Result(Generic[M]):
 
     @property
     def ra(self) -> float | None:
+        """The neighbourhood radius that was used, if the start has one."""
         return self._clustered.seeds.ra if self._clustered else None
 
     @property
     def rb(self) -> float | None:
+        """The flattening radius that was used, if the start has one."""
         return self._clustered.seeds.rb if self._clustered else None
 
     @property
     def trace(self) -> Trace | None:
+        """Each round's parameters, and why the rounds ended."""
         return self._clustered.trace if self._clustered else None
 
     @property
     def iterations(self) -> int:
+        """The rounds of refinement."""
         return self.trace.rounds if self.trace else 0
 
     @property
@@ -105,26 +155,33 @@ class Result(Generic[M]):
 
     @property
     def left_out(self) -> float:
+        """The fraction of the picture that does not count."""
         return 1 - self.included / math.prod(self.picture.size)
 
     @property
     def shares(self) -> Array:
+        """k: each label's fraction of the pixels that count."""
         return self.tally.counts / self.included
 
     @property
     def class_pixels(self) -> dict[str, int]:
-        return {name: int(self.tally.counts[own].sum()) for name, own in self.model.classes.items()}
+        """By name, each class's pixels."""
+        counts = self.tally.counts
+        return {name: int(counts[labels].sum()) for name, labels in self.model.classes.items()}
 
     @property
     def class_shares(self) -> dict[str, float]:
+        """By name, each class's fraction of the pixels that count."""
         return {name: pixels / self.included for name, pixels in self.class_pixels.items()}
 
     @property
     def rmse(self) -> float:
+        """The RMS distance of a channel from its centre, in levels."""
         return self.tally.rmse
 
     @property
     def psnr(self) -> float:
+        """The same error in decibels; infinite if there is none."""
         return psnr(self.rmse)
 
     @cached_property
@@ -135,7 +192,11 @@ class Result(Generic[M]):
     def reduced(self, side: int) -> "Result[M]":
         """For display: fewer pixels, with the whole picture's scores."""
         picture, labels = self.picture.reduced(side), subsample(self.labels, side)
-        return replace(self, picture=picture, labels=labels, scoring=self.tally)
+        return replace(self.scored(), picture=picture, labels=labels)
+
+    def scored(self) -> "Result[M]":
+        """With its scores worked out, so that it no longer holds the picture's colour table."""
+        return replace(self, scoring=self.tally, belonging=None)
 
 
 def paint(labels: Array, colors: Array) -> Array:
@@ -157,7 +218,7 @@ def label(model: AnyModel, scene: Scene) -> Result[AnyModel]:
     picture, settings = scene.picture, model.settings
     if not len(scene.table):
         raise nothing_left()
-    kept = np.append(np.arange(model.k), LEFT_OUT).astype(np.int8)
+    kept = np.append(np.arange(model.k), LEFT_OUT).astype(np.min_scalar_type(-model.k - 1))
     kept[list(model.ignored)] = LEFT_OUT
     # Background clusters take part in cleaning, so that dust on the paper joins the paper.
     marked = model.mark(scene, np.arange(model.k) if settings.cleans else kept[:-1])
@@ -172,32 +233,7 @@ def label(model: AnyModel, scene: Scene) -> Result[AnyModel]:
         if settings.cleans or scoring is None
         else scoring
     )
-    result = Result(picture, model, labels, tally, marked.notes, marked.doubt)
+    result = Result(picture, model, labels, tally, marked.notes, marked.doubt, marked.belonging)
     if model.ignored and not result.included:
         raise nothing_left()
     return result
-
-
-def segment(
-    picture: Picture | Array, k: int | str | None = None, **settings: Any
-) -> Result[ClusteredModel]:
-    """Split a picture into k clusters (3 by default). Keywords are as in `Settings`."""
-    picture = as_picture(picture)
-    checked = Settings.of(**settings, **({} if k is None else {"k": k}))
-    scene = prepare(picture, checked)
-    return label(fit_scene(scene, checked), scene)
-
-
-def fit(pictures: Iterable[Picture | Array], **settings: Any) -> ClusteredModel:
-    """One model for all the pixels of many pictures. A generator keeps one in memory at a time."""
-    checked = Settings.of(**settings)
-    if isinstance(pictures, Picture) or (isinstance(pictures, np.ndarray) and pictures.ndim < 4):
-        pictures = [pictures]
-    together = SharedRange(pictures)
-    table = pooled((prepare(one, checked).table for one in together), checked)
-    return fit_table(table, checked, together.levels)
-
-
-def apply(model: AnyModel, picture: Picture | Array) -> Result[AnyModel]:
-    """Label a picture with a model fitted or taught elsewhere."""
-    return label(model, prepare(as_picture(picture).at(model.levels), model.scene_settings))

@@ -19,7 +19,7 @@ Table = ColorTable | SuperpixelTable
 
 
 class Scene(NamedTuple):
-    """This is the slow step. It holds for all settings with the same `scene_key`."""
+    """Making one is the slow step. It holds for all settings that agree `through` Stage.SCENE."""
 
     picture: Picture  # perhaps a reduced copy
     table: Table  # always of the whole picture's included pixels
@@ -31,6 +31,7 @@ class Scene(NamedTuple):
 
 
 def prepare(picture: Picture, settings: Settings) -> Scene:
+    """Leave out what does not count, and count the colours or describe the superpixels."""
     shown = picture
     if settings.background == "auto":
         shown = without_plain_background(picture, settings.crop)

@@ -21,10 +21,12 @@ class Tally(NamedTuple):
 
     @property
     def rmse(self) -> float:
+        """Over all the pixels and three channels, in levels."""
         return math.sqrt(self.errors.sum() / (3 * self.counts.sum()))
 
 
 def psnr(rmse: float) -> float:
+    """In decibels, from an error in levels."""
     return 20 * math.log10(255 / rmse) if rmse else math.inf
 
 
@@ -44,6 +46,8 @@ def _total(parts: list[Array]) -> Tally:
 def tally_colors(
     table: ColorTable | SuperpixelTable, labels: Array, centers: Array, ignored: Sequence[int] = ()
 ) -> Tally:
+    """From the label of each entry in a table, which is as exact and far quicker."""
+
     def add_up(part: slice) -> Array:
         return _sums(table.rgb[:, part], table.counts[part], labels[part], centers)
 
@@ -55,19 +59,28 @@ def tally_colors(
 
 
 def tally_pixels(pixels: Array, labels: Array, centers: Array) -> Tally:
+    """From every pixel's label."""
     sums = label_sums(pixels, labels, len(centers))
     crossed = np.einsum("kc,ck->k", centers, sums[0] * centers.T - 2 * sums[1:4])
     return Tally(sums[0].astype(np.int64), np.maximum(sums[4] + crossed, 0))
 
 
 class Agreement(NamedTuple):
+    """How well a segmentation matches people's."""
+
     pri: float  # probabilistic Rand index, higher is better
     vi: float  # variation of information in bits, lower is better
     covering: float  # of the ground truth by the segmentation, higher is better
 
 
 def agreement(labels: Array, truths: Sequence[Array] | Array) -> Agreement:
-    """The mean agreement of H x W labels with each person's. Pixels labelled -1 are not scored."""
+    """Score H x W labels against each person's H x W segments, and give the means.
+
+    `pri` and `covering` run from 0 to 1, and `vi` is in bits. Pixels labelled -1 are not scored.
+
+    >>> kseg.agreement(np.array([[0, 0, 1, 1]]), [np.array([[5, 5, 7, 7]])])
+    Agreement(pri=1.0, vi=0.0, covering=1.0)
+    """
     maps = [truths] if isinstance(truths, np.ndarray) and truths.ndim == 2 else truths
     for truth in maps:
         check_truth_size(truth, labels.shape[::-1])
@@ -75,6 +88,7 @@ def agreement(labels: Array, truths: Sequence[Array] | Array) -> Agreement:
 
 
 def check_truth_size(truth: Array, size: Sequence[int]) -> None:
+    """Raise a PictureError unless the map has this width and height."""
     if truth.shape[::-1] != tuple(size):
         raise PictureError(
             f"The ground truth is the wrong size: {truth.shape[1]} x {truth.shape[0]} pixels, "

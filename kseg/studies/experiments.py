@@ -2,20 +2,24 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from typing import TYPE_CHECKING, Any
+from collections.abc import Iterable, Mapping, Sequence
+from typing import TYPE_CHECKING, Any, Unpack
 
 import numpy as np
 
-from kseg.picture.picture import Picture, as_picture
+from kseg.reading.sources import PictureLike, as_picture
 from kseg.segmentation.models.clustered import ClusteredModel
 from kseg.segmentation.models.fitting import fit_scene
+from kseg.segmentation.models.regional import RegionModel
 from kseg.segmentation.result import Result, label
-from kseg.segmentation.scene import Scene, Table, included, prepare
-from kseg.segmentation.scores import Agreement, agreement, psnr, tally_colors
-from kseg.segmentation.settings import FEATURES, Settings
-from kseg.studies.regions import Regions, find_regions
+from kseg.segmentation.scene import Scene, Table, prepare
+from kseg.segmentation.scores import Agreement, agreement, tally_colors
+from kseg.segmentation.settings import Settings
+from kseg.segmentation.settings.groups import FEATURES
+from kseg.segmentation.settings.kinds import Stage
+from kseg.segmentation.settings.signatures import Keywords, combined, shows_settings
 from kseg.support.arrays import Array
+from kseg.support.words import in_words
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -38,8 +42,6 @@ GROUPINGS = {title: name for name, title in FEATURES.items()}
 REPEATABLE = ("Kernel-subtractive k-means", "Subtractive + k-means")
 TIE = 0.005  # errors within this fraction of each other are a tie
 
-Run = Result[ClusteredModel] | Regions
-
 
 def settings_for(method: str, settings: Settings) -> Settings:
     if method in GROUPINGS:
@@ -51,62 +53,65 @@ def settings_for(method: str, settings: Settings) -> Settings:
     return settings.but(init=init, refine=refine)
 
 
-def score_row(method: str, run: Run) -> dict[str, Any]:
-    iterations, seconds = (
-        (run.iterations, run.model.seconds) if isinstance(run, Result) else (0, run.seconds)
-    )
-    rmse = run.tally.rmse
-    scores = {"rmse": rmse, "psnr": psnr(rmse), "iterations": iterations, "seconds": seconds}
-    return {"method": method, **scores}
+def score_row(
+    method: str, result: Result, against_people: Agreement | None = None
+) -> dict[str, Any]:
+    """A row of the table that `compare` gives."""
+    return {
+        "method": method,
+        "rmse": result.rmse,
+        "psnr": result.psnr,
+        "iterations": result.iterations,
+        "seconds": result.model.seconds,
+        **(against_people._asdict() if against_people else {}),
+    }
 
 
-def run_methods(
-    methods: Iterable[str],
-    settings: Settings,
-    segment: Callable[[Settings], Result[ClusteredModel]],
-    regions: Callable[[Settings], Regions],
-    against_people: Callable[[Run], Agreement | None],
-) -> Iterator[tuple[Run, dict[str, Any]]]:
-    """Each method's run, with its row of scores. The callables do the work, or recall it."""
-    for method in methods:
-        run = regions(settings) if method == REGIONS else segment(settings_for(method, settings))
-        scores = against_people(run)
-        yield run, score_row(method, run) | (scores._asdict() if scores else {})
-
-
+@shows_settings(Keywords)
 def compare(
-    picture: Picture | Array,
-    k: int | str = 3,
+    picture: PictureLike,
+    k: int | str | None = None,
     methods: Iterable[str] = SIX,
     truth: Sequence[Array] | None = None,
-    **settings: Any,
+    *,
+    settings: Settings | None = None,
+    **keywords: Unpack[Keywords],
 ) -> pd.DataFrame:
-    """A row per method: method, rmse, psnr, iterations, seconds; with `truth`, pri, vi, covering.
+    """Run several methods on one picture, and give a row of scores for each.
 
-    `seconds` is the time to fit. Counting colours and painting pixels are the same for all.
+    The columns are method, rmse (sRGB levels), psnr (dB), iterations and seconds, the time to fit.
+    `truth` holds an H x W label map from each person, and adds pri, vi and covering.
+
+    >>> kseg.compare("photo.jpg", k=3, methods=["K-means", "EM"])["method"].tolist()
+    ['K-means', 'EM']
     """
     import pandas as pd
 
-    if settings.keys() & {"init", "refine"}:
+    if keywords.keys() & {"init", "refine"}:
         raise ValueError("init and refine are set by each method; choose with methods instead")
-    whole, shared = as_picture(picture), Settings.of(k=k, **settings)
-    scenes: dict[str, Scene] = {}
+    whole, shared = as_picture(picture), combined(settings, k, **keywords)
+    scenes: dict[Settings, Scene] = {}
 
-    def segment(own: Settings) -> Result[ClusteredModel]:
-        if own.features not in scenes:
-            # Without ground truth or cleaning the scores need no pixels, so one is painted.
-            scene, needs_pixels = prepare(whole, own), truth is not None or own.cleans
-            scenes[own.features] = scene if needs_pixels else scene.reduced(1)
-        return label(fit_scene(scenes[own.features], own), scenes[own.features])
+    def scene_for(chosen: Settings, needs_pixels: bool) -> Scene:
+        if (key := chosen.through(Stage.SCENE)) not in scenes:
+            scenes[key] = prepare(whole, chosen)
+        # Without ground truth or cleaning the scores need no pixels, so only one is painted.
+        return scenes[key] if needs_pixels else scenes[key].reduced(1)
 
-    runs = run_methods(
-        methods,
-        shared,
-        segment,
-        lambda own: find_regions(included(whole, own), own.features),
-        lambda run: None if truth is None else agreement(run.labels, truth),
-    )
-    return pd.DataFrame([row for _, row in runs])
+    def run(method: str) -> Result:
+        if method == REGIONS:
+            model = RegionModel.of(whole, shared)
+            return label(model, scene_for(model.scene_settings, needs_pixels=True))
+        chosen = settings_for(method, shared)
+        scene = scene_for(chosen, needs_pixels=truth is not None or chosen.cleans)
+        return label(fit_scene(scene, chosen), scene)
+
+    rows = []
+    for method in methods:
+        result = run(method)
+        against_people = None if truth is None else agreement(result.labels, truth)
+        rows.append(score_row(method, result, against_people))
+    return pd.DataFrame(rows)
 
 
 def rmse_of(model: ClusteredModel, table: Table) -> float:
@@ -152,10 +157,6 @@ def disagreement(
 def beats(error: float, rival: float) -> bool:
     """Whether an RMSE is lower by more than a tie."""
     return error * (1 + TIE) < rival
-
-
-def in_words(names: Sequence[str]) -> str:
-    return " and ".join(filter(None, [", ".join(names[:-1]), names[-1]]))
 
 
 def verdict(errors: Mapping[str, float]) -> str:

@@ -4,7 +4,8 @@ import math
 from collections.abc import Collection, Mapping
 
 from kseg.segmentation.settings import Settings
-from kseg.studies.experiments import SIX, TIE, beats, in_words
+from kseg.studies.experiments import SIX, TIE, beats
+from kseg.support.words import in_words
 
 SETTINGS = Settings(k=3, ra=0.5, rb=1.2)
 PSNR_OFFSET = 20 * math.log10(255)

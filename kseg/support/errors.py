@@ -2,16 +2,36 @@
 
 
 class KsegError(ValueError):
-    """A file or a request that kseg cannot use."""
+    """A file or a request that kseg cannot use. Catch this for any of the kinds below.
+
+    >>> issubclass(kseg.PictureError, kseg.KsegError)
+    True
+    """
 
 
 class PictureError(KsegError):
-    """A picture that cannot be read, or that has no pixel left to segment."""
+    """A picture that cannot be read, or that has no pixel left to segment.
+
+    >>> kseg.load(b"")
+    Traceback (most recent call last):
+    kseg.support.errors.PictureError: The file is empty.
+    """
 
 
 class ModelError(KsegError):
-    """A saved model that is damaged or comes from a newer kseg."""
+    """A saved model that is damaged or comes from a newer kseg.
+
+    >>> kseg.load_model(b"[]")
+    Traceback (most recent call last):
+    kseg.support.errors.ModelError: This is not a kseg model.
+    """
 
 
 class WeightsError(KsegError):
-    """The pretrained network's weights are missing or damaged, and cannot be fetched."""
+    """The pretrained network's weights are missing or damaged, and cannot be fetched.
+
+    >>> try:
+    ...     result = kseg.segment("photo.jpg", features="things")
+    ... except kseg.WeightsError:
+    ...     result = kseg.segment("photo.jpg", features="place")
+    """

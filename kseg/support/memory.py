@@ -1,71 +1,12 @@
-"""Keeping memory bounded: a cache limited in bytes, and queues for work on whole pictures."""
+"""Keeping memory bounded: queues for work on whole pictures."""
 
-import gc
-import sys
 import threading
 import time
-from collections import OrderedDict, deque
-from collections.abc import Callable, Hashable, Iterator, Mapping
+from collections import deque
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
-from types import FunctionType, ModuleType
-from typing import Any, TypeVar
-
-from PIL.Image import Image
 
 from kseg.support.arrays import checkpoint
-
-T = TypeVar("T")
-Key = tuple[Hashable, ...]
-
-
-def size_of(value: Any) -> int:
-    """The bytes of all that it refers to, each counted once. `nbytes` is taken at its word."""
-    total, seen, waiting = 0, set(), [value]
-    while waiting:
-        one = waiting.pop()
-        if id(one) in seen or isinstance(one, type | ModuleType):
-            continue
-        seen.add(id(one))
-        if hasattr(one, "nbytes"):
-            total += int(one.nbytes) + 100
-        elif isinstance(one, Image):
-            total += 4 * one.width * one.height
-        else:
-            total += sys.getsizeof(one)
-            # A function's globals are the whole program's.
-            is_function = isinstance(one, FunctionType)
-            waiting += (one.__closure__ or ()) if is_function else gc.get_referents(one)
-    return total
-
-
-class ByteCache:
-    """Drops the least recently used entries; whatever was dropped is computed again."""
-
-    def __init__(self, limit: int) -> None:
-        self.limit = limit
-        self.size = 0
-        self._entries: OrderedDict[Key, tuple[Any, int]] = OrderedDict()
-        self._lock = threading.Lock()
-
-    def get(self, key: Key, compute: Callable[[], T], keep: bool = True) -> T:
-        with self._lock:
-            if key in self._entries:
-                self._entries.move_to_end(key)
-                return self._entries[key][0]
-        value = compute()
-        size = size_of(value)
-        with self._lock:
-            if keep and size <= self.limit and key not in self._entries:
-                self._entries[key] = value, size
-                self.size += size
-            while self.size > self.limit:
-                self.size -= self._entries.popitem(last=False)[1][1]
-        return value
-
-    def discard(self, is_unwanted: Callable[[Key], bool]) -> None:
-        with self._lock:
-            for key in list(filter(is_unwanted, self._entries)):
-                self.size -= self._entries.pop(key)[1]
 
 
 class _Lane:

@@ -2,21 +2,20 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
-from functools import partial
 
 import numpy as np
 
-from kseg.measuring.batch import Item
+from kseg.measuring.items import Item
 from kseg.output import render
 from kseg.output.records import Row
-from kseg.picture.picture import subsample
 from kseg.reading.truth import load_truth
+from kseg.segmentation.models.base import Model
 from kseg.segmentation.models.clustered import ClusteredModel
 from kseg.segmentation.result import Result
 from kseg.segmentation.scores import Agreement, agreement
 from kseg.segmentation.settings import Settings
 from kseg.studies import experiments, published
-from kseg.studies.experiments import REGIONS, REPEATABLE, Run
+from kseg.studies.experiments import REGIONS, REPEATABLE
 from kseg.support.errors import PictureError
 from kseg.ui import cache, views, widgets
 from kseg.ui.workspace import Workspace
@@ -107,44 +106,34 @@ class Comparison:
     def add(
         self, item: Item, settings: Settings, methods: Sequence[str], view: str, truth: Item | None
     ) -> None:
-        def score(run: Run) -> Agreement | None:
-            try:
-                return truth and _agreement(item, truth, settings, run)
-            except PictureError as problem:
-                self.problems[item.name] = str(problem)
-                return None
-
+        """Run the methods on one more picture."""
         tiles, rows = {"Original": cache.original(item, cache.THUMBNAIL)}, []
         results: dict[str, Result[ClusteredModel]] = {}
-        for run, row in experiments.run_methods(
-            widgets.each(methods, "Running the methods…"),
-            settings,
-            partial(cache.segmented, item, side=cache.THUMBNAIL),
-            partial(cache.regions, item),
-            score,
-        ):
-            rows.append({"picture": item.name, **row})
-            if isinstance(run, Result):
-                results[row["method"]] = run
-                tiles[row["method"]] = views.drawn(run, view, like=next(iter(results.values())))
+        for method in widgets.each(methods, "Running the methods…"):
+            result: Result
+            if method == REGIONS:
+                result = cache.regions(item, settings, cache.THUMBNAIL)
+                tiles[method] = views.drawn(result, view)
             else:
-                colors = render.distinct_colors(run.k) if view == views.MAP else run.centers
-                labels = subsample(run.labels, cache.THUMBNAIL)
-                tiles[REGIONS] = render.for_screen(render.painted(labels, colors))
+                chosen = experiments.settings_for(method, settings)
+                result = results[method] = cache.segmented(item, chosen, cache.THUMBNAIL)
+                tiles[method] = views.drawn(result, view, like=next(iter(results.values())))
+            against_people = None
+            try:
+                against_people = truth and _agreement(truth, item, result.model)
+            except PictureError as problem:
+                self.problems[item.name] = str(problem)
+            row = experiments.score_row(method, result, against_people)
+            rows.append({"picture": item.name, **row})
         self.rows += rows
         self.grid[item.name], self.results[item.name] = tiles, results
         self.settings[item.name] = settings
 
 
-def _agreement(item: Item, truth: Item, settings: Settings, run: Run) -> Agreement:
-    def compute() -> Agreement:
-        people = load_truth(truth.source)
-        if isinstance(run, Result):
-            return cache.at_full_size(item, run.model, lambda full: agreement(full.labels, people))
-        return cache.full_regions(item, settings, lambda full: agreement(full.labels, people))
-
-    which = run.model.digest if isinstance(run, Result) else settings.scene_key
-    return cache.remembered(item, ("agreement", truth.key, which), compute)
+@cache.STORE.cached
+def _agreement(truth: Item, item: Item, model: Model) -> Agreement:
+    people = load_truth(truth.file)
+    return cache.at_full_size(item, model, lambda full: agreement(full.labels, people))
 
 
 def gather(space: Workspace, methods: Sequence[str], view: str) -> Comparison:
@@ -159,16 +148,18 @@ def gather(space: Workspace, methods: Sequence[str], view: str) -> Comparison:
     return found
 
 
+@cache.STORE.cached
+def _error_by_round(item: Item, settings: Settings) -> dict[int, float]:
+    table = cache.scene(item, settings).table
+    return experiments.error_by_round(cache.model(item, settings), table)
+
+
 def errors_by_round(
     item: Item, results: dict[str, Result[ClusteredModel]]
 ) -> dict[str, dict[int, float]]:
-    def of(model: ClusteredModel) -> dict[int, float]:
-        table = cache.scene(item, model.settings).table
-        compute = partial(experiments.error_by_round, model, table)
-        return cache.remembered(item, ("rounds", model.settings), compute)
-
+    """For each method, the RMSE after each round."""
     methods = widgets.each(list(results), "Scoring each round…")
-    return {method: of(results[method].model) for method in methods}
+    return {method: _error_by_round(item, results[method].model.settings) for method in methods}
 
 
 def disagreement(item: Item, first: ClusteredModel, second: ClusteredModel) -> tuple[bytes, float]:

@@ -16,7 +16,7 @@ import streamlit as st
 from kseg.cluster.points import Points
 from kseg.color.spaces import to_bytes, to_hex, to_working
 from kseg.lesson.stage import Frame, Stage
-from kseg.measuring.batch import Item
+from kseg.measuring.items import Item
 from kseg.output import render
 from kseg.picture.table import ColorTable
 from kseg.segmentation.models.clustered import ClusteredModel

@@ -7,11 +7,11 @@ from typing import Any
 import streamlit as st
 
 from kseg.color.spaces import from_hex, to_hex
-from kseg.measuring.batch import Item
+from kseg.measuring.items import Item
 from kseg.picture.picture import MAX_PIXELS
 from kseg.picture.selection import border_color
 from kseg.reading.decoding import FORMAT_NAMES
-from kseg.segmentation.settings import CLEANING, SPECS
+from kseg.segmentation.settings import CLEANING, DESCRIPTIONS
 from kseg.segmentation.settings.kinds import MAX_K
 from kseg.support.errors import PictureError
 from kseg.ui import cache, session, widgets
@@ -22,7 +22,7 @@ _KS = [*range(1, 17), 20, 24, 32, 48, 64]
 
 
 def _setting(name: str, widget: Callable[..., Any], **options: Any) -> None:
-    space, spec = session.workspace(), SPECS[name]
+    space, spec = session.workspace(), DESCRIPTIONS[name]
     bound(
         widget,
         spec.label,
@@ -36,7 +36,7 @@ def _setting(name: str, widget: Callable[..., Any], **options: Any) -> None:
 
 
 def _number(name: str, widget: Callable[..., Any] = st.number_input) -> None:
-    spec, value = SPECS[name], getattr(session.workspace().settings, name)
+    spec, value = DESCRIPTIONS[name], getattr(session.workspace().settings, name)
     low, high = map(type(spec.step), spec.range)
     options: dict[str, Any] = {"value": spec.default}
     if spec.may_be_automatic:
@@ -48,7 +48,7 @@ def _number(name: str, widget: Callable[..., Any] = st.number_input) -> None:
 
 
 def _one_of(name: str) -> None:
-    titles, value = SPECS[name].choices, getattr(session.workspace().settings, name)
+    titles, value = DESCRIPTIONS[name].choices, getattr(session.workspace().settings, name)
     _setting(
         name,
         st.selectbox,
@@ -173,12 +173,12 @@ def clusters(largest: int = MAX_K) -> None:
     k = space.settings.k
     shown = k if isinstance(k, str) else min(k, largest)
     options = ["auto", *sorted({n for n in (*_KS, shown) if isinstance(n, int) and n <= largest})]
-    help = f"{SPECS['k'].help} At the far left, kseg chooses."
+    help = f"{DESCRIPTIONS['k'].help} At the far left, kseg chooses."
     _setting("k", st.select_slider, shown=shown, options=options, help=help)
 
 
 def group_by() -> None:
-    titles = {**SPECS["features"].choices, "place": "+ Place"}  # short enough for one line
+    titles = {**DESCRIPTIONS["features"].choices, "place": "+ Place"}  # short enough for one line
     options = {"options": list(titles), "format_func": titles.get, "required": True}
     _setting("features", st.segmented_control, width="stretch", **options)
     if session.workspace().settings.uses("place"):
@@ -190,10 +190,10 @@ def method_unless(is_palette: bool) -> None:
     if not is_palette:
         method()
         return
-    titles = SPECS["init"].choices
+    titles = DESCRIPTIONS["init"].choices
     bound(
         st.selectbox,
-        SPECS["init"].label,
+        DESCRIPTIONS["init"].label,
         "no-start",
         None,
         lambda start: session.workspace().change(init=start),

@@ -10,7 +10,7 @@ from contextlib import contextmanager
 from dataclasses import dataclass, field
 from weakref import WeakSet
 
-from kseg.measuring.batch import Item
+from kseg.measuring.items import Item
 from kseg.output.export import unique
 from kseg.segmentation.models.base import Model
 from kseg.support.errors import KsegError
@@ -75,8 +75,8 @@ class Shelf:
         return self.uploads | SAMPLE_ITEMS
 
     def item_for(self, name: str, data: bytes) -> Item:
-        """Keys begin with the owner, so that visitors never share cached uploads."""
-        return Item(name, data, f"{self.owner}:{hashlib.sha256(data).hexdigest()}")
+        """It has an owner, so that visitors never share cached uploads."""
+        return Item(name, data, hashlib.sha256(data).hexdigest(), owner=self.owner)
 
     @contextmanager
     def _changing(self, growth: int = 0) -> Iterator[None]:

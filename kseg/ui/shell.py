@@ -10,7 +10,7 @@ import streamlit as st
 from kseg.support.arrays import checkpoint
 from kseg.support.errors import KsegError
 from kseg.support.memory import Turns
-from kseg.ui import cache, internals, session, widgets
+from kseg.ui import internals, session, widgets
 from kseg.ui.samples import APP_FOLDER, ASSETS, web_file
 from kseg.ui.workspace import Workspace
 
@@ -57,11 +57,10 @@ def run(script: str | None = None) -> None:
     with st.container(key="link-notes"):
         for problem in problems:
             st.info(widgets.plain(problem))
-    owner = session.workspace().shelf.owner
     framing = _is_framed.set(True)
     watching = checkpoint.set(internals.stop_if_superseded())
     try:
-        with _TURNS.take(), widgets.drawing(name), cache.working_for(owner):
+        with _TURNS.take(), widgets.drawing(name):
             try:
                 if script and name != navigated:
                     runpy.run_path(script)

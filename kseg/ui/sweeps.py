@@ -1,14 +1,15 @@
 """What the Tune page shows, gathered from the cache, and what a click on it adopts."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 
 from kseg.cluster.choosing_k import LARGEST_K
-from kseg.measuring.batch import Item
+from kseg.measuring.items import Item
 from kseg.segmentation.result import Result
-from kseg.segmentation.settings import SPECS, Settings
+from kseg.segmentation.settings import DESCRIPTIONS, Settings
 from kseg.studies import experiments, tuning
 from kseg.support.arrays import Array
 from kseg.ui import cache, widgets
@@ -28,12 +29,17 @@ def by_k(space: Workspace) -> dict[int, Result]:
     }
 
 
+@cache.STORE.cached
+def _radius_map(
+    item: Item, settings: Settings, *, report: Callable[[float], object]
+) -> tuning.RadiusMap:
+    return tuning.radius_map(cache.scene(item, settings).table, settings, report)
+
+
 def by_radii(item: Item, settings: Settings) -> tuning.RadiusMap:
-    base, table = tuning.with_radii(settings), cache.scene(item, settings).table
+    """The error for each pair of radii."""
     with widgets.progress("Trying pairs of radii…") as report:
-        return cache.remembered(
-            item, ("radii", base), lambda: tuning.radius_map(table, base, report)
-        )
+        return _radius_map(item, tuning.with_radii(settings), report=report)
 
 
 def _differ(errors: Array) -> bool:
@@ -56,7 +62,7 @@ class KernelMap:
     def verdict(self) -> str:
         if _differ(self.rmse):
             best = zip(self.kernels, self.rmse.min(axis=1), strict=True)
-            titles = SPECS["kernel"].choices
+            titles = DESCRIPTIONS["kernel"].choices
             errors = {titles[kernel]: error for kernel, error in best}
             return f"Each at its best sigma: {experiments.verdict(errors)}"
         tie = (
@@ -78,20 +84,19 @@ class KernelMap:
         return {"init": "kernel-subtractive", "kernel": kernel, "sigma": sigma}
 
 
+@cache.STORE.cached
+def _start_rmse(item: Item, settings: Settings) -> float:
+    starts = cache.model(item, settings).at_round(0)
+    return experiments.rmse_of(starts, cache.scene(item, settings).table)
+
+
 def by_kernel(item: Item, settings: Settings) -> KernelMap:
-    kernels, sigmas = list(SPECS["kernel"].choices), sorted({*tuning.SIGMAS, settings.sigma})
-    shape, table = (len(kernels), len(sigmas)), cache.scene(item, settings).table
+    """The error for each kernel and sigma."""
+    kernels, sigmas = list(DESCRIPTIONS["kernel"].choices), sorted({*tuning.SIGMAS, settings.sigma})
+    shape = len(kernels), len(sigmas)
     grid = KernelMap(kernels, sigmas, np.empty(shape), np.empty(shape))
-
-    def start_rmse(tried: Settings) -> float:
-        return cache.remembered(
-            item,
-            ("start rmse", tried),
-            lambda: experiments.rmse_of(cache.model(item, tried).at_round(0), table),
-        )
-
     for row, column in widgets.each(list(np.ndindex(shape)), "Trying kernels…"):
         tried = settings.but(**grid.changes(column, row))
         grid.rmse[row, column] = cache.rmse(item, tried)
-        grid.start_rmse[row, column] = start_rmse(tried)
+        grid.start_rmse[row, column] = _start_rmse(item, tried)
     return grid

@@ -1,6 +1,5 @@
 """What the Step by step page plays, and what a click on its picture does."""
 
-from collections.abc import Callable
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -9,9 +8,9 @@ import numpy as np
 from kseg.color.spaces import to_hex
 from kseg.lesson import script, why_not
 from kseg.lesson.stage import Frame, Stage, rgb_text
-from kseg.measuring.batch import Item
+from kseg.measuring.items import Item
 from kseg.segmentation.models.clustered import ClusteredModel
-from kseg.segmentation.settings import SPECS, Settings
+from kseg.segmentation.settings import DESCRIPTIONS, Settings, kinds
 from kseg.studies.experiments import TIE, beats
 from kseg.ui import cache, choices, comparison, weights
 from kseg.ui.workspace import Point, Start, Workspace
@@ -78,7 +77,7 @@ class Lesson:
         }
 
     def next_seed(self) -> None:
-        self.space.change(seed=(self.settings.seed + 1) % int(SPECS["seed"].range[1]))
+        self.space.change(seed=(self.settings.seed + 1) % int(DESCRIPTIONS["seed"].range[1]))
 
     def find_unlucky_seed(self) -> bool:
         """Adopt the worst seed, if it loses the race."""
@@ -95,49 +94,70 @@ def _placed(space: Workspace, settings: Settings) -> tuple[Start, ...]:
     return space.own.starts[: int(settings.k) - (not is_complete)]
 
 
-def _why_not(item: Item, stage: Stage, settings: Settings) -> list[Frame]:
+@cache.STORE.cached
+def _stage_of(item: Item, selection: Settings) -> Stage:
+    return Stage(cache.scene(item, selection).picture, cache.table(item, selection), selection.crop)
+
+
+def _stage(item: Item, settings: Settings) -> Stage:
+    return _stage_of(item, settings.through(kinds.Stage.SELECT))
+
+
+@cache.STORE.cached
+def _color_and_place_frames(item: Item, settings: Settings) -> list[Frame]:
+    return list(why_not.by_color_and_place(_stage(item, settings), settings))
+
+
+@cache.STORE.cached
+def _things_frames(item: Item, settings: Settings) -> list[Frame]:
+    replay = why_not.ThingsReplay(cache.scene(item, settings), cache.model(item, settings))
+    return list(replay.frames())
+
+
+def _why_not(item: Item, settings: Settings) -> list[Frame]:
     """Without the weights it ends before the things."""
-
-    def things() -> list[Frame]:
-        own = settings.but(features="things")
-        return list(why_not.ThingsReplay(cache.scene(item, own), cache.model(item, own)).frames())
-
-    first = cache.remembered(
-        item, ("why not", settings), lambda: list(why_not.by_color_and_place(stage, settings))
-    )
+    frames = _color_and_place_frames(item, settings)
     if not weights.are_here():
-        return [*first[:-1], replace(first[-1], sentence=f"{first[-1].sentence} {_THE_REST}")]
-    return first + cache.remembered(item, ("things replay", settings), things)
+        return [*frames[:-1], replace(frames[-1], sentence=f"{frames[-1].sentence} {_THE_REST}")]
+    return frames + _things_frames(item, settings.but(features="things"))
+
+
+def _racers(item: Item, settings: Settings) -> dict[str, ClusteredModel]:
+    starts = {
+        f"Random start, seed {settings.seed}": "random",
+        "Kernel-subtractive start": "kernel-subtractive",
+    }
+    return {title: cache.model(item, settings.but(init=init)) for title, init in starts.items()}
+
+
+@cache.STORE.cached
+def _race_lanes(item: Item, settings: Settings) -> dict[str, list[Frame]]:
+    racers = _racers(item, settings)
+    lanes = script.race(_stage(item, settings), list(racers.values()))
+    return dict(zip(racers, lanes, strict=True))
+
+
+@cache.STORE.cached
+def _run_frames(item: Item, settings: Settings, spots: tuple[Point, ...]) -> list[Frame]:
+    return script.one_run(_stage(item, settings), cache.model(item, settings), spots)
 
 
 def prepare(space: Workspace) -> Lesson:
+    """The lesson that is chosen, on the chosen picture."""
     item, settings = space.item, script.in_rgb(space.settings)
-    k = cache.suggestion(item, space.settings).k if isinstance(settings.k, str) else settings.k
-    settings = script.with_few_clusters(settings, min(k, len(cache.table(item, settings))))
-
-    def remembered(*what: Any, compute: Callable[[], Any]) -> Any:
-        return cache.remembered(item, what, compute)
-
-    shown, table = cache.scene(item, settings).picture, cache.table(item, settings)
-    stage = remembered(
-        "stage", settings.selection, compute=lambda: Stage(shown, table, settings.crop)
-    )
-    placed, view = _placed(space, settings), space[choices.LESSON]
+    k = min(cache.wanted_k(item, space.settings), len(cache.table(item, settings)))
+    settings = script.with_few_clusters(settings, k)
+    stage, placed, view = _stage(item, settings), _placed(space, settings), space[choices.LESSON]
     spots = tuple(start.at or stage.locate(np.array(start.color)) for start in placed)
-    if view == choices.PLACE and isinstance(settings.init, str):
+    has_given_starts = not isinstance(settings.init, str)
+    if view == choices.PLACE and not has_given_starts:
         colors = [start.color for start in placed]
         frame = script.placing(stage, colors, spots, int(settings.k))
         return Lesson(space, settings, stage, {"": [frame]}, [])
     if view == choices.WHY_NOT:
-        return Lesson(space, settings, stage, {"": _why_not(item, stage, settings)}, [])
+        return Lesson(space, settings, stage, {"": _why_not(item, settings)}, [])
     if view == choices.RACE:
-        runs = {
-            f"Random start, seed {settings.seed}": "random",
-            "Kernel-subtractive start": "kernel-subtractive",
-        }
-        models = [cache.model(item, settings.but(init=init)) for init in runs.values()]
-        lanes = remembered("race", settings, compute=lambda: script.race(stage, models))
-        return Lesson(space, settings, stage, dict(zip(runs, lanes, strict=True)), models)
-    model, spots = cache.model(item, settings), () if isinstance(settings.init, str) else spots
-    frames = remembered("run", settings, spots, compute=lambda: script.one_run(stage, model, spots))
-    return Lesson(space, settings, stage, {"": frames}, [model])
+        models = list(_racers(item, settings).values())
+        return Lesson(space, settings, stage, _race_lanes(item, settings), models)
+    frames = _run_frames(item, settings, spots if has_given_starts else ())
+    return Lesson(space, settings, stage, {"": frames}, [cache.model(item, settings)])

@@ -3,12 +3,15 @@
 import numpy as np
 from PIL import Image
 
+from kseg.measuring.items import Item
 from kseg.output import render
 from kseg.picture.picture import Picture
 from kseg.segmentation.result import Result
 from kseg.segmentation.scene import Scene, cloud_of, in_cube
 from kseg.segmentation.settings import Settings
+from kseg.segmentation.settings.kinds import MAX_K
 from kseg.studies.experiments import partners_in
+from kseg.ui import cache
 
 COLORS, MAP, OUTLINES, EACH, REGIONS = (
     "Colours",
@@ -28,7 +31,8 @@ def drawn(result: Result, view: str = COLORS, like: Result | None = None) -> byt
         image = render.outlined(result.picture, result.labels)
     elif view == MAP:
         partners = partners_in(like, result) if like else slice(result.k)
-        image = render.painted(result.labels, render.distinct_colors(64)[partners])
+        colors = render.distinct_colors(max(result.k, MAX_K))
+        image = render.painted(result.labels, colors[partners])
     else:
         image = render.painted(result.labels, result.model.colors)
         if result.model.settings.features == "things":  # Two things can be of one colour.
@@ -40,8 +44,10 @@ def one_cluster(result: Result, index: int) -> bytes:
     return render.for_screen(render.masked(result.picture.pixels, result.labels == index))
 
 
-def false_color(scene: Scene, settings: Settings) -> bytes:
-    return render.for_screen(false_color_image(scene, settings))
+@cache.STORE.cached
+def false_color(item: Item, settings: Settings) -> bytes:
+    """`false_color_image` as a file for the browser."""
+    return render.for_screen(false_color_image(cache.scene(item, settings), settings))
 
 
 def false_color_image(scene: Scene, settings: Settings) -> Image.Image:

@@ -5,17 +5,17 @@ from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
 from typing import Any, NamedTuple
 
-from kseg.measuring.batch import Item
+from kseg.measuring.items import Item
 from kseg.picture.selection import Crop
 from kseg.reading.pairing import paired
 from kseg.segmentation.models.model_file import load_model
-from kseg.segmentation.settings import DEFAULTS, Settings
-from kseg.segmentation.settings.kinds import Color
+from kseg.segmentation.settings import DEFAULTS, DESCRIPTIONS, Settings, names_in
+from kseg.segmentation.settings.kinds import Color, Stage
 from kseg.studies import published
 from kseg.support.errors import KsegError
+from kseg.support.words import listed
 from kseg.ui import cache, choices
 from kseg.ui.choices import Choice
-from kseg.ui.measure.intake import listed
 from kseg.ui.measure.sizing import Sizing
 from kseg.ui.samples import SAMPLES
 from kseg.ui.segment.making import CENTERS, OWN_COLORS, Making
@@ -44,8 +44,8 @@ class Own:
     making: Making = field(default_factory=Making)
 
 
-_OWN_SETTINGS = ("crop", "background")
-_OF_A_METHOD = {"init", "refine", "seed", "ra", "rb", "kernel", "sigma"}  # own colours use none
+_PER_PICTURE = [name for name, described in DESCRIPTIONS.items() if described.is_per_picture]
+_OF_A_METHOD = set(names_in(Stage.START, Stage.REFINE)) - {"k"}  # Own colours use none of them.
 
 
 @dataclass
@@ -182,9 +182,10 @@ class Workspace:
             self.shelf.saved_sizing = Sizing.of(self.shelf.saved_model)
 
     def remove(self, key: str) -> None:
+        if item := self.shelf.uploads.get(key):
+            cache.forget_picture(item)
         self.shelf.remove_picture(key)
         self.owned.pop(key, None)
-        cache.forget(key)
 
     def repeat_the_study(self) -> None:
         """On the chosen pictures, and as many samples as make three."""
@@ -216,7 +217,7 @@ class Workspace:
 
     def settings_of(self, subject: str) -> Settings:
         own = self.owned.get(subject, Own())
-        values = {name: getattr(own, name) for name in _OWN_SETTINGS}
+        values = {name: getattr(own, name) for name in _PER_PICTURE}
         if own.are_starts_complete and len(own.starts) == self.shared.k:
             values["init"] = tuple(start.color for start in own.starts)
         return self.shared.but(**values)
@@ -237,9 +238,9 @@ class Workspace:
             starts = starts[: new.k] if is_placing and isinstance(new.k, int) else ()
         if starts != self.own.starts or new.k != self.shared.k:
             self.keep(starts=starts, are_starts_complete=len(starts) == new.k)
-        self.keep(**{name: getattr(new, name) for name in _OWN_SETTINGS})
+        self.keep(**{name: getattr(new, name) for name in _PER_PICTURE})
         init = new.init if isinstance(values.get("init"), str) else self.shared.init
-        self.shared = new.but(init=init, **dict.fromkeys(_OWN_SETTINGS))
+        self.shared = new.but(init=init, **dict.fromkeys(_PER_PICTURE))
 
     def place(self, starts: Sequence[Start], k: int) -> None:
         """The starts placed so far, of the k that are wanted."""

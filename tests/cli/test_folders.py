@@ -8,7 +8,7 @@ import pytest
 
 from drawings import encoded, flag
 from kseg.cli import main
-from kseg.cli.files import find_items
+from kseg.measuring.items import find_items
 
 
 @pytest.fixture(autouse=True)
@@ -35,7 +35,7 @@ def test_masks_beside_their_pictures_and_sidecars_are_passed_over(capsys):
     assert measured(capsys, "in") == (kept, ["kseg: passed over 2 masks, such as in/a-labels.png"])
     named = ["in/A.png", "in/a_mask.png"]
     assert measured(capsys, *named) == (named, [])
-    assert len(find_items([Path("in")], None)) == 5  # Teaching needs the masks.
+    assert len(find_items([Path("in")], None, print)) == 5  # Teaching needs the masks.
 
 
 def test_linked_subfolders_are_measured_once_and_other_links_are_named(capsys):

@@ -10,6 +10,7 @@ from drawings import blobs, encoded, patches
 from kseg.cluster import radius_search
 from kseg.cluster.choosing_k import chiu, silhouettes
 from kseg.cluster.methods import STARTS
+from kseg.cluster.points import nearest_to
 from kseg.cluster.subtractive import KERNELS, Landscape, Picks
 from kseg.picture.table import count_colors
 from kseg.ui.samples import ASSETS
@@ -138,3 +139,15 @@ def test_the_radii_are_judged_by_the_run_that_follows(photo, monkeypatch):
 
     monkeypatch.setattr(radius_search, "advance", flattering)
     assert radius_search.best_run(landscape, cloud.rough, picks, refined=True) == 0
+
+
+@pytest.mark.parametrize("refined", [False, True])
+def test_the_better_starts_win_wherever_they_stand(refined):
+    cloud = count_colors(pixels := kseg.load(patches(0, 6)).pixels).cloud()
+    landscape = Landscape(cloud.candidates(6), "linear", 1)
+    colors = landscape.points.values.T
+    spread = nearest_to(colors.T, kseg.segment(pixels, k=6).centers)
+    huddled = np.argsort(np.square(colors - colors[0]).sum(axis=1))[:6]
+    for best, indices in enumerate([[spread, huddled], [huddled, spread]]):
+        picks = Picks(np.array(indices), np.ones((2, 6)))
+        assert radius_search.best_run(landscape, cloud.rough, picks, refined) == best

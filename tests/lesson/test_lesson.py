@@ -1,12 +1,14 @@
 import io
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 import pytest
 from PIL import Image, ImageFont
 
 import kseg
-from kseg.lesson import script
+from drawings import patches
+from kseg.lesson import exercises, script
 from kseg.lesson.animation import animation
 from kseg.lesson.stage import Stage
 
@@ -71,3 +73,13 @@ def test_each_start_is_where_the_potential_is_drawn_brightest(photo):
         brightness = cloud.sum(axis=1)
         nearest = np.square(stage.cells.values.T - start).sum(axis=1).argmin()
         assert brightness[nearest] > 0.95 * brightness.max()
+
+
+def test_the_exercise_on_running_out_counts_the_true_peaks():
+    pixels = kseg.load(patches(0, 6)).pixels
+    task = exercises.exercises(partial(kseg.segment, pixels), kseg.Picture(pixels), False)[1]
+    wide, narrow = (
+        6 - kseg.fit(pixels, k=6, ra=0.5, rb=rb, refine="none").seeds.ran_out for rb in (3, 0.6)
+    )
+    assert wide < narrow and len(task.figures) == 2
+    assert task.answer.startswith(f"{wide} at rb = 3, and {narrow} at rb = 0.6. A wide rb flattens")

@@ -11,12 +11,15 @@ from skimage.measure import label as connected
 
 import kseg
 from drawings import BLUE, GREEN, RED, blobs, encoded, flag, leaf, noisy
-from kseg.measuring.batch import Batch, Item
+from kseg.measuring.batch import Batch
+from kseg.measuring.items import Item
+from kseg.measuring.spec import MeasureSpec
+from kseg.measuring.tables import picture_row
 from kseg.output import export, records
 from kseg.segmentation.models.model_file import model_json
 from kseg.shapes.cleaning import smooth
 from kseg.shapes.pieces import find_pieces
-from kseg.support.memory import ByteCache
+from kseg.support.caching import ByteCache
 
 
 def test_background_by_colour_crop_and_cluster():
@@ -38,13 +41,9 @@ def test_classes_areas_and_pieces():
     pixels = flag()
     pixels[10:14, 60:65] = RED
     model = kseg.segment(pixels).model.described(["sky", "Leaf", " leaf "], scale=2, unit="cm")
-    row = records.class_rows(kseg.apply(model, pixels), with_pieces=True)["Leaf"]
-    assert (row["pixels"], row["area (cm²)"], row["pieces"], row["largest piece (cm²)"]) == (
-        1556,
-        389,
-        2,
-        384,
-    )
+    row = kseg.measure(pixels, model, pieces=True).pictures.iloc[0]
+    quantities = "pixels", "area (cm²)", "pieces", "largest piece (cm²)"
+    assert [row[f"Leaf: {quantity}"] for quantity in quantities] == [1556, 389, 2, 384]
 
 
 @pytest.mark.parametrize("seed", range(12))
@@ -123,10 +122,10 @@ def test_leaves_are_measured_within_a_point(settings):
     batch = Batch(
         [Item(f"{index}.jpg", data, str(index)) for index, (data, _) in enumerate(leaves)]
     )
-    model = batch.fit(kseg.Settings(**settings))
+    model = batch.fit(MeasureSpec(kseg.Settings(**settings)))
     names = ["diseased" if "brown" in name else "healthy" for name in model.names]
     model = model.described(names, ignored=np.flatnonzero(model.centers[:, 2] > 150))
-    shares = [outcome.row["diseased: share (%)"] for outcome in batch.measure(model)]
+    shares = [picture.shares["diseased"] for picture in batch.measure(MeasureSpec(model))]
     assert shares == pytest.approx([100 * truth for _, truth in leaves], abs=1)
 
 
@@ -138,12 +137,13 @@ def test_a_batch_equals_the_library_and_survives_bad_files_and_twins(room):
         for i, data in enumerate([encoded(pictures[0]), b"", encoded(pictures[1])])
     ]
     batch = Batch(items, ByteCache(room))
-    model = batch.fit(kseg.Settings())
+    model = batch.fit(MeasureSpec())
     assert np.array_equal(model.centers, kseg.segment(np.vstack(pictures)).centers)
     assert np.array_equal(model.centers, kseg.fit(iter(pictures)).centers)
-    first, bad, last = batch.measure(model, ["labels"])
-    assert [outcome.row for outcome in batch.measure(model)] == [first.row, bad.row, last.row]
-    assert (bad.row["problem"], last.name) == ("The file is empty.", "a.png (3)")
+    first, bad, last = batch.measure(MeasureSpec(model, exports=("labels",)))
+    rows = list(map(picture_row, batch.measure(MeasureSpec(model))))
+    assert rows == list(map(picture_row, (first, bad, last)))
+    assert (bad.problem, last.name) == ("The file is empty.", "a.png (3)")
     assert np.array_equal(
         Image.open(io.BytesIO(last.files["a (3)-labels.png"])),
         kseg.apply(model, pictures[1]).labels,

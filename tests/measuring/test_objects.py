@@ -13,9 +13,12 @@ from drawings import encoded
 from kseg import Edit, Rules, Scale
 from kseg.cli import main
 from kseg.counting.finding import MAX_OBJECTS
-from kseg.measuring.batch import Batch, Item
+from kseg.measuring.batch import Batch
+from kseg.measuring.items import Item
 from kseg.measuring.likeness import likeness
 from kseg.measuring.objects import NO_REFERENCE
+from kseg.measuring.spec import MeasureSpec
+from kseg.measuring.tables import object_rows, picture_row
 from kseg.output.workbook import workbook
 from kseg.segmentation.models.model_file import model_json
 from trays import tray
@@ -172,14 +175,16 @@ def test_a_batch_finds_the_reference_again_and_never_counts_it(model):
     photos = leaves(), leaves(zoom=0.7, card_at=100 + 400j), leaves(with_card=False)
     items = [Item(f"{n}.png", encoded(photo), str(n)) for n, photo in enumerate(photos)]
     items.append(items[0]._replace(edits=(Edit("drop", ((0.2, 0.25),)),)))
-    near, far, without, edited = Batch(items, thumbnail=200).measure(kseg.load_model(saved))
-    for outcome in near, far:
-        assert [row["area (cm²)"] for row in outcome.objects] == pytest.approx([16.08] * 2, 0.03)
-        assert outcome.row["area counted (cm²)"] == pytest.approx(32.2, rel=0.03)
-        assert outcome.row["card: share (%)"] < 0.1 and outcome.overlay
-    assert NO_REFERENCE in without.row["notes"] and len(without.objects) == 2
-    assert not any("²" in name for name in [*without.row, *without.objects[0]])
-    assert edited.row["area counted (cm²)"] == pytest.approx(16.08, rel=0.03)
+    measured = list(Batch(items).measure(MeasureSpec(kseg.load_model(saved), preview_side=200)))
+    *found, without, edited = map(picture_row, measured)
+    for row, picture in zip(found, measured, strict=False):
+        areas = [row["area (cm²)"] for row in object_rows(picture)]
+        assert areas == pytest.approx([16.08] * 2, 0.03)
+        assert row["area counted (cm²)"] == pytest.approx(32.2, rel=0.03)
+        assert row["card: share (%)"] < 0.1 and picture.preview
+    assert NO_REFERENCE in without["notes"] and without["objects"] == 2
+    assert not any("²" in name for name in [*without, *object_rows(measured[2])[0]])
+    assert edited["area counted (cm²)"] == pytest.approx(16.08, rel=0.03)
 
 
 @pytest.mark.parametrize("damage", [{"split": "yes"}, {"reference": {"area": 1}}, {"smallest": -1}])

@@ -12,7 +12,10 @@ import kseg
 from drawings import blobs, encoded
 from kseg.cli import main
 from kseg.measuring import jobs, workers
-from kseg.measuring.batch import Batch, Item
+from kseg.measuring.batch import Batch
+from kseg.measuring.items import Item
+from kseg.measuring.spec import MeasureSpec
+from kseg.measuring.tables import picture_row
 from kseg.measuring.workers import Cluster, Processes, Threads
 from kseg.support.files import write_whole
 
@@ -36,9 +39,12 @@ class Fatal(os.PathLike):
 
 def measured(items, where):
     batch = Batch(items, workers=where)
-    model = batch.fit(kseg.Settings(refine="em"))
-    outcomes = [*batch.measure(model), *batch.measure(kseg.Settings(), ["labels"])]
-    return model.digest, [(outcome.row, outcome.files) for outcome in outcomes]
+    model = batch.fit(MeasureSpec(kseg.Settings(refine="em")))
+    outcomes = [
+        *batch.measure(MeasureSpec(model)),
+        *batch.measure(MeasureSpec(exports=("labels",))),
+    ]
+    return model.digest, [(picture_row(outcome), outcome.files) for outcome in outcomes]
 
 
 def test_results_do_not_depend_on_the_workers(monkeypatch):
@@ -59,14 +65,13 @@ def test_worker_processes_share_the_cores_with_blas():
 
 
 def test_a_dead_worker_costs_one_row_at_most(tmp_path):
-    expected = [outcome.row for outcome in Batch(ITEMS).measure(kseg.Settings())]
-    items = list(ITEMS)
-    items[2] = items[2]._replace(source=Fatal(tmp_path / "once.png"))
-    items[6] = items[6]._replace(source=Fatal())
-    with Processes(2) as where:
-        rows = [outcome.row for outcome in Batch(items, workers=where).measure(kseg.Settings())]
-    assert "died" in rows.pop(6)["problem"]
-    assert rows == expected[:6] + expected[7:]
+    expected = [picture_row(outcome) for outcome in Batch(ITEMS).measure(MeasureSpec())]
+    for source, lost in (Fatal(tmp_path / "once.png"), []), (Fatal(), [2]):
+        items = [*ITEMS[:2], ITEMS[2]._replace(source=source), *ITEMS[3:]]
+        with Processes(2) as where:
+            rows = list(map(picture_row, Batch(items, workers=where).measure(MeasureSpec())))
+        assert [index for index, row in enumerate(rows) if row != expected[index]] == lost
+    assert "died" in rows[2]["problem"]
 
 
 def test_workers_run_together_but_never_far_ahead():
@@ -85,7 +90,7 @@ def test_shared_classes_decode_each_file_once(monkeypatch):
     loads = []
     monkeypatch.setattr(jobs, "load", lambda *given: loads.append(1) or kseg.load(*given))
     batch = Batch(ITEMS)
-    list(batch.measure(batch.fit(kseg.Settings())))
+    list(batch.measure(MeasureSpec(batch.fit(MeasureSpec()))))
     assert len(loads) == len(ITEMS) - 1
 
 
@@ -166,9 +171,9 @@ def test_a_file_that_is_missing_here_is_not_read_from_the_workers_disk(tmp_path,
         where.shares_disk = False
         assert where.submit(os.path.exists, "a.png").result()
         monkeypatch.chdir(tmp_path.parent)
-        far, near = (next(Batch(items, workers=w).measure(kseg.Settings())) for w in (where, None))
-    assert far.row == near.row
-    assert "no such file" in far.row["problem"]
+        far, near = (next(Batch(items, workers=w).measure(MeasureSpec())) for w in (where, None))
+    assert far.problem == near.problem
+    assert "no such file" in far.problem
 
 
 def test_the_cores_are_joblibs_count_which_knows_quotas_and_is_not_loaded_on_import():

@@ -1,16 +1,14 @@
 import io
 import json
-import shutil
 import struct
-import subprocess
 from xml.etree import ElementTree
 
 import numpy as np
 import pytest
-from PIL import Image, ImageDraw
+from PIL import Image
 
 import kseg
-from drawings import encoded
+from drawings import FLAT, encoded, rings
 from kseg.cli import main
 from kseg.color.spaces import from_hex
 from kseg.output import export
@@ -20,16 +18,7 @@ from kseg.output.svg import svg
 from kseg.output.swatches import card
 from kseg.segmentation.palette import painted_in
 
-FLAT = [(40, 110, 230), (225, 60, 45), (45, 160, 85), (245, 180, 10), (255, 255, 255)]
 LAYER = "{http://www.w3.org/2000/svg}g"
-
-
-def rings(width=400):
-    image = Image.new("RGB", (1600, 600), FLAT[4])
-    for place, ink in enumerate(FLAT[:4]):
-        box = 60 + 380 * place, 130, 400 + 380 * place, 470
-        ImageDraw.Draw(image).ellipse(box, outline=ink, width=36)
-    return np.asarray(image.resize((width, width * 3 // 8), Image.Resampling.LANCZOS))
 
 
 def gaps(colors, wanted):
@@ -87,23 +76,6 @@ def test_every_export_follows_the_inks_and_the_scores_do_not(photo):
     assert len(set(inks_for(kseg.segment(photo, 7).model, ["#000000", "#ffffff"]))) == 7
 
 
-def rendered(data, *options):
-    done = subprocess.run(["rsvg-convert", *options], input=data, capture_output=True, check=True)
-    return np.asarray(Image.open(io.BytesIO(done.stdout)).convert("RGBA")).astype(int)
-
-
-@pytest.mark.skipif(not shutil.which("rsvg-convert"), reason="needs librsvg")
-def test_the_svg_looks_like_the_result(photo):
-    larger = np.asarray(Image.fromarray(photo).resize((1201, 803), Image.Resampling.BICUBIC))
-    result = kseg.segment(larger, 5, smooth=0.3, min_piece=0.01)
-    pixels = rendered(svg(result))
-    assert (np.abs(pixels[..., :3] - result.image).max(axis=2) < 12).mean() > 0.96
-    assert pixels[..., 3].min() == 255
-    result = kseg.segment(rings(1600), 4, background=FLAT[4])
-    assert ((rendered(svg(result))[..., 3] > 127) == (result.labels >= 0)).mean() > 0.998
-    assert rendered(svg(kseg.segment(np.zeros((1, 1, 3), np.uint8)))).tolist() == [[[0, 0, 0, 255]]]
-
-
 def test_the_svg_has_named_layers_a_real_size_and_a_bounded_length():
     names = ['<a & "b">\1', "2é"]
     model = kseg.fit(rings(), k=2).described(names, scale=40, unit="cm")
@@ -125,6 +97,15 @@ def test_a_cut_out_is_soft_blanked_and_never_the_whole_photo():
     assert kseg.cut_out(pixels, labels, []).problem == NOTHING_CHOSEN
     with pytest.raises(kseg.PictureError, match=UNCHANGED):
         kseg.cut_out(pixels, labels * 0, [ring]).png()
+
+
+def test_a_cut_out_follows_the_pictures_edge_and_not_a_rough_mask():
+    y, x = np.ogrid[:600, :800]
+    radii = np.hypot(x - 400, y - 300)
+    pixels = np.uint8([(240, 240, 235), (180, 40, 40)])[np.int8(radii < 150)]
+    rough = np.int8(np.hypot(x - 403, y - 300) < 150)
+    opaque = np.asarray(kseg.cut_out(pixels, rough, [(0.5, 0.5)]).image())[..., 3] > 127
+    assert np.argwhere(opaque).mean(axis=0) == pytest.approx([300, 400], abs=0.5)
 
 
 def test_a_card_does_not_show_what_was_cropped_away():

@@ -15,11 +15,15 @@ from PIL import Image
 import kseg
 from drawings import BLUE, GREEN, RED, encoded, flag
 from kseg.cli import main
-from kseg.measuring.batch import Batch, Item
+from kseg.measuring.batch import Batch
+from kseg.measuring.items import Item
+from kseg.measuring.measurement import Measurement
+from kseg.measuring.spec import MeasureSpec
+from kseg.measuring.tables import picture_row
 from kseg.output import records
 from kseg.reading.decoding import for_sending
 from kseg.segmentation.models.model_file import model_json
-from kseg.support.memory import ByteCache
+from kseg.support.caching import ByteCache
 
 ZONES = np.tile(np.repeat([0, 1, 2], [20, 30, 50]), (60, 1))
 BORDER = np.arange(60)[:, None] + 0 * ZONES < 15
@@ -214,15 +218,17 @@ def test_the_range_is_the_files_own_if_it_holds_the_values(data, white):
     assert (levels.black, levels.white) == ((0,), (white,))
 
 
+def row_of(result):
+    return picture_row(Measurement.of(result, are_classes_shared=False))
+
+
 def test_centres_are_given_in_the_datas_units():
     result = kseg.segment(kseg.load(WHOLE["heights"]))
     assert result.values[:, 0] == pytest.approx([612, 612.6, 613.3], abs=0.005)
     assert [row["centre (band 1)"] for row in records.palette_rows(result)] == pytest.approx(
         [612, 612.6, 613.3], abs=0.005
     )
-    assert records.picture_row(result, False)["cluster 3: centre (band 1)"] == pytest.approx(
-        613.3, abs=0.01
-    )
+    assert row_of(result)["cluster 3: centre (band 1)"] == pytest.approx(613.3, abs=0.01)
     assert kseg.segment(flag()).values is None
 
 
@@ -364,7 +370,7 @@ def test_a_scale_that_can_be_trusted(name):
     data, per_mm, unit = SCALES[name]
     picture = kseg.load(data)
     assert picture.scale == picture.reduced(9).scale == pytest.approx(per_mm)
-    row = records.picture_row(kseg.segment(picture), False)
+    row = row_of(kseg.segment(picture))
     per_unit = per_mm * {"nm": 1e-6, "µm": 1e-3, "mm": 1, "m": 1e3}[unit]
     assert row[f"area counted ({unit}²)"] == pytest.approx(6000 / per_unit**2)
     assert f"pixels per {unit}" in row["scale"] and "file" in row["scale"]
@@ -374,7 +380,7 @@ def test_a_scale_that_can_be_trusted(name):
 def test_a_scale_that_cannot_is_left_out_with_a_note(name):
     data, cause = NO_SCALES[name]
     result = kseg.segment(kseg.load(data))
-    row = records.picture_row(result, False)
+    row = row_of(result)
     assert result.picture.scale is None and not any("area" in column for column in row)
     assert cause in row["notes"] and ("no real sizes" in row["notes"]) == bool(cause)
     scaled = kseg.apply(result.model.described(scale=3), result.picture)
@@ -534,24 +540,27 @@ def test_pictures_fitted_together_share_one_range(tmp_path):
     files = [tiff(array) for array in arrays]
     items = [Item(str(index), data, str(index)) for index, data in enumerate(files)]
     cached = Batch(items, ByteCache(10**8))
-    list(cached.measure(kseg.Settings(k=2)))  # This leaves each in the cache at its own levels.
+    list(
+        cached.measure(MeasureSpec(kseg.Settings(k=2)))
+    )  # This leaves each in the cache at its own levels.
     models = [
         kseg.fit(arrays, k=2),
         kseg.fit(map(kseg.load, files[::-1]), k=2),
-        Batch(items).fit(kseg.Settings(k=2)),
-        cached.fit(kseg.Settings(k=2)),
+        Batch(items).fit(MeasureSpec(kseg.Settings(k=2))),
+        cached.fit(MeasureSpec(kseg.Settings(k=2))),
         kseg.segment(arrays[0], k=2).model,
     ]
     assert len({model.digest for model in models[:4]}) == 1
     for model in [*models, *(kseg.load_model(model_json(model)) for model in models)]:
         results = [kseg.apply(model, one) for one in (*arrays, *map(kseg.load, files))]
-        results += [outcome.result for outcome in cached.measure(model)]
-        assert [result.shares.tolist() for result in results] == [[0.5, 0.5]] * 6
+        assert [result.shares.tolist() for result in results] == [[0.5, 0.5]] * 4
+        measured = cached.measure(MeasureSpec(model))
+        assert [list(picture.shares.values()) for picture in measured] == [[50, 50]] * 2
         assert results[1].values[:, 0] == pytest.approx([1000, 3000], abs=30)
     assert "Clipped" in " ".join(kseg.apply(models[-1], arrays[1]).notes)
     from_photos = kseg.segment(np.uint8(arrays[0] / 20), k=2).model
-    first, second = Batch(items).measure(from_photos)
-    assert first.result.picture.levels == second.result.picture.levels
+    first, second = Batch(items).measure(MeasureSpec(from_photos))
+    assert [one.center for one in first.classes] == [one.center for one in second.classes] != []
 
 
 def test_pictures_fitted_together_share_their_bands():

@@ -10,7 +10,7 @@ from kseg.cluster.cells import Cloud
 from kseg.cluster.loop import refine
 from kseg.cluster.methods import REFINEMENTS, STARTS
 from kseg.cluster.points import Points
-from kseg.features import dinov2, superpixels
+from kseg.features import dinov2, region_graph, superpixels
 from kseg.segmentation.models.base import UNLIKE
 from kseg.segmentation.models.fitting import fit_scene
 from kseg.segmentation.models.model_file import model_json
@@ -151,3 +151,11 @@ def test_things_do_not_depend_on_the_number_of_threads(coffee):
             return kseg.segment(coffee, 8, features="things").model.clusters.centers
 
     assert np.array_equal(centers(1), centers(2))
+
+
+def test_regions_by_things_heed_the_network(coffee, monkeypatch):
+    heeding = kseg.regions(coffee, features="things")
+    assert not np.array_equal(heeding, kseg.regions(coffee))
+    real = region_graph.patch_features
+    monkeypatch.setattr(region_graph, "patch_features", lambda *given: real(*given)[:, ::-1, ::-1])
+    assert not np.array_equal(heeding, kseg.regions(coffee, features="things"))

@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 
 import kseg
-from drawings import BLUE, GREEN, RED, encoded, flag, noisy
+from drawings import BLUE, GREEN, RED, encoded, flag, noisy, stripes_and_checks
 from kseg.cli import main
 from kseg.features import dinov2
 from kseg.segmentation.models.base import UNLIKE
@@ -174,3 +174,12 @@ def test_a_sliver_of_a_picture_can_be_taught_and_labelled(shape):
     assert np.array_equal(
         kseg.apply(kseg.teach([(pixels, truth)], ["a", "b"]), pixels).labels, truth
     )
+
+
+def test_the_network_tells_apart_what_colour_cannot():
+    pixels, truth = stripes_and_checks(1)
+    errors = {}
+    for features in "color", "things":
+        model = kseg.teach([stripes_and_checks(0)], ["stripes", "checks"], features=features)
+        errors[features] = (kseg.apply(model, pixels).labels != truth).mean()
+    assert errors["things"] < 0.05 and errors["color"] > 0.3

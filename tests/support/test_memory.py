@@ -1,5 +1,7 @@
 import math
 import threading
+import time
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from functools import partial
 
@@ -8,7 +10,8 @@ import pytest
 from PIL import Image
 
 from kseg.support.arrays import checkpoint
-from kseg.support.memory import ByteCache, Gate, Turns, size_of
+from kseg.support.caching import ByteCache, size_of
+from kseg.support.memory import Gate, Turns
 
 
 def test_the_cache_is_bounded_in_bytes_and_recomputes_what_it_dropped():
@@ -24,6 +27,34 @@ def test_the_cache_is_bounded_in_bytes_and_recomputes_what_it_dropped():
     assert computed == list("abcbz")
     assert 2000 <= cache.size <= 2500
     cache.discard(lambda key: True)
+    assert cache.size == 0
+
+
+def test_eight_threads_that_want_one_value_compute_it_once():
+    cache, computed, arrived = ByteCache(10**6), [], threading.Barrier(8, timeout=30)
+
+    @cache.cached
+    def slow(owner, number, *, report):
+        computed.append(report)
+        time.sleep(0.1)
+        return 2 * number
+
+    def ask(thread):
+        arrived.wait()
+        return slow("visitor", 21, report=thread)
+
+    with ThreadPoolExecutor(8) as threads:
+        assert list(threads.map(ask, range(8))) == [42] * 8
+    assert len(computed) == 1
+    assert slow("another", 21, report=0) == 42 and slow("visitor", 1, report=0) == 2
+    assert len(computed) == 3
+
+
+def test_a_failure_is_not_kept_and_nor_is_what_was_discarded_midway():
+    cache = ByteCache(10**6)
+    with pytest.raises(ZeroDivisionError):
+        cache.get(("a",), lambda: 1 / 0)
+    assert cache.get(("a",), lambda: cache.discard(lambda key: True) or 5) == 5
     assert cache.size == 0
 
 

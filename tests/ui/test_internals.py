@@ -23,11 +23,11 @@ from kseg.ui.samples import ASSETS
 
 # The server, reporting on what it holds. With k = 64, a fit never ends unless it is dropped.
 WATCHED = """
-import gc, json, os, re, sys, tempfile, threading, time
+import gc, json, os, sys, tempfile, threading, time
 from streamlit import runtime
 from kseg.cli import main
 from kseg.features import learned
-from kseg.measuring.batch import Item
+from kseg.measuring.items import Item
 from kseg.support.arrays import checkpoint
 from kseg.ui import cache
 
@@ -47,7 +47,7 @@ def report():
         files = [one for one in gc.get_objects() if type(one) is Item and type(one.source) is bytes]
         queued = runtime.get_instance().uploaded_file_mgr.file_storage.values()
         keys = [*cache.STORE._entries, *cache._DECODED._entries]
-        held = {"cached": any(re.match("[0-9a-f]{16}:", str(key[0])) for key in keys)}
+        held = {"cached": any(key[0] for key in keys)}
         held["features"] = learned.RECENT.size > 0
         with open(os.environ["REPORT"] + ".part", "w") as file:
             json.dump(seen | held | {"files": len(files), "queued": sum(map(len, queued))}, file)

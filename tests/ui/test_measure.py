@@ -7,18 +7,19 @@ import numpy as np
 import pandas as pd
 import pytest
 from PIL import Image, ImageFilter
-from test_pages import press, run, text, visit
+from test_pages import components, press, run, text, visit
 
 import kseg
 from drawings import BLUE, GREEN, RED, blobs, encoded, flag
 from kseg.features import dinov2, learned
+from kseg.measuring import tables
+from kseg.output.tints import tinted, tints_of
 from kseg.segmentation.models.model_file import model_json
 from kseg.ui import choices, weights
 from kseg.ui.measure import files, sizing, survey, truth
 from kseg.ui.measure.bench import Bench
 from kseg.ui.measure.plan import Class, Plan
 from kseg.ui.measure.strokes import ERASER, Stroke, marks_of
-from kseg.ui.measure.tints import tinted, tints_of
 from kseg.ui.workspace import Workspace
 
 FLAG = encoded(flag())
@@ -44,7 +45,7 @@ def measuring(pictures, source=choices.PAINT):
 
 def measured(space):
     bench = Bench(space)
-    return survey.cards(bench.album, bench.method, lambda done: None)
+    return survey.measurements(bench.owner, bench.album, bench.spec, lambda done: None)
 
 
 def page_of(space, step, view=choices.SHEET):
@@ -64,14 +65,15 @@ def mostly_green():
 def test_strokes_on_one_picture_measure_them_all_and_name_their_masks():
     pictures = {"a/x.png": FLAG, "b/x.png": encoded(mostly_green()), "c/=bad.png": b"?"}
     bench = Bench(space := measuring(pictures))
-    book = files.spreadsheet(measured(space), bench.method, ["lost.png"])
+    rows = files.picture_rows(measured(space), ["lost.png"])
+    book = tables.spreadsheet(rows, files.object_rows(measured(space)), bench.spec.model)
     sheets = pd.read_excel(io.BytesIO(book), None)
     rows = sheets["pictures"]
     assert list(rows["file"]) == [*pictures, "lost.png"]
     assert list(rows["diseased: share (%)"][:2]) == [50, 25]
     assert list(rows["problem"].notna()) == [False, False, True, True]
     assert list(sheets["classes"]["shown as"]) == tints_of(bench.model)
-    archive = zipfile.ZipFile(io.BytesIO(files.masks_zip(bench.album, bench.method, print)))
+    archive = zipfile.ZipFile(io.BytesIO(files.masks_zip(bench.album, bench.spec, print)))
     assert rows["diseased: mask file"][1] == "b/x-mask-diseased.png"
     mask = kseg.load(archive.read(rows["diseased: mask file"][1])).pixels[..., 0]
     assert np.array_equal(mask > 0, (mostly_green() == RED).all(axis=2))
@@ -136,7 +138,9 @@ def test_every_picture_unlike_the_models_own_is_flagged():
     others = {f"{n}.png": encoded(flag()[..., [1, 2, 0]] // n + 90) for n in (2, 3)}
     space = measuring(others, choices.SAVED)
     space.open_model("m.json", model_json(model.described(ignored=[])))
-    assert [card.row["unlike the model"] for card in measured(space).values()] == [True, True]
+    assert [
+        tables.picture_row(picture)["unlike the model"] for picture in measured(space).values()
+    ] == [True, True]
     assert "(2 of 2)" in page_of(space, choices.DOWNLOAD).warning[0].value
 
 
@@ -179,16 +183,16 @@ def test_a_scale_is_read_rightly_or_refused(typed, number):
 def test_a_saved_models_scale_is_shown_and_beats_one_typed_earlier():
     space = measuring({"a.png": FLAG})
     space.shelf.plan.sizing = sizing.Sizing(way=sizing.PIXELS, amount="2")
-    model = Bench(space).method.model
-    assert measured(space)["a.png"].row["diseased: area (cm²)"] == 768 / 4
+    model = Bench(space).spec.model
+    assert tables.picture_row(measured(space)["a.png"])["diseased: area (cm²)"] == 768 / 4
     space.open_model("m.json", model_json(model.described(scale=4000, unit="mm")))
     space[choices.CLASSES] = choices.SAVED
-    assert measured(space)["a.png"].row["diseased: area (mm²)"] == 768 / 4000**2
+    assert tables.picture_row(measured(space)["a.png"])["diseased: area (mm²)"] == 768 / 4000**2
     app = page_of(space, choices.CHECK, choices.ONE)
     assert "4000 pixels per mm (typed in)" in text(app)
     app.selectbox("scale-way").set_value(sizing.NO_SCALE)
     assert "No scale" in text(run(app))
-    assert not any("area" in name for name in measured(space)["a.png"].row)
+    assert not any("area" in name for name in tables.picture_row(measured(space)["a.png"]))
 
 
 def test_true_masks_give_the_error_on_pictures_that_were_not_painted():
@@ -248,7 +252,7 @@ def test_without_the_network_the_sample_opens_and_colour_alone_is_offered(monkey
     assert "group by colour" in page_of(space, choices.CHECK).info[0].value
     space[choices.CLASSES] = choices.PAINT
     app = page_of(space, choices.CLASS_STEP)
-    assert "88 MB" in text(app) and not app.get("bidi_component")
+    assert "88 MB" in text(app) and components(app) == ["kseg_reconnect"]
     app.toggle("color-alone").set_value(True)
     assert "diseased 50.0%" in text(run(app))
 
@@ -301,7 +305,7 @@ def test_a_picture_that_is_painted_again_is_never_tested_against_itself():
     teacher = Bench(space).teacher
     [only] = teacher.examples
     assert (only.marks[9, 6], only.marks[14, 19]) == (1, 2)
-    assert teacher.held_out(print) == []
+    assert teacher.held_out(report=print) == []
 
 
 def test_data_past_a_models_range_is_flagged():

@@ -28,6 +28,10 @@ def click(space, *places):
     return teaching.prepare(space).lanes[""]
 
 
+def holds(owner):
+    return any(key[0] == owner for key in [*cache.STORE._entries, *cache._DECODED._entries])
+
+
 def test_what_belongs_to_a_picture_stays_with_it_until_a_reset():
     space = opened("segment", crop="0,0,0.5,1", background="ffffff", init="ff0000,0000ff", ra="1")
     space.keep(probe=(0.5, 0.5))
@@ -133,7 +137,6 @@ def test_work_is_kept_for_its_time_after_the_last_connection_and_then_freed():
     tab, _ = visitors.arrive("one", [], "segment", {})
     tab.space.page = "segment"
     tab.space.upload("mine.png", encoded(flag()))
-    key = tab.space.chosen
     wait(9000)
     connected.clear()
     wait(1799)
@@ -143,10 +146,10 @@ def test_work_is_kept_for_its_time_after_the_last_connection_and_then_freed():
     stranger, _ = visitors.arrive("three", ["made up"], "segment", {})
     assert stranger.key != "made up" and not stranger.space.shelf.uploads
     wait(1800)
-    assert tab.space.shelf.size
+    assert tab.space.shelf.size and holds(tab.space.shelf.owner)
     wait(1)
     assert not tab.space.shelf.size
-    assert cache.STORE.get((key, "scene", kseg.Settings().scene_key), lambda: None) is None
+    assert not holds(tab.space.shelf.owner)
 
 
 def test_no_upload_makes_way_for_another(monkeypatch):
@@ -208,22 +211,24 @@ def test_a_forgotten_visitor_leaves_nothing_even_among_the_samples(how):
     visitors.arrive("two", [key := tab.key], "segment", {})
     space, marks = tab.space, np.tile(np.int8([0, 1]).repeat(40), (48, 1))
     space.page = "measure"
-    cache.STORE.get(shared := ("fig", how), lambda: "another visitor's")
+    cache.STORE.get(shared := ("", how), lambda: "another visitor's")
     before = set(cache.STORE._entries)
     space.upload("mine.png", encoded(flag()))
     space.upload_truths([("mine.png", encoded(flag()))])
     taught = kseg.teach([(flag(), marks)], ["left", "right"], features="color")
     space.open_model("m.json", model_json(taught))
-    with cache.working_for(space.shelf.owner):
-        (bench := Bench(space)).plan.go_on_from(space.shelf.saved_model)
-        bench.plan.strokes = {}
-        assert bench.is_sample and len(bench.teacher.examples) == 1
+    space.shelf.sample_plan.go_on_from(space.shelf.saved_model)
+    space.shelf.sample_plan.strokes = {}
+    assert (bench := Bench(space)).is_sample and len(bench.teacher.examples) == 1
+    assert len(bench.measurements) == 8
     if how == "asked":
         visitors.forget(tab)
         assert closed == ["two"]
     else:
         now[0] = 1801
         visitors.sweep()
-    assert shared in cache.STORE._entries and set(cache.STORE._entries) <= before
+    assert shared in cache.STORE._entries
+    kept = {key[1].__name__ for key in set(cache.STORE._entries) - before if callable(key[1])}
+    assert kept <= {"_refusals", "_shared_levels"}  # which depend on the sample alone
     assert vars(space.shelf) == vars(Shelf(owner=space.shelf.owner))
     assert not visitors.knows([key])

@@ -3,7 +3,7 @@
 import hashlib
 import json
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Hashable, Iterable
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any, ClassVar, NamedTuple, Self
@@ -22,6 +22,7 @@ from kseg.segmentation.settings import Settings
 from kseg.support.arrays import Array
 from kseg.support.checks import check_number
 from kseg.support.notes import Note, NoteKind
+from kseg.support.words import listed
 
 Document = dict[str, Any]
 
@@ -32,17 +33,28 @@ UNLIKE = Note(
 
 
 class Marked(NamedTuple):
+    """What a model makes of one picture."""
+
     labels: Array  # H x W int16, at the size of the scene's picture
     scoring: Callable[[], Tally] | None = None  # if the whole picture's scores need no pixels
     notes: tuple[str, ...] = ()
     doubt: float | None = None  # the share of pixels of which the model is unsure
+    belonging: Callable[[], Array] | None = None  # H x W x k, where a pixel belongs in part
 
 
-@dataclass(frozen=True, eq=False, kw_only=True)
+@dataclass(frozen=True, eq=False, kw_only=True, repr=False)
 class Model(ABC):
-    """All that is needed to give any picture the same classes."""
+    """All that is needed to give any picture the same classes. `fit` and `teach` make one.
+
+    Its k labels have k x 3 `centers` in sRGB levels, and `names`. Labels of one name are one class.
+
+    >>> model = kseg.fit("leaves/a.jpg", k=2).described(["leaf", "paper"], ignored=[1], scale=11.8)
+    >>> model
+    <kseg.Model, clustered: leaf, paper (background); 11.8 pixels per mm (typed in)>
+    """
 
     kind: ClassVar[str]  # its name in a model file
+    has_classes: ClassVar[bool] = True  # If not, its one label only marks the objects.
 
     settings: Settings
     centers: Array  # k x 3 sRGB levels: the colour that each label stands for
@@ -50,6 +62,23 @@ class Model(ABC):
     levels: Levels | None = None  # how to read data that is not plain 8-bit colour
     seconds: float = 0.0
     notes: tuple[str, ...] = ()
+
+    def __repr__(self) -> str:
+        names = [
+            f"{name} (background)" if label in self.ignored else name
+            for label, name in enumerate(self.names)
+        ]
+        scale = f"; {self.legend.scale}" if self.legend.scale else ""
+        return f"<kseg.Model, {self.kind}: {listed(names, 8)}{scale}>"
+
+    def _repr_html_(self) -> str:
+        from kseg.output.notebook import model_html
+
+        return model_html(self)
+
+    def first_example(self) -> tuple[Array, Array] | None:
+        """The pixels and marks of a picture that it was taught on, if it keeps any."""
+        return None
 
     @abstractmethod
     def mark(self, scene: Scene, kept: Array) -> Marked:
@@ -81,17 +110,23 @@ class Model(ABC):
 
     @cached_property
     def digest(self) -> str:
-        """Differs whenever the labels or scores could. Add `legend` to key anything named."""
-        told = [
+        """Differs whenever the labels or scores could."""
+        parts = [
             repr((self.settings, self.levels)),
             self.centers.tolist(),
             self.ignored,
             self.saved(),
         ]
-        return hashlib.sha256(json.dumps(told).encode()).hexdigest()
+        return hashlib.sha256(json.dumps(parts).encode()).hexdigest()
+
+    @property
+    def cache_key(self) -> Hashable:
+        """Differs whenever anything made with the model could."""
+        return self.digest, self.legend
 
     @property
     def k(self) -> int:
+        """The number of labels."""
         return len(self.centers)
 
     @cached_property
@@ -102,11 +137,13 @@ class Model(ABC):
 
     @cached_property
     def names(self) -> tuple[str, ...]:
+        """Each label's: as given, or else that of its colour."""
         given = zip(self.legend.names or ("",) * self.k, color_names(self.colors), strict=True)
         return tuple(name or plain for name, plain in given)
 
     @property
     def ignored(self) -> tuple[int, ...]:
+        """The labels that are background."""
         return self.legend.ignored
 
     @property
@@ -144,7 +181,7 @@ class Model(ABC):
         A number for `scale` is pixels per `unit`. Otherwise `unit` converts the sizes.
         """
         lists = {"names": names, "ignored": ignored, "colors": colors}
-        given: Document = {name: tuple(one) for name, one in lists.items() if one is not None}
+        given: Document = {name: tuple(v) for name, v in lists.items() if v is not None}
         legend = replace(self.legend, **given)
         if scale is not None and not isinstance(scale, Scale):
             check_number("scale", scale)
@@ -156,6 +193,7 @@ class Model(ABC):
         return self.with_legend(legend if unit is None else replace(legend, unit=unit))
 
     def with_legend(self, legend: Legend) -> Self:
+        """A copy with this legend, or a ValueError if it does not fit."""
         return replace(self, legend=legend.checked(self.k))
 
 

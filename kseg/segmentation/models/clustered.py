@@ -13,6 +13,7 @@ from kseg.cluster.points import Clusters, Points, cheapest
 from kseg.cluster.seeding import Seeds
 from kseg.features.dinov2 import WIDTH
 from kseg.features.principal_axes import DIRECTIONS, Axes
+from kseg.picture.table import ColorTable, color_codes
 from kseg.segmentation.models.base import UNLIKE, Document, Marked, Model, numbers
 from kseg.segmentation.models.legend import Legend
 from kseg.segmentation.scene import Scene, Table, cloud_of, in_cube
@@ -20,11 +21,14 @@ from kseg.segmentation.scores import tally_colors
 from kseg.segmentation.settings import Settings, checked
 from kseg.support.arrays import Array
 
+# A cluster is unlike its original if its RMS radius is this many times as wide, plus some levels.
 _STRAYING, _NOISE = 1.4, 4.0
 
 
-@dataclass(frozen=True, eq=False, kw_only=True)
+@dataclass(frozen=True, eq=False, kw_only=True, repr=False)
 class ClusteredModel(Model):
+    """Gives each pixel the nearest of its centres, or with EM the likeliest."""
+
     kind = "clustered"
 
     clusters: Clusters  # in the working space, dark to light
@@ -48,19 +52,34 @@ class ClusteredModel(Model):
     def mark(self, scene: Scene, kept: Array) -> Marked:
         clusters = self.assign(scene.table)
         is_plain = np.array_equal(kept, np.arange(self.k))
+        is_soft = REFINEMENTS[self.settings.refine].memberships is not None
         return Marked(
             scene.table.paint(scene.picture.pixels, clusters if is_plain else kept[clusters]),
             partial(tally_colors, scene.table, clusters, self.centers, self.ignored),
-            (UNLIKE,) * self._is_unlike(scene.table),
+            (UNLIKE,) if self._is_unlike(scene.table) else (),
+            belonging=partial(self._memberships, scene) if is_soft else None,
         )
+
+    def _memberships(self, scene: Scene) -> Array:
+        """H x W x k float32. A pixel that is not in the table gets those of some other."""
+        belong, table = REFINEMENTS[self.settings.refine].memberships, scene.table
+        assert belong is not None
+        points, pixels = cloud_of(table, self.settings, self.axes).points, scene.picture.pixels
+        parts = points.map(lambda block: belong(self.clusters, block.x, self.settings), self.k)
+        if isinstance(table, ColorTable):
+            entries = table.codes.searchsorted(color_codes(pixels, np.uint32))
+        else:
+            entries = table.paint(pixels, np.arange(len(table))).ravel()
+        by_entry = np.hstack(parts, dtype=np.float32).T
+        return by_entry.take(entries, axis=0, mode="clip").reshape(*pixels.shape[:2], self.k)
 
     def radii_in(self, table: Table) -> tuple[Array, Array]:
         """Each cluster's RMS radius in the table, and its share, estimated on coarse cells."""
         x, weights = cloud_of(table, self.settings, self.axes).rough.whole
-        own = cheapest(mixture.costs(self.clusters, x))
-        errors = np.square(x[:-1] - self.clusters.centers.T[:, own]).sum(axis=0)
-        totals = np.bincount(own, weights, self.k)
-        radii = np.sqrt(np.bincount(own, errors * weights, self.k) / np.maximum(totals, 1))
+        labels = cheapest(mixture.costs(self.clusters, x))
+        errors = np.square(x[:-1] - self.clusters.centers.T[:, labels]).sum(axis=0)
+        totals = np.bincount(labels, weights, self.k)
+        radii = np.sqrt(np.bincount(labels, errors * weights, self.k) / np.maximum(totals, 1))
         return radii, totals / totals.sum()
 
     def _is_unlike(self, table: Table) -> bool:
@@ -85,9 +104,11 @@ class ClusteredModel(Model):
         )
         if table is None or self.settings.features == "color":
             return model
-        own = model.assign(table)
-        counts = np.bincount(own, table.counts, model.k)[:, None]
-        sums = np.column_stack([np.bincount(own, row * table.counts, model.k) for row in table.rgb])
+        labels = model.assign(table)
+        counts = np.bincount(labels, table.counts, model.k)[:, None]
+        sums = np.column_stack(
+            [np.bincount(labels, row * table.counts, model.k) for row in table.rgb]
+        )
         return replace(model, centers=np.divide(sums, counts, out=centers, where=counts > 0))
 
     def at_round(self, index: int, table: Table | None = None) -> Self:
@@ -147,7 +168,7 @@ class ClusteredModel(Model):
         )
         seeds = Seeds(numbers("starts", document["starts"], clusters.centers.shape), ra, rb)
         if settings.features == "color":
-            centers, starts = (in_cube(one.centers, settings) for one in (clusters, seeds))
+            centers, starts = (in_cube(part.centers, settings) for part in (clusters, seeds))
         else:
             centers, starts = (column(name, 3).clip(0, 255) for name in ("color", "start color"))
         return cls(

@@ -18,9 +18,16 @@ from kseg.picture.selection import nothing_left
 from kseg.segmentation.models.clustered import ClusteredModel
 from kseg.segmentation.scene import Scene, Table, cloud_of, in_cube
 from kseg.segmentation.settings import Settings
+from kseg.support.words import counted
+
+
+def wanted_k(table: Table, settings: Settings) -> int:
+    """The number of clusters, with "auto" resolved."""
+    return suggest(cloud_of(table, settings)).k if isinstance(settings.k, str) else settings.k
 
 
 def fit_scene(scene: Scene, settings: Settings) -> ClusteredModel:
+    """Cluster one picture."""
     return fit_table(scene.table, settings, scene.picture.levels)
 
 
@@ -29,7 +36,7 @@ def fit_table(table: Table, settings: Settings, levels: Levels | None = None) ->
     if not len(table):
         raise nothing_left()
     cloud = cloud_of(table, settings)
-    k = suggest(cloud).k if isinstance(settings.k, str) else settings.k
+    k = wanted_k(table, settings)
     cloud.candidates(k)  # Every method shares the cells, so building them is not timed.
     began = time.perf_counter()
     seeds = _seeds(table, cloud, k, settings)
@@ -50,11 +57,8 @@ def fit_table(table: Table, settings: Settings, levels: Levels | None = None) ->
     ).with_clusters(trace.states[-1], table)
     notes = []
     if len(table) < k:
-        what = ("colour" if settings.features == "color" else "piece") + "s" * (len(table) > 1)
-        notes.append(
-            f"The picture has only {len(table)} {what}, fewer than k = {k}: each is its own "
-            "cluster."
-        )
+        what = counted(len(table), "colour" if settings.features == "color" else "piece")
+        notes.append(f"The picture has only {what}, fewer than k = {k}: each is its own cluster.")
     if trace.stop == "round limit":
         notes.append(
             f"Stopped at the limit of rounds ({trace.rounds}), before the centres had settled."

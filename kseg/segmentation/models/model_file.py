@@ -13,6 +13,7 @@ from kseg.picture.scale import Scale
 from kseg.reading.decoding import Source, opened
 from kseg.segmentation.models.base import Document, Model, numbers
 from kseg.segmentation.models.clustered import ClusteredModel
+from kseg.segmentation.models.foreground import ForegroundModel
 from kseg.segmentation.models.taught.example import MAX_EXAMPLES, MAX_PACKED_BYTES
 from kseg.segmentation.models.taught.model import TaughtModel
 from kseg.segmentation.settings import NAMES, Settings, checked
@@ -27,7 +28,9 @@ MAX_BYTES = MAX_EXAMPLES * MAX_PACKED_BYTES * 4 // 3 + 10_000_000
 _MAX_VALUES = 1_000_000  # Parsed, each takes many times its room in the file.
 _HEAD_BYTES = 4096
 _BLANKS = b" \t\r\n\0\xef\xbb\xbf\xfe\xff"  # with byte-order marks, and UTF-16's padding
-KINDS: dict[str, type[Model]] = {kind.kind: kind for kind in (ClusteredModel, TaughtModel)}
+KINDS: dict[str, type[Model]] = {
+    kind.kind: kind for kind in (ClusteredModel, TaughtModel, ForegroundModel)
+}
 
 
 def model_json(model: Model) -> bytes:
@@ -59,7 +62,10 @@ def model_json(model: Model) -> bytes:
 
 
 def save_model(model: Model, path: str | os.PathLike[str]) -> None:
-    """Write the model's file, whole or not at all."""
+    """Write the model as JSON, whole or not at all. A taught one holds small copies of its photos.
+
+    >>> kseg.save_model(kseg.fit("photo.jpg", k=3), "model.json")
+    """
     write_whole(path, model_json(model))
 
 
@@ -79,7 +85,12 @@ def _read(source: Source) -> bytes:
 
 
 def load_model(source: Source) -> Model:
-    """Read a path, bytes or a binary file. Raises ModelError with a plain message."""
+    """Read a saved model from a path, bytes or a binary file. Raises ModelError if it is not one.
+
+    >>> kseg.save_model(kseg.fit("photo.jpg", k=3), "model.json")
+    >>> kseg.load_model("model.json").centers.shape
+    (3, 3)
+    """
     data = _read(source)
     try:
         document = json.loads(data)
@@ -120,7 +131,7 @@ def _from_version_1(document: Document) -> Document:
     if len(centers) > MAX_K:
         raise KeyError("clusters")
     # Nor did it keep the clusters' spreads. A third of the way to the next centre is usual.
-    gaps = [np.sort(np.linalg.norm(centers - one, axis=1))[:2].max() or 100 for one in centers]
+    gaps = [np.sort(np.linalg.norm(centers - c, axis=1))[:2].max() or 100 for c in centers]
     entries = [
         entry | {"ink": "", "spread": gap / 3}
         for entry, gap in zip(document["clusters"], gaps, strict=True)
@@ -144,7 +155,10 @@ def _from_version_2(document: Document) -> Document:
     settings = document["settings"]
     if document["kind"] == TaughtModel.kind and all(document["head"]["from_patch"]["shape"]):
         settings = settings | {"features": "things"}
+    # For counting objects alone, the dashboard saved one cluster that was too wide to be real.
+    is_foreground = [entry.get("spread") for entry in document["clusters"]] == [500]
     return document | {
+        "kind": ForegroundModel.kind if is_foreground else document["kind"],
         "settings": settings,
         "scale": None if rules.get("reference") else scale,
         "unit": None,

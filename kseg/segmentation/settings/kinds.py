@@ -1,8 +1,9 @@
 """The kinds of setting: how a value is checked, read from text and written as text."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Mapping
-from dataclasses import KW_ONLY, dataclass, field
+from collections.abc import Callable, Mapping
+from dataclasses import KW_ONLY, dataclass, field, replace
+from enum import IntEnum, auto
 from numbers import Integral, Real
 from typing import Any
 
@@ -17,8 +18,21 @@ MAX_K = 64
 _REFUSED = object()
 
 
+class Stage(IntEnum):
+    """The steps from a picture to its labels. A setting matters from one of them on."""
+
+    SELECT = auto()  # which pixels count
+    SCENE = auto()  # their colours are counted, or their superpixels described
+    POINTS = auto()  # those are placed in a working space
+    START = auto()
+    REFINE = auto()
+    CLEAN = auto()
+
+
 @dataclass(frozen=True)
-class Spec(ABC):
+class Description(ABC):
+    """One setting. Controls, options, links, signatures and cache keys are all made from this."""
+
     default: Any
     label: str
     help: str
@@ -27,6 +41,9 @@ class Spec(ABC):
     step: float = 0  # a whole step makes a number whole
     may_be_automatic: bool = False
     choices: Mapping[str, str] = field(default_factory=dict)  # with their titles
+    stage: Stage = Stage.SELECT
+    applies: Callable[[Any], bool] = lambda settings: True  # given the other settings
+    is_per_picture: bool = False  # In the dashboard it stays with its picture.
 
     @property
     @abstractmethod
@@ -38,6 +55,7 @@ class Spec(ABC):
         """The value in its standard type, or _REFUSED."""
 
     def checked(self, name: str, value: Any) -> Any:
+        """The value in its standard type, or a ValueError that says what is allowed."""
         if value is self.default:  # as most are, and a page checks them often
             return value
         if (standard := self.standard(value)) is _REFUSED:
@@ -45,14 +63,18 @@ class Spec(ABC):
         return standard
 
     def from_text(self, text: str) -> Any:
+        """As a link or an option gives it; not yet checked."""
         return text
 
     def as_text(self, value: Any) -> str:
+        """The reverse of `from_text`."""
         return str(value)
 
 
-def setting(spec: Spec) -> Any:
-    return field(default=spec.default, metadata={"spec": spec})
+def setting(described: Description, stage: Stage, **when: Any) -> Any:
+    """A dataclass field that carries its description."""
+    described = replace(described, stage=stage, **when)
+    return field(default=described.default, metadata={"description": described})
 
 
 def _is_auto(value: Any) -> bool:
@@ -68,13 +90,14 @@ def _array(value: Any, top: float) -> Array:
     return array if ((array >= 0) & (array <= top)).all() else np.empty(0)
 
 
-class Number(Spec):
+class NumberSetting(Description):
+    """A number in a range, or perhaps "auto"."""
+
     @property
     def allowed(self) -> str:
         kind = "a whole number" if isinstance(self.step, int) else "a number"
-        return f"{kind} from {self.range[0]} to {self.range[1]}" + ', or "auto"' * (
-            self.may_be_automatic
-        )
+        text = f"{kind} from {self.range[0]} to {self.range[1]}"
+        return f'{text}, or "auto"' if self.may_be_automatic else text
 
     def standard(self, value: Any) -> Any:
         if self.may_be_automatic and _is_auto(value):
@@ -88,7 +111,9 @@ class Number(Spec):
         return type(self.step)(text)
 
 
-class Choice(Spec):
+class ChoiceSetting(Description):
+    """One of a few words."""
+
     @property
     def allowed(self) -> str:
         return f"one of {', '.join(self.choices)}"
@@ -100,7 +125,7 @@ class Choice(Spec):
         return text.replace("colour", "color")
 
 
-class Start(Choice):
+class StartSetting(ChoiceSetting):
     """A start's name, or the starts themselves."""
 
     @property
@@ -117,10 +142,12 @@ class Start(Choice):
         return [from_hex(color) for color in text.split(",")]
 
     def as_text(self, value: Any) -> str:
-        return value if isinstance(value, str) else ",".join(to_hex(one)[1:] for one in value)
+        return value if isinstance(value, str) else ",".join(to_hex(color)[1:] for color in value)
 
 
-class OneColor(Spec):
+class ColorSetting(Description):
+    """A colour, "auto" or None."""
+
     allowed = 'a colour, with red, green and blue from 0 to 255, or "auto"'
 
     def standard(self, value: Any) -> Any:
@@ -135,7 +162,9 @@ class OneColor(Spec):
         return to_hex(value)[1:] if isinstance(value, tuple) else str(value)
 
 
-class Box(Spec):
+class BoxSetting(Description):
+    """A rectangle in fractions of the picture, or None."""
+
     allowed = "left, top, right, bottom as fractions from 0 to 1, with some area"
 
     def standard(self, value: Any) -> Any:

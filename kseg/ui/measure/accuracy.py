@@ -15,27 +15,29 @@ from kseg.segmentation.models.taught.model import TaughtModel
 from kseg.segmentation.models.taught.teaching import HeldOut, held_out
 from kseg.support.arrays import Array
 from kseg.support.errors import PictureError
+from kseg.support.words import counted, listed
 from kseg.ui import cache, choices, controls, widgets
 from kseg.ui.measure import plots, rows, truth
-from kseg.ui.measure.album import glimpse
+from kseg.ui.measure.album import network_input
 from kseg.ui.measure.bench import Bench
-from kseg.ui.measure.intake import counted, listed
-from kseg.ui.measure.teacher import examples_of
+from kseg.ui.measure.teacher import Report, examples_of
 
 _BACKGROUND = "(background)"
 
 
+@cache.STORE.cached
+def _held_out(owner: str, model: TaughtModel, *, report: Report) -> list[HeldOut]:
+    return held_out(model, examples_of(owner, model, model.needs_weights), report)
+
+
 def held_out_rows(bench: Bench) -> list[HeldOut]:
-    model, owner = bench.model, bench.space.shelf.owner
-    if not isinstance(model, TaughtModel):
+    """A taught model's test on each of its pictures."""
+    if not isinstance(model := bench.model, TaughtModel):
         return []
     with widgets.progress("Testing on each painted picture…") as report:
         if bench.source == choices.PAINT:
-            return bench.teacher.held_out(report)
-        return cache.STORE.get(
-            (owner, "held out", model.digest),
-            lambda: held_out(model, examples_of(model, owner, model.needs_weights), report),
-        )
+            return bench.teacher.held_out(report=report)
+        return _held_out(bench.owner, model, report=report)
 
 
 def verdict(tests: Sequence[HeldOut]) -> str:
@@ -76,16 +78,16 @@ def _on_strokes(bench: Bench, model: Model) -> None:
 def _read_masks(bench: Bench, model: Model) -> dict[str, tuple[str, truth.TrueMask]]:
     """By the title of its picture, each mask's name and content. Warns of any that are not used."""
     given = {item.name: item for item in bench.masks}
+    titles = [title for title, measured in bench.measurements.items() if not measured.problem]
     try:
-        pairs = paired([title for title, card in bench.cards.items() if card.image], given)
+        pairs = paired(titles, given)
     except PictureError as problem:
         st.warning(widgets.plain(str(problem)))
         return {}
     masks, refused = {}, []
     for title, name in widgets.each(list(pairs.items()), "Reading the masks…"):
-        row = bench.cards[title].row
         try:
-            mask = truth.true_mask(given[name], (row["width"], row["height"]), model.settings.crop)
+            mask = truth.true_mask(given[name], bench.measurements[title].size, model.settings.crop)
         except PictureError as problem:
             refused.append(f"{name}: {problem}")
             continue
@@ -130,7 +132,7 @@ def _true_shares(bench: Bench, model: Model) -> dict[str, Array]:
         except PictureError as problem:
             st.warning(widgets.plain(f"Not scored: {name}: {problem}"))
             continue
-        if (found := bench.cards[title].classes) is not None:
+        if (found := bench.measurements[title].class_map) is not None:
             maps.append((np.append(places[title], -1)[mask.reduced.labels], found))
     if not places:
         return {}
@@ -153,7 +155,7 @@ def _taught_on(bench: Bench, model: Model, titles: Sequence[str]) -> set[str]:
         item.name
         for item in album.items
         if item.name in titles
-        and truth.was_taught_on(model, album.owner, glimpse(item, model.levels, crop))
+        and truth.was_taught_on(bench.owner, model, network_input(item, model.levels, crop))
     }
 
 
@@ -178,7 +180,7 @@ def _against_masks(bench: Bench, model: Model) -> None:
         st.selectbox, "Class to plot", "plotted", rarest, options=names, width=190
     )
     titles, actual = list(true), np.array([own[names.index(name)] for own in true.values()])
-    measured = np.array([bench.cards[title].shares[name] for title in titles])
+    measured = np.array([bench.measurements[title].shares[name] for title in titles])
     painted = _taught_on(bench, model, titles)
     is_new = np.array([title not in painted for title in titles])
     which = "with masks"

@@ -1,29 +1,28 @@
 """The pictures being measured, and the copies of them that the cache keeps."""
 
 import hashlib
-from collections.abc import Callable, Hashable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
 from functools import cached_property
-from typing import NamedTuple, TypeVar
+from typing import NamedTuple
 
 from PIL import Image
 
 from kseg.features import learned
-from kseg.measuring.batch import Batch, Item, titles
+from kseg.measuring.batch import Batch
+from kseg.measuring.items import Item, titles
+from kseg.measuring.spec import MeasureSpec
 from kseg.output import render
 from kseg.picture.levels import Levels
 from kseg.picture.picture import Picture, resample
 from kseg.picture.selection import Crop, cropped
 from kseg.reading.decoding import pixel_count
 from kseg.segmentation.models.taught.pixel_features import SIDE, network_view
-from kseg.segmentation.settings import DEFAULTS
 from kseg.shapes.working_copy import shown_pixels, shrunk
 from kseg.support.arrays import Array
 from kseg.support.errors import PictureError
 from kseg.ui import cache
-
-T = TypeVar("T")
 
 THUMBNAIL, ENLARGED = 400, 2048
 
@@ -41,20 +40,16 @@ class Album:
         named = zip(items, titles(items), strict=True)
         self.items = [item._replace(name=title) for item, (title, _) in named]
         self.given = dict(zip(self.titles, items, strict=True))
-        self.owner = owner
+        self.owner = owner  # of the pictures; empty for the sample
         listing = repr([(item.name, item.key) for item in self.items]).encode()
-        self.key = f"{owner}:{hashlib.sha256(listing).hexdigest()}"
+        self.cache_key = hashlib.sha256(listing).hexdigest()
 
     @property
     def titles(self) -> list[str]:
         return [item.name for item in self.items]
 
-    def remembered(self, what: tuple[Hashable, ...], compute: Callable[[], T]) -> T:
-        """For what depends on all the pictures."""
-        return cache.STORE.get((self.key, *what), compute)
-
     def batch(self, items: Sequence[Item] | None = None) -> Batch:
-        return Batch(self.items if items is None else items, cache.STORE, THUMBNAIL)
+        return Batch(self.items if items is None else items, cache.STORE)
 
     @contextmanager
     def keeping_features(self) -> Iterator[None]:
@@ -68,63 +63,66 @@ class Album:
     @cached_property
     def refusals(self) -> dict[str, str]:
         """By title, why a file is not even the start of a picture."""
-
-        def refusal(item: Item) -> str:
-            try:
-                pixel_count(item.source)
-            except PictureError as problem:
-                return str(problem)
-            return ""
-
-        return self.remembered(
-            ("refusals",), lambda: {one.name: why for one in self.items if (why := refusal(one))}
-        )
+        return _refusals(self)
 
     @cached_property
     def readable(self) -> list[Item]:
+        """The items that are not refused."""
         return [item for item in self.items if item.name not in self.refusals]
 
     @cached_property
     def levels(self) -> Levels | None:
-        return self.remembered(("levels",), lambda: self.batch().data_levels(DEFAULTS))
+        """The range that the pictures share, unless they are all plain 8-bit colour."""
+        return _shared_levels(self)
+
+
+@cache.STORE.cached
+def _refusals(album: Album) -> dict[str, str]:
+    refusals = {}
+    for item in album.items:
+        try:
+            pixel_count(item.file)
+        except PictureError as problem:
+            refusals[item.name] = str(problem)
+    return refusals
+
+
+@cache.STORE.cached
+def _shared_levels(album: Album) -> Levels | None:
+    return album.batch().data_levels(MeasureSpec(preview_side=THUMBNAIL))
 
 
 def _smaller(picture: Picture, side: int) -> Image.Image:
     return Image.fromarray(shrunk(shown_pixels(picture), side))
 
 
+@cache.STORE.cached
 def thumbnail(item: Item) -> bytes | str:
     """A JPEG, or why there is none."""
+    try:
+        with cache.whole(item) as picture:
+            return render.for_screen(_smaller(picture, THUMBNAIL))
+    except PictureError as problem:
+        return str(problem)
 
-    def compute() -> bytes | str:
-        try:
-            with cache.whole(item) as picture:
-                return render.for_screen(_smaller(picture, THUMBNAIL))
-        except PictureError as problem:
-            return str(problem)
 
-    return cache.remembered(item, ("thumbnail",), compute)
+@cache.STORE.cached
+def _working(item: Item, levels: Levels | None) -> Working:
+    with cache.whole(item) as whole:
+        picture = whole.at(levels)
+        pixels, visible = shrunk(shown_pixels(picture), SIDE), picture.visible
+        small = Picture(pixels, None if visible is None else resample(visible, *pixels.shape[:2]))
+        return Working(small, render.for_screen(_smaller(picture, ENLARGED)), picture.size)
 
 
 def working(item: Item, levels: Levels | None) -> Working:
-    def compute() -> Working:
-        with cache.whole(item) as whole:
-            picture = whole.at(levels)
-            pixels, visible = shrunk(shown_pixels(picture), SIDE), picture.visible
-            small = Picture(
-                pixels, None if visible is None else resample(visible, *pixels.shape[:2])
-            )
-            return Working(small, render.for_screen(_smaller(picture, ENLARGED)), picture.size)
-
-    found = cache.remembered(item, ("working", levels), compute)
-    return found._replace(picture=replace(found.picture))  # so that no colour table is kept
+    """The copies that are painted on and shown."""
+    kept = _working(item, levels)
+    return kept._replace(picture=replace(kept.picture))  # so that no colour table is kept
 
 
-def glimpse(item: Item, levels: Levels | None, crop: Crop) -> Array:
+@cache.STORE.cached
+def network_input(item: Item, levels: Levels | None, crop: Crop) -> Array:
     """Just what the network is shown, so its features serve the whole picture too."""
-
-    def compute() -> Array:
-        with cache.whole(item) as whole:
-            return network_view(shrunk(shown_pixels(cropped(whole.at(levels), crop)), SIDE))
-
-    return cache.remembered(item, ("glimpse", levels, crop), compute)
+    with cache.whole(item) as whole:
+        return network_view(shrunk(shown_pixels(cropped(whole.at(levels), crop)), SIDE))

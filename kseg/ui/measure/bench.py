@@ -1,25 +1,25 @@
 """What every step of Measure works from: the pictures, the plan, and the method they add up to."""
 
-from collections.abc import Hashable
+from collections.abc import Callable, Hashable
 from dataclasses import replace
 from functools import cached_property
 from itertools import count
 
-import numpy as np
 import streamlit as st
 
-from kseg.measuring.batch import Item
+from kseg.measuring.items import Item
+from kseg.measuring.measurement import Measurement
+from kseg.measuring.spec import MeasureSpec
 from kseg.reading.pairing import masks_among
 from kseg.segmentation.models.base import Model
+from kseg.segmentation.models.foreground import ForegroundModel
 from kseg.segmentation.models.legend import Legend
-from kseg.segmentation.result import segment
-from kseg.segmentation.settings import DEFAULTS, Settings
+from kseg.segmentation.settings import Settings
 from kseg.support.errors import KsegError
 from kseg.ui import cache, choices, weights, widgets
 from kseg.ui.measure import survey
-from kseg.ui.measure.album import Album
-from kseg.ui.measure.plan import LEAVES
-from kseg.ui.measure.survey import Card, Method
+from kseg.ui.measure.album import THUMBNAIL, Album
+from kseg.ui.measure.plan import LEAVES, Plan
 from kseg.ui.measure.teacher import Teacher
 from kseg.ui.workspace import Workspace
 
@@ -43,7 +43,14 @@ class Bench:
         self.masks = [*shelf.masks, *(item for item in shelf.batch if item.name in early)]
         pictures = [item for item in shelf.batch or LEAVES if item.name not in early]
         items = [item._replace(edits=edits.get(item.key, ())) for item in pictures]
-        self.album = Album(items, "leaves" if self.is_sample else shelf.owner)
+        self.album = Album(items, "" if self.is_sample else shelf.owner)
+
+    @cached_property
+    def owner(self) -> str:
+        """Whose the results are. Those of the sample, as it opens, are shared by all visitors."""
+        is_untouched = self.is_sample and self.plan == Plan.for_the_leaves()
+        is_shared = is_untouched and self.source not in (choices.SAVED, choices.CURRENT)
+        return "" if is_shared else self.space.shelf.owner
 
     @property
     def item(self) -> Item:
@@ -76,7 +83,7 @@ class Bench:
 
     @cached_property
     def teacher(self) -> Teacher:
-        return Teacher(self.album, self.plan, self.space.settings, self.learns)
+        return Teacher(self.owner, self.album, self.plan, self.space.settings, self.learns)
 
     @property
     def counts_objects(self) -> bool:
@@ -86,15 +93,14 @@ class Bench:
     def has_classes(self) -> bool:
         saved = self.space.shelf.saved_model
         if self.source == choices.SAVED and saved:
-            return not (saved.k == 1 and saved.legend.objects)
+            return saved.has_classes
         return self.source != choices.OBJECTS
 
     def _fitted(self, settings: Settings) -> Model:
         done, album = count(1), self.album
         with widgets.progress("Reading the pictures…") as report:
-            return album.remembered(
-                ("model", settings),
-                lambda: album.batch().fit(settings, lambda: report(next(done) / len(album.items))),
+            return _shared_model(
+                album, settings, advance=lambda: report(next(done) / len(album.items))
             )
 
     @cached_property
@@ -115,7 +121,7 @@ class Bench:
             if not model:
                 raise NotYetError("Paint at least two classes first, or choose another way.")
         elif source == choices.OBJECTS:
-            model = _one_class(space.settings)
+            model = ForegroundModel.of(space.settings)
         else:
             needs_them = space.settings.features == "things"
             _require_weights(needs_them, weights.THINGS, "group by colour under More settings")
@@ -134,37 +140,35 @@ class Bench:
         )
 
     @cached_property
-    def method(self) -> Method:
+    def spec(self) -> MeasureSpec:
+        """All that decides the pictures' numbers."""
         counts, with_pieces = self.counts_objects, self.space[choices.PIECES] and self.has_classes
+        spec = MeasureSpec(self.space.settings, with_pieces=with_pieces, preview_side=THUMBNAIL)
         if self.model:
-            model = self.sizing.applied(self.model, counts)
-            return Method(model, model.legend.objects, with_pieces, self.has_classes)
+            return replace(spec, classes=self.sizing.applied(self.model, counts))
         rules = replace(self.sizing.in_force, of_class=None)
         legend = Legend(scale=rules.scale, unit=None if rules.reference else rules.unit)
-        return Method(self.space.settings, rules if counts else None, with_pieces, legend=legend)
+        return spec.with_legend(legend.with_rules(rules) if counts else legend)
 
     @property
-    def key(self) -> tuple[Hashable, ...]:
+    def cache_key(self) -> Hashable:
         """Differs whenever the results could."""
-        return self.album.key, self.method.key, tuple(item.edits for item in self.album.items)
+        edits = tuple(item.edits for item in self.album.items)
+        return self.album.cache_key, self.spec.cache_key, edits
 
     @cached_property
-    def cards(self) -> dict[str, Card]:
-        method, text = self.method, f"Measuring {len(self.album.items):,} pictures…"
+    def measurements(self) -> dict[str, Measurement]:
+        """By title."""
+        spec, text = self.spec, f"Measuring {len(self.album.items):,} pictures…"
         with widgets.progress(text) as report:
-            return survey.cards(self.album, method, report)
+            return survey.measurements(self.owner, self.album, spec, report)
+
+
+@cache.STORE.cached
+def _shared_model(album: Album, settings: Settings, *, advance: Callable[[], object]) -> Model:
+    return album.batch().fit(MeasureSpec(settings, preview_side=THUMBNAIL), advance)
 
 
 def _require_weights(are_needed: bool, by: str, otherwise: str) -> None:
     if are_needed and not weights.ready(by):
         raise NotYetError(f"Download the network first, or {otherwise}.")
-
-
-def _one_class(settings: Settings) -> Model:
-    """Whatever is not background, of any colour."""
-    kept = {"background": settings.background or "auto", "reach": settings.reach}
-    model = segment(np.full((1, 1, 3), 128, np.uint8), k=1).model
-    model = replace(
-        model, settings=DEFAULTS.but(k=1, crop=settings.crop, **kept), spreads=np.array([500.0])
-    )
-    return model.described(["objects"])

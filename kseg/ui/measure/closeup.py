@@ -10,24 +10,27 @@ import streamlit as st
 
 from kseg.counting.edits import Edit, checked_edits
 from kseg.counting.rules import Rules
-from kseg.measuring.batch import Item
+from kseg.measuring.items import Item
 from kseg.measuring.objects import Objects, objects
+from kseg.measuring.spec import MeasureSpec
+from kseg.measuring.tables import share_title, size_title
 from kseg.output import render
-from kseg.output.records import Row
+from kseg.output.tints import veil
 from kseg.picture.scale import Scale
+from kseg.segmentation.models.base import Model
 from kseg.segmentation.models.fitting import fit_scene
+from kseg.segmentation.models.legend import Legend
 from kseg.segmentation.result import Result, label
 from kseg.segmentation.scene import prepare
+from kseg.segmentation.settings import Settings
 from kseg.support.checks import Point
 from kseg.support.errors import PictureError
+from kseg.support.words import counted
 from kseg.ui import cache, choices, widgets
 from kseg.ui.measure import parts, rows, scaling, sizing
 from kseg.ui.measure.album import ENLARGED, working
 from kseg.ui.measure.bench import Bench
-from kseg.ui.measure.intake import counted
 from kseg.ui.measure.strokes import points_of
-from kseg.ui.measure.survey import Method, classless
-from kseg.ui.measure.tints import veil
 from kseg.ui.widgets import bound
 
 _WHOLE = "Whole objects"
@@ -39,33 +42,39 @@ _EDITING = (
 )
 
 
-def _result(item: Item, method: Method) -> Result:
+@cache.STORE.cached
+def _labelled(owner: str, item: Item, classes: Model | Settings) -> Result:
+    with cache.whole(item) as picture:
+        if isinstance(classes, Model):
+            result = label(classes, prepare(picture.at(classes.levels), classes.scene_settings))
+        else:
+            scene = prepare(picture, classes)
+            result = label(fit_scene(scene, classes), scene)
+        return replace(result.scored(), picture=replace(result.picture))
+
+
+def _unscaled(spec: MeasureSpec) -> Model | Settings:
+    """The classes without the scale and rules, which change no label."""
+    if not (model := spec.model):
+        return spec.settings
+    return model.with_legend(Legend(names=model.legend.names, ignored=model.ignored))
+
+
+def _result(owner: str, item: Item, spec: MeasureSpec) -> Result:
     """At full size."""
-    model = method.model
-
-    def compute() -> Result:
-        with cache.whole(item) as picture:
-            if model:
-                found = label(model, prepare(picture.at(model.levels), model.scene_settings))
-            else:
-                scene = prepare(picture, method.settings)
-                found = label(fit_scene(scene, method.settings), scene)
-            return replace(found, picture=replace(found.picture), scoring=found.tally)
-
-    found = cache.remembered(item, ("whole result", model.digest if model else method.how), compute)
-    return replace(found, model=model or found.model.with_legend(method.legend))
+    result = _labelled(owner, item, _unscaled(spec))
+    return replace(result, model=spec.model or result.model.with_legend(spec.legend))
 
 
-def _objects(item: Item, method: Method, rules: Rules) -> Objects:
+@cache.STORE.cached
+def _unedited_objects(owner: str, item: Item, classes: Model | Settings, rules: Rules) -> Objects:
+    return objects(_labelled(owner, item, classes), rules)
+
+
+def _objects(owner: str, item: Item, spec: MeasureSpec, rules: Rules) -> Objects:
     finding = Rules(rules.of_class, rules.split, rules.smallest)
-    result = _result(item, method)
-    found = cache.remembered(
-        item,
-        ("objects", result.model.digest, result.model.names, finding),
-        lambda: objects(replace(result, model=result.model.described(objects=finding)), finding),
-    )
-    # The cached objects may have come from the same model at another scale.
-    return replace(found, result=result).changed(item.edits, **vars(rules))
+    found = _unedited_objects(owner, item, _unscaled(spec), finding)
+    return replace(found, result=_result(owner, item, spec)).changed(item.edits, **vars(rules))
 
 
 def _choose(bench: Bench, item: Item, ids: list[int]) -> None:
@@ -146,25 +155,21 @@ def _rule_fields(bench: Bench) -> None:
         rows.picture_settings(bench)
 
 
-def _columns(row: Row) -> list[str]:
-    """The real sizes where there are some, and the classes' shares."""
-    sizes = [
-        next((name for name in row if name.startswith(f"{plain} (")), plain)
-        for plain in ("area", "length", "width", "perimeter")
-    ]
-    shares = [name for name in row if ": " in name]
-    extras = [name for name in ("on object", "roundness", "clump", "edge") if name in row]
-    return ["id", sizes[0], *shares, *sizes[1:], *extras]
+def _columns(found: Objects) -> dict[str, str]:
+    """The spreadsheet's columns that fit beside the picture, each with its title here."""
+    sizes = {}
+    for quantity, power in ("area", 2), ("length", 1), ("width", 1), ("perimeter", 1):
+        title = size_title(quantity, found.scale, power)
+        sizes[title if found.scale else quantity] = title
+    area, *lengths = sizes
+    shares = [] if found.whole else list(map(share_title, found.measurements[0].shares))
+    columns = ["id", area, *shares, *lengths, *(["on object"] if found.whole else [])]
+    return {name: sizes.get(name, name) for name in (*columns, "roundness", "clump", "edge")}
 
 
 def _object_numbers(bench: Bench, item: Item, found: Objects) -> None:
-    table = (
-        found.rows if bench.has_classes and not found.whole else list(map(classless, found.rows))
-    )
-    columns, chosen = _columns(table[0]), _chosen(bench, item)
-    titles = [
-        f"{n} (pixels)" if n in ("area", "length", "width", "perimeter") else n for n in columns
-    ]
+    table, chosen = found.rows, _chosen(bench, item)
+    columns, titles = map(list, zip(*_columns(found).items(), strict=True))
     sizes = np.array([row[columns[1]] for row in table], float)
     parts.table(
         "objects",
@@ -205,7 +210,7 @@ def _picture(bench: Bench, item: Item, result: Result, found: Objects | None) ->
 
 
 def show(bench: Bench) -> None:
-    item, method = bench.item, bench.method
+    item, spec = bench.item, bench.spec
     with st.container(horizontal=True, vertical_alignment="center"):
         rows.picture_chooser(bench)
         if bench.has_classes:
@@ -222,14 +227,14 @@ def show(bench: Bench) -> None:
                 disabled=is_needed,
             )
         scaling.fields(bench)
-        if method.objects:
+        if spec.objects:
             widgets.popover("Options", partial(_rule_fields, bench), icon=":material/tune:")
     found = None
     with st.container(), st.spinner("Measuring…"):
         try:
-            result = _result(item, method)
-            if method.objects:
-                found = _objects(item, method, method.objects)
+            result = _result(bench.owner, item, spec)
+            if spec.objects:
+                found = _objects(bench.owner, item, spec, spec.objects)
                 result = found.counted(result)
         except PictureError as problem:
             st.warning(widgets.plain(str(problem)))

@@ -2,14 +2,15 @@
 
 import re
 from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import replace
 
-from kseg.measuring.batch import titles
+from kseg.measuring import tables
+from kseg.measuring.items import titles
+from kseg.measuring.measurement import Measurement
+from kseg.measuring.spec import MeasureSpec
 from kseg.output import export
 from kseg.output.records import Row
-from kseg.output.workbook import class_sheet, workbook
 from kseg.ui.measure.album import Album
-from kseg.ui.measure.survey import Card, Method, object_rows, picture_rows
-from kseg.ui.measure.tints import tints_of
 
 
 def prefixes(names: Sequence[str]) -> dict[str, str]:
@@ -22,41 +23,36 @@ def prefixes(names: Sequence[str]) -> dict[str, str]:
     return dict(zip(names, export.unique(map(prefix, names)), strict=True))
 
 
-def rows_with_masks(measured: dict[str, Card], method: Method) -> list[Row]:
-    rows, begins = picture_rows(measured), prefixes(list(measured))
-    for row, (title, card) in zip(rows, measured.items(), strict=True):
-        if not card.image:
-            continue
-        names = list(method.model.classes if method.model else card.shares)
-        endings = export.mask_endings(names)
-        for number, (name, ending) in enumerate(zip(names, endings, strict=True), start=1):
-            column = name if method.model else f"cluster {number}"
+def picture_rows(measured: Mapping[str, Measurement], missing: Sequence[str] = ()) -> list[Row]:
+    """With the names of each picture's masks, and a row for each file that did not arrive."""
+    rows, begins = [], prefixes(list(measured))
+    for title, measurement in measured.items():
+        rows.append(row := tables.picture_row(measurement))
+        names = list(measurement.shares)
+        for number, (name, ending) in enumerate(
+            zip(names, export.mask_endings(names), strict=True)
+        ):
+            column = name if measurement.are_classes_shared else f"cluster {number + 1}"
             row[f"{column}: mask file"] = f"{begins[title]}-{ending}"
-    return rows
+    absent = [Measurement(name, "Its upload did not finish.") for name in missing]
+    return rows + list(map(tables.picture_row, absent))
 
 
-def spreadsheet(measured: dict[str, Card], method: Method, missing: Sequence[str] = ()) -> bytes:
-    sheets = {"pictures": all_rows(measured, method, missing), "objects": object_rows(measured)}
-    if method.has_classes and (model := method.model):
-        tints = tints_of(model)
-        sheets["classes"] = [row | {"shown as": tints[row["label"]]} for row in class_sheet(model)]
-    return workbook(sheets)
+def object_rows(measured: Mapping[str, Measurement]) -> list[Row]:
+    """Those of all the pictures."""
+    return [row for measurement in measured.values() for row in tables.object_rows(measurement)]
 
 
-def all_rows(measured: dict[str, Card], method: Method, missing: Sequence[str]) -> list[Row]:
-    absent = [{"file": name, "problem": "Its upload did not finish."} for name in missing]
-    return rows_with_masks(measured, method) + absent
-
-
-def masks_zip(album: Album, method: Method, report: Callable[[float], object]) -> bytes:
-    kinds = ("masks", "labels", *([export.OVERLAY] if method.objects else []))
-    begins: Mapping[str, str] = prefixes(album.titles)
+def masks_zip(album: Album, spec: MeasureSpec, report: Callable[[float], object]) -> bytes:
+    """Each picture's masks, label map and numbered objects, in its own folders."""
+    kinds = ("masks", "labels", *([export.OVERLAY] if spec.objects else []))
+    begins = prefixes(album.titles)
 
     def files() -> Iterator[tuple[str, bytes]]:
-        outcomes = album.batch().measure(method.how, kinds, objects=method.objects)
-        named = zip(outcomes, titles(album.items), strict=True)
-        for done, (outcome, (title, flat)) in enumerate(named, start=1):
-            for name, data in outcome.files.items():
+        measured = album.batch().measure(replace(spec, exports=kinds))
+        named = zip(measured, titles(album.items), strict=True)
+        for done, (measurement, (title, flat)) in enumerate(named, start=1):
+            for name, data in measurement.files.items():
                 yield begins[title] + name.removeprefix(flat), data
             report(done / len(begins))
 

@@ -4,25 +4,17 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import PurePosixPath
 
-from kseg.measuring.batch import Item, is_clutter
+from kseg.measuring.items import Item, is_clutter
 from kseg.reading.pairing import masks_among
+from kseg.support.words import listed
 
 Mark = tuple[str, int]  # a file's own name and its size, which browser and server both know
-
-
-def listed(names: Sequence[str], most: int = 5) -> str:
-    more = f" and {len(names) - most:,} more" * (len(names) > most)
-    return ", ".join(names[:most]) + more
 
 
 def with_reason(reasons: Mapping[str, str]) -> str:
     """Files by name, and what is wrong with the first."""
     first, why = next(iter(reasons.items()))
     return f"{listed(list(reasons))}. {f'{first}: ' * (len(reasons) > 1)}{why}"
-
-
-def counted(count: int, what: str) -> str:
-    return f"{count:,} {what}{'s' * (count != 1)}"
 
 
 def _own_name(name: str) -> str:

@@ -7,16 +7,16 @@ import numpy as np
 import streamlit as st
 
 from kseg.output import render
+from kseg.output.tints import tints_for, veil
 from kseg.support.arrays import Array
 from kseg.support.errors import PictureError
+from kseg.support.words import counted, listed
 from kseg.ui import weights, widgets
 from kseg.ui.measure import parts, rows
 from kseg.ui.measure.album import working
 from kseg.ui.measure.bench import TEACHING, Bench
-from kseg.ui.measure.intake import counted, listed
 from kseg.ui.measure.plan import MOST_CLASSES, Class, Plan
 from kseg.ui.measure.strokes import ERASER, Stroke
-from kseg.ui.measure.tints import tints_for, veil
 from kseg.ui.widgets import bound
 
 _ENOUGH = 6

@@ -10,9 +10,9 @@ import streamlit as st
 from kseg.color.spaces import from_hex
 from kseg.measuring.objects import Objects
 from kseg.output import render
+from kseg.output.tints import class_tints
 from kseg.support.arrays import Array
 from kseg.ui import components, internals, widgets
-from kseg.ui.measure.tints import class_tints
 
 Act = components.Act
 

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from kseg.counting.edits import Edit
-from kseg.measuring.batch import Item
+from kseg.measuring.items import Item
 from kseg.segmentation.models.taught.model import TaughtModel
 from kseg.segmentation.result import AnyModel
 from kseg.ui.measure.sizing import Sizing

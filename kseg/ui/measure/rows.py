@@ -6,10 +6,10 @@ import streamlit as st
 
 from kseg.color.spaces import from_hex
 from kseg.support.checks import MAX_NAME
+from kseg.support.words import counted
 from kseg.ui import controls, widgets
 from kseg.ui.measure import parts
 from kseg.ui.measure.bench import Bench
-from kseg.ui.measure.intake import counted
 from kseg.ui.measure.plan import Class
 from kseg.ui.shelf import BATCH_BYTES, BATCH_FILES
 from kseg.ui.widgets import bound

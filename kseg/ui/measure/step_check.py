@@ -6,27 +6,27 @@ from typing import TypeVar
 import streamlit as st
 
 from kseg.measuring.likeness import likeness
-from kseg.measuring.objects import NO_REFERENCE
+from kseg.measuring.measurement import Measurement
+from kseg.measuring.tables import picture_row
 from kseg.output import export
-from kseg.segmentation.models.base import UNLIKE
-from kseg.shapes.background import NO_PLAIN_BACKGROUND
+from kseg.output.tints import class_tints
 from kseg.studies import charts
+from kseg.support.notes import NoteKind, kinds_in
+from kseg.support.words import counted, listed
 from kseg.ui import choices, controls, widgets
 from kseg.ui.measure import accuracy, closeup, parts, plots
 from kseg.ui.measure.bench import Bench
-from kseg.ui.measure.intake import counted, listed, with_reason
-from kseg.ui.measure.survey import Card, picture_rows
-from kseg.ui.measure.tints import class_tints
+from kseg.ui.measure.intake import with_reason
 
 T = TypeVar("T")
 
 PER_SHEET = 60
 MOST_COMPARED = 500
 _FLAGS = {
-    UNLIKE: "Unlike the model's own pictures",
-    "Clipped values": "Values past the model's range",
-    NO_REFERENCE: "Reference not found",
-    NO_PLAIN_BACKGROUND: "No plain background",
+    NoteKind.UNLIKE_MODEL: "Unlike the model's own pictures",
+    NoteKind.CLIPPED: "Values past the model's range",
+    NoteKind.NO_REFERENCE: "Reference not found",
+    NoteKind.NO_PLAIN_BACKGROUND: "No plain background",
 }
 
 
@@ -48,44 +48,51 @@ def one_sheet(things: Sequence[T], most: int = PER_SHEET) -> Sequence[T]:
     return things[first : first + most]
 
 
-def _flags(card: Card) -> list[str]:
-    return [flag for note, flag in _FLAGS.items() if note in card.row.get("notes", "")]
+def _flags(measured: Measurement) -> list[str]:
+    return [flag for kind, flag in _FLAGS.items() if kind in kinds_in(measured.notes)]
 
 
 def cautions(bench: Bench) -> None:
-    cards = bench.cards
-    if failed := {title: card.row["problem"] for title, card in cards.items() if not card.image}:
+    """Warn of all that should be checked before the numbers are used."""
+    pictures = bench.measurements.values()
+    if failed := {picture.name: picture.problem for picture in pictures if picture.problem}:
         st.warning(widgets.plain(f"Not measured: {with_reason(failed)}"))
     if bench.source == choices.PAINT and (lacking := bench.teacher.unpainted_classes):
         st.warning(f"Never painted, so never found: {widgets.plain(listed(lacking))}.")
     for flag in _FLAGS.values():
-        if titles := [title for title, card in cards.items() if flag in _flags(card)]:
-            how_many = f"{len(titles):,} of {len(cards):,}"
+        if titles := [picture.name for picture in pictures if flag in _flags(picture)]:
+            how_many = f"{len(titles):,} of {len(pictures):,}"
             st.warning(f"**{flag}** ({how_many}), so check: {widgets.plain(listed(titles))}.")
 
 
 def contact_sheet(bench: Bench) -> None:
-    cards = bench.cards
+    """Every picture, tinted and with its shares."""
     cautions(bench)
     tiles = []
-    for title in one_sheet(list(cards)):
-        card = cards[title]
-        lines = parts.share_lines(card.shares)
-        lines += [("", "objects", f"{card.row['objects']:,}")] if "objects" in card.row else []
-        flag = card.row["problem"] or ". ".join(_flags(card))
-        tiles.append(parts.Tile(title, card.image, lines, flag))
+    for picture in one_sheet(list(bench.measurements.values())):
+        lines = parts.share_lines(picture.shares)
+        if picture.objects is not None:
+            lines.append(("", "objects", f"{len(picture.objects):,}"))
+        flag = picture.problem or ". ".join(_flags(picture))
+        tiles.append(parts.Tile(picture.name, picture.preview, lines, flag))
     parts.sheet("contact", tiles, lambda act: bench.enlarge(act["title"]))
 
 
 def _table(bench: Bench) -> None:
-    rows = picture_rows(bench.cards)
+    rows = list(map(picture_row, bench.measurements.values()))
     columns = export.columns_of(rows)
     cells = [[row.get(name) for name in columns] for row in rows]
     parts.table("pictures", columns, cells, lambda act: bench.enlarge(act["row"]))
 
 
+def _shares(bench: Bench) -> dict[str, dict[str, float]]:
+    """By title, for the pictures that could be measured."""
+    pictures = bench.measurements.values()
+    return {picture.name: picture.shares for picture in pictures if picture.classes}
+
+
 def _chart(bench: Bench) -> None:
-    good = {title: card.shares for title, card in bench.cards.items() if card.shares}
+    good = _shares(bench)
     if not (titles := one_sheet(list(good))):
         return
     widest = max(good.values(), key=len)
@@ -99,7 +106,7 @@ def _chart(bench: Bench) -> None:
 
 
 def _likeness(bench: Bench) -> None:
-    good = {title: list(card.shares.values()) for title, card in bench.cards.items() if card.shares}
+    good = {title: list(shares.values()) for title, shares in _shares(bench).items()}
     if len(titles := one_sheet(list(good), MOST_COMPARED)) < 2:
         widgets.note("Likeness needs at least two pictures.")
         return
@@ -112,10 +119,17 @@ def _likeness(bench: Bench) -> None:
 
 
 def show(bench: Bench) -> None:
-    views = [choices.SHEET, choices.ONE]
+    """The chosen view of the results."""
     is_shared = bench.has_classes and bench.source != choices.OWN
-    views += [choices.ACCURACY] * is_shared + [choices.TABLE]
-    views += [choices.CHART] * bench.has_classes + [choices.LIKENESS] * is_shared
+    is_offered = {
+        choices.SHEET: True,
+        choices.ONE: True,
+        choices.ACCURACY: is_shared,
+        choices.TABLE: True,
+        choices.CHART: bench.has_classes,
+        choices.LIKENESS: is_shared,
+    }
+    views = [view for view in is_offered if is_offered[view]]
     with st.container(
         horizontal=True, vertical_alignment="center", horizontal_alignment="distribute"
     ):
@@ -129,13 +143,15 @@ def show(bench: Bench) -> None:
         )
         bench.lead_on(choices.DOWNLOAD)
     if view == choices.SHEET:
-        count = sum(bool(card.image) for card in bench.cards.values())
-        widgets.note(
-            f"Measured {count:,} of {counted(len(bench.cards), 'picture')}. Click one to enlarge "
-            "it, set a scale or correct its objects."
-            + " Shares are of all that is not background."
-            * bench.has_classes
+        pictures = bench.measurements.values()
+        count = sum(not picture.problem for picture in pictures)
+        text = (
+            f"Measured {count:,} of {counted(len(pictures), 'picture')}. Click one to enlarge it, "
+            "set a scale or correct its objects."
         )
+        if bench.has_classes:
+            text += " Shares are of all that is not background."
+        widgets.note(text)
         contact_sheet(bench)
     elif view == choices.ONE:
         closeup.show(bench)

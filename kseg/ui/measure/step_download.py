@@ -4,15 +4,16 @@ from functools import partial
 
 import streamlit as st
 
+from kseg.measuring import tables
 from kseg.output import export
+from kseg.output.records import Row
 from kseg.segmentation.models.model_file import model_json
 from kseg.segmentation.models.taught.model import TaughtModel
+from kseg.support.words import counted
 from kseg.ui import cache, choices, controls, widgets
 from kseg.ui.measure import accuracy, files
 from kseg.ui.measure.bench import Bench
-from kseg.ui.measure.intake import counted
 from kseg.ui.measure.step_check import cautions
-from kseg.ui.measure.survey import object_rows
 
 
 def _scale_in_force(bench: Bench) -> str:
@@ -24,22 +25,25 @@ def _scale_in_force(bench: Bench) -> str:
     return "No scale is set, so sizes are in pixels unless a file states its own."
 
 
+@cache.STORE.cached
+def _workbook(
+    bench: Bench, missing: tuple[str, ...], *, rows: list[Row], objects: list[Row]
+) -> bytes:
+    return tables.spreadsheet(rows, objects, bench.spec.model)
+
+
 def _spreadsheet(bench: Bench) -> None:
-    cards, method, missing = bench.cards, bench.method, bench.space.shelf.awaited.missing
-    objects = object_rows(cards)
+    measured, missing = bench.measurements, tuple(bench.space.shelf.awaited.missing)
+    rows, objects = files.picture_rows(measured, missing), files.object_rows(measured)
     st.markdown("#### The numbers")
-    widgets.note(
-        f"A row for each of {counted(len(cards), 'picture')}"
-        + f", and for each of {counted(len(objects), 'object')}" * bool(method.objects)
-        + f". {_scale_in_force(bench)}"
-    )
+    what = f"A row for each of {counted(len(measured), 'picture')}"
+    if bench.spec.objects:
+        what += f", and for each of {counted(len(objects), 'object')}"
+    widgets.note(f"{what}. {_scale_in_force(bench)}")
     with st.container(), st.spinner("Writing the spreadsheet…"):
-        book = cache.STORE.get(
-            (*bench.key, "workbook", *missing), lambda: files.spreadsheet(cards, method, missing)
-        )
+        book = _workbook(bench, missing, rows=rows, objects=objects)
     widgets.download("Spreadsheet (Excel)", "kseg-measurements.xlsx", lambda: book, type="primary")
     with st.container(horizontal=True, gap="xsmall"):
-        rows = files.all_rows(cards, method, missing)
         widgets.download("CSV", "kseg-measurements.csv", partial(export.csv_bytes, rows))
         if objects:
             widgets.download(
@@ -63,12 +67,12 @@ def _masks(bench: Bench) -> None:
         "For each picture, a black and white PNG of each class, at full size. Each row of the "
         "spreadsheet names its files."
     )
-    key, place = (*bench.key, "masks"), st.empty()
-    made = cache.STORE.get(key, lambda: b"", keep=False)
+    key, place = (bench.owner, files.masks_zip, bench.cache_key), st.empty()
+    made = cache.STORE.peek(key)
     if not made and place.button("Make the masks", icon=":material/build:"):
         place.empty()
         with widgets.progress("Making the masks…") as report:
-            made = cache.STORE.get(key, lambda: files.masks_zip(bench.album, bench.method, report))
+            made = cache.STORE.get(key, lambda: files.masks_zip(bench.album, bench.spec, report))
     if made:
         with place:
             widgets.download(
@@ -77,7 +81,7 @@ def _masks(bench: Bench) -> None:
 
 
 def _model(bench: Bench) -> None:
-    if not (model := bench.method.model):
+    if not (model := bench.spec.model):
         return
     st.markdown("#### The model")
     text = "Next time, open it under Classes to measure new pictures in just the same way."

@@ -2,11 +2,12 @@
 
 import streamlit as st
 
+from kseg.support.words import counted, listed
 from kseg.ui import choices, controls, widgets
 from kseg.ui.measure import parts, rows
 from kseg.ui.measure.album import thumbnail
 from kseg.ui.measure.bench import Bench
-from kseg.ui.measure.intake import counted, listed, with_reason
+from kseg.ui.measure.intake import with_reason
 from kseg.ui.measure.plan import LEAVES_CREDIT
 from kseg.ui.measure.step_check import contact_sheet, one_sheet
 from kseg.ui.workspace import Workspace

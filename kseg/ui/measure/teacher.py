@@ -7,18 +7,20 @@ from functools import cached_property
 
 import numpy as np
 
-from kseg.measuring.batch import Item
+from kseg.measuring.items import Item
+from kseg.picture.levels import Levels
+from kseg.picture.selection import Crop
 from kseg.segmentation.models.taught.example import UNPAINTED, Example
 from kseg.segmentation.models.taught.head import most_likely
 from kseg.segmentation.models.taught.merging import merged
 from kseg.segmentation.models.taught.model import TaughtModel
 from kseg.segmentation.models.taught.teaching import TAKEN, HeldOut, held_out, teach
-from kseg.segmentation.result import apply
 from kseg.segmentation.settings import DEFAULTS, Settings
+from kseg.segmentation.verbs import apply
 from kseg.support.arrays import Array, checkpoint
 from kseg.support.errors import PictureError
 from kseg.ui import cache
-from kseg.ui.measure.album import Album, glimpse, working
+from kseg.ui.measure.album import Album, network_input, working
 from kseg.ui.measure.plan import Plan
 from kseg.ui.measure.strokes import marks_of
 
@@ -28,7 +30,12 @@ MOST_CONSIDERED = 150  # when choosing which to paint next: their features fit i
 
 
 class Teacher:
-    def __init__(self, album: Album, plan: Plan, settings: Settings, learns: bool) -> None:
+    """The model of one set of strokes. `owner` is whose they are."""
+
+    def __init__(
+        self, owner: str, album: Album, plan: Plan, settings: Settings, learns: bool
+    ) -> None:
+        self.owner = owner
         self._album, self._plan, self._learns = album, plan, learns
         self._settings = {name: getattr(settings, name) for name in TAKEN}
         self._crop = settings.crop
@@ -38,21 +45,14 @@ class Teacher:
         self.painted = list(painted.values())[::-1]
 
     def _blank(self, item: Item) -> Example:
-        def compute() -> Example:
-            with cache.whole(item) as whole:
-                marks = np.full(whole.pixels.shape[:2], UNPAINTED, np.int8)
-                example = Example.of(whole.at(self.levels), marks, self._crop, item.name)
-            return _prepared(example, self._learns)
-
-        what = "example", item.name, self.levels, self._crop, self._learns
-        return cache.remembered(item, what, compute)
+        return _unpainted(item, item.name, self.levels, self._crop, self._learns)
 
     def _earlier(self) -> list[Example]:
         if not (model := self._plan.earlier):
             return []
         places = [self._places.get(id, UNPAINTED) for id in self._plan.earlier_ids]
         marks = np.array([*places, UNPAINTED], np.int8)
-        examples = examples_of(model, self._album.owner, self._learns)
+        examples = examples_of(self.owner, model, self._learns)
         return [one.repainted(marks[one.marks]) for one in examples]
 
     @cached_property
@@ -65,46 +65,45 @@ class Teacher:
         return [one for one in merged(examples) if one.marks.max() > UNPAINTED]
 
     @cached_property
-    def _key(self) -> tuple[Hashable, ...]:
+    def cache_key(self) -> Hashable:
+        """Differs whenever the model could."""
         plan = self._plan
         return (
-            self._album.owner,
             tuple((item.name, item.key, plan.strokes[item.key]) for item in self.painted),
             plan.classes,
             plan.earlier and plan.earlier.digest,
             (self._learns, self.levels, *self._settings.values()),
         )
 
-    @cached_property
+    @cache.STORE.cached
     def _taught(self) -> tuple[TaughtModel | None, list[str]]:
-        def compute() -> tuple[TaughtModel | None, list[str]]:
-            classes = self._plan.classes
-            has = [
-                any((one.marks == place).any() for one in self.examples)
-                for place in range(len(classes))
-            ]
-            lacking = [one.title for one, is_had in zip(classes, has, strict=True) if not is_had]
-            if sum(has) < 2:
-                return None, lacking
-            return teach(
-                self.examples,
-                [one.title for one in classes],
-                [place for place, one in enumerate(classes) if one.is_background],
-                "things" if self._learns else "color",
-                self.levels,
-                **self._settings,
-            ), lacking
+        """The model, and the classes that were never painted."""
+        classes = self._plan.classes
+        lacking = [
+            painted.title
+            for label, painted in enumerate(classes)
+            if not any((example.marks == label).any() for example in self.examples)
+        ]
+        if len(classes) - len(lacking) < 2:
+            return None, lacking
+        model = teach(
+            self.examples,
+            [painted.title for painted in classes],
+            [label for label, painted in enumerate(classes) if painted.is_background],
+            "things" if self._learns else "color",
+            self.levels,
+            **self._settings,
+        )
+        return model, lacking
 
-        return cache.STORE.get((*self._key, "taught"), compute)
-
-    @property
+    @cached_property
     def model(self) -> TaughtModel | None:
         """None until two classes are painted."""
-        return self._taught[0]
+        return self._taught()[0]
 
     @property
     def unpainted_classes(self) -> list[str]:
-        return self._taught[1]
+        return self._taught()[1]
 
     def preview(self, item: Item) -> Array | None:
         """The model's labels on the working copy; -1 where left out."""
@@ -148,7 +147,7 @@ class Teacher:
         for item in others:
             checkpoint.get()()
             try:
-                small = glimpse(item, self.levels, self._crop)
+                small = network_input(item, self.levels, self._crop)
             except PictureError:
                 doubts.append(-1.0)
                 continue
@@ -159,12 +158,18 @@ class Teacher:
             report(len(doubts) / len(others))
         return others[int(np.argmax(doubts))]
 
-    def held_out(self, report: Report) -> list[HeldOut]:
-        model = self.model
-        return cache.STORE.get(
-            (*self._key, "held out"),
-            lambda: held_out(model, self.examples, report) if model else [],
-        )
+    @cache.STORE.cached
+    def held_out(self, *, report: Report) -> list[HeldOut]:
+        """The model's test on each painted picture."""
+        return held_out(self.model, self.examples, report) if self.model else []
+
+
+@cache.STORE.cached
+def _unpainted(item: Item, name: str, levels: Levels | None, crop: Crop, learns: bool) -> Example:
+    with cache.whole(item) as whole:
+        marks = np.full(whole.pixels.shape[:2], UNPAINTED, np.int8)
+        example = Example.of(whole.at(levels), marks, crop, name)
+    return _prepared(example, learns)
 
 
 def _prepared(example: Example, learns: bool) -> Example:
@@ -174,8 +179,7 @@ def _prepared(example: Example, learns: bool) -> Example:
     return example
 
 
-def examples_of(model: TaughtModel, owner: str, learns: bool) -> list[Example]:
-    return cache.STORE.get(
-        (owner, "examples", model.digest, learns),
-        lambda: [_prepared(one, learns) for one in model.examples],
-    )
+@cache.STORE.cached
+def examples_of(owner: str, model: TaughtModel, learns: bool) -> list[Example]:
+    """Those that a saved model holds, ready to teach from."""
+    return [_prepared(example, learns) for example in model.examples]

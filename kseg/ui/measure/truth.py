@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 from PIL import Image
 
-from kseg.measuring.batch import Item
+from kseg.measuring.items import Item
 from kseg.picture.picture import Picture, resample, subsample
 from kseg.picture.selection import Crop, window
 from kseg.reading.decoding import load, pixel_count
@@ -45,17 +45,18 @@ class TrueMask(NamedTuple):
     size: tuple[int, int]
 
 
+@cache.STORE.cached
+def _read(item: Item, crop: Crop) -> TrueMask:
+    with room_for(pixel_count(item.file)):
+        mask = load_mask(item.file)
+    inside = mask._replace(labels=mask.labels[window(Picture(mask.labels), crop)])
+    reduced = mask._replace(labels=subsample(mask.labels, _MAP_SIDE))
+    return TrueMask(reduced, inside.sizes, (mask.labels.shape[1], len(mask.labels)))
+
+
 def true_mask(item: Item, picture_size: tuple[int, int], crop: Crop) -> TrueMask:
     """It may be a resized copy, since shares do not change, but must have the picture's shape."""
-
-    def read() -> TrueMask:
-        with room_for(pixel_count(item.source)):
-            mask = load_mask(item.source)
-        inside = mask._replace(labels=mask.labels[window(Picture(mask.labels), crop)])
-        reduced = mask._replace(labels=subsample(mask.labels, _MAP_SIDE))
-        return TrueMask(reduced, inside.sizes, (mask.labels.shape[1], len(mask.labels)))
-
-    mask = cache.remembered(item, ("mask", crop), read)
+    mask = _read(item, crop)
     (width, height), (picture_width, picture_height) = mask.size, picture_size
     if not math.isclose(width / height, picture_width / picture_height, rel_tol=0.01):
         raise PictureError(
@@ -86,12 +87,14 @@ def _fingerprint(pixels: Array) -> Array:
     return np.asarray(small, np.float32)
 
 
-def was_taught_on(model: TaughtModel, owner: str, pixels: Array) -> bool:
+@cache.STORE.cached
+def _fingerprints(owner: str, model: TaughtModel) -> list[Array]:
+    return [_fingerprint(load(example.picture).pixels) for example in model.packed]
+
+
+def was_taught_on(owner: str, model: TaughtModel, pixels: Array) -> bool:
     """By content, since names change. A resized or recompressed copy counts as the same."""
-    examples = cache.STORE.get(
-        (owner, "fingerprints", model.digest),
-        lambda: [_fingerprint(load(example.picture).pixels) for example in model.packed],
-    )
+    examples = _fingerprints(owner, model)
     seen = _fingerprint(pixels)
     tolerance = 0.5 + 0.06 * seen.std(axis=(0, 1)).mean()
     return any(np.sqrt(np.square(seen - example).mean()) < tolerance for example in examples)

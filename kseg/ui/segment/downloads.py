@@ -8,14 +8,12 @@ from typing import Any
 import numpy as np
 import streamlit as st
 
-from kseg.measuring.batch import Item
+from kseg.measuring.items import Item
 from kseg.output import export, render
 from kseg.output.cutout import CutOut
 from kseg.segmentation.models.model_file import model_json
 from kseg.segmentation.result import Result
 from kseg.segmentation.scene import prepare
-from kseg.segmentation.settings import Settings
-from kseg.studies import regions
 from kseg.ui import cache, views, widgets
 
 _SHORT_TITLES = {"card": "Card", "svg": "SVG", "csv": "Palette as CSV"}
@@ -100,13 +98,12 @@ def of_clusters(item: Item, result: Result, view: str) -> None:
             widgets.note(_NUMBERING)
 
 
-def of_regions(item: Item, settings: Settings) -> None:
+def of_regions(item: Item, result: Result) -> None:
+    """Regions can be thousands, so only the files that hold any number of them are offered."""
     with st.container(horizontal=True, gap="xsmall", key="downloads"):
-        for kind, make in regions.FILES.items():
-            help = None if kind == "image" else _NUMBERING
-            _offer(
-                item, kind, partial(cache.full_regions, item, settings, make), "regions-", help=help
-            )
+        for kind, help in {"image": None, "labels": _NUMBERING, "csv": _NUMBERING}.items():
+            make = partial(cache.exported, item, result.model, kind)
+            _offer(item, kind, make, "regions-", help=help)
 
 
 def of_cut_out(item: Item, lifted: CutOut) -> None:

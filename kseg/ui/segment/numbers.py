@@ -5,13 +5,11 @@ from html import escape
 import numpy as np
 import streamlit as st
 
-from kseg.color.names import color_names
-from kseg.measuring.batch import Item
+from kseg.measuring.items import Item
 from kseg.picture.picture import Picture
 from kseg.segmentation.models.clustered import ClusteredModel
 from kseg.segmentation.result import Result
 from kseg.segmentation.scores import Tally, psnr
-from kseg.studies.regions import Regions
 from kseg.ui import cache, widgets
 from kseg.ui.samples import SAMPLES
 
@@ -42,50 +40,38 @@ def _scores(item: Item, tally: Tally, caption: str) -> None:
         )
 
 
-def _time(seconds: float, help: str) -> Figure:
-    return "Time", f"{1000 * seconds:.0f} ms", help
-
-
 def credit(item: Item) -> None:
     if item.key in SAMPLES:
         st.caption(widgets.plain(f"Photo: {SAMPLES[item.key].credit}."))
 
 
-def of_clusters(item: Item, result: Result[ClusteredModel], caption: str) -> None:
-    model = result.model
-    _scores(item, result.tally, caption)
-    with st.expander("Radii, iterations and time", type="compact"):
+def _of_the_fit(result: Result) -> None:
+    model, are_clusters = result.model, isinstance(result.model, ClusteredModel)
+    title = "Radii, iterations and time" if are_clusters else "Time, and every region"
+    with st.expander(title, type="compact"):
         with st.container(horizontal=True, gap="medium"):
-            _figures(
-                ("Iterations", str(result.iterations), "Rounds of refinement."),
-                _time(model.seconds, "To choose the starts and refine them."),
-            )
+            if are_clusters:
+                _figures(("Iterations", str(result.iterations), "Rounds of refinement."))
+            work = "choose the starts and refine them" if are_clusters else "find the regions"
+            _figures(("Time", f"{1000 * model.seconds:.0f} ms", f"To {work}."))
         if result.ra:
             is_set = (model.settings.ra, model.settings.rb) != ("auto", "auto")
             how = "as set under Method details" if is_set else "found automatically"
             widgets.note(f"Radii: ra = {result.ra:g}, rb = {result.rb:g}, {how}.")
-        widgets.palette("Cluster", model.colors, model.names, result.shares)
+        heading = "Cluster" if are_clusters else "Region"
+        widgets.palette(heading, model.colors, model.names, result.shares)
         widgets.note(widgets.denominator(result.tally, result.picture.size))
+
+
+def show(item: Item, result: Result, caption: str) -> None:
+    """All that stands under the 3D scatter."""
+    _scores(item, result.tally, caption)
+    _of_the_fit(result)
     if notes := [note for note in result.notes if note not in result.picture.notes]:
         widgets.note(" ".join(notes))
-    _left_out(result.tally, result.picture)
+    if result.left_out > 0:
+        widgets.note(f"{result.left_out:.1%} of the picture is left out of the shares and scores.")
     credit(item)
-
-
-def of_regions(item: Item, found: Regions, caption: str) -> None:
-    picture = cache.picture(item)
-    _scores(item, found.tally, caption)
-    with st.expander("Time, and every region", type="compact"):
-        _figures(_time(found.seconds, "To find the regions."))
-        widgets.palette("Region", found.centers, color_names(found.centers), found.shares)
-        widgets.note(widgets.denominator(found.tally, picture.size))
-    _left_out(found.tally, picture)
-    credit(item)
-
-
-def _left_out(tally: Tally, picture: Picture) -> None:
-    if (share := 1 - tally.counts.sum() / (picture.size[0] * picture.size[1])) > 0:
-        widgets.note(f"{share:.1%} of the picture is left out of the shares and scores.")
 
 
 def reading(picture: Picture) -> None:

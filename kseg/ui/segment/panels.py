@@ -7,12 +7,12 @@ from typing import Any
 import streamlit as st
 
 from kseg.cluster.methods import STARTS
-from kseg.color.names import color_names
-from kseg.lesson.stage import counted
 from kseg.output import render
 from kseg.output.cutout import NOTHING_CHOSEN, CutOut, cut_out
 from kseg.segmentation.models.clustered import ClusteredModel
 from kseg.segmentation.result import Result
+from kseg.segmentation.settings.kinds import Stage
+from kseg.support.words import counted
 from kseg.ui import cache, choices, components, controls, session, views, widgets
 from kseg.ui.segment import downloads, numbers, parts, studio
 from kseg.ui.segment.making import OWN_COLORS
@@ -64,11 +64,7 @@ def _stage(space: Workspace, result: Result[ClusteredModel], view: str, caption:
     model = result.model
     look: dict[str, Any] = {}
     if view == views.FEATURES:
-        look["image"] = cache.remembered(
-            space.item,
-            ("false colour", model.settings.scene_key),
-            lambda: views.false_color(cache.scene(space.item, model.settings), model.settings),
-        )
+        look["image"] = views.false_color(space.item, model.settings.through(Stage.POINTS))
     elif view != views.OUTLINES:
         look["colors"] = render.distinct_colors(model.k) if view == views.MAP else model.colors
     # Two things can have one mean colour, so they get outlines and numbers, unless repainted.
@@ -106,25 +102,22 @@ def clusters(space: Workspace) -> None:
     with right:
         downloads.of_clusters(space.item, result, view)
         components.run_cube(cache.scene(space.item, model.settings).table, model)
-        chosen = ", chosen for you" * (space.settings.k == "auto")
-        numbers.of_clusters(space.item, result, caption + chosen)
+        if space.settings.k == "auto":
+            caption += ", chosen for you"
+        numbers.show(space.item, result, caption)
 
 
 def regions(space: Workspace) -> None:
     item, settings = space.item, space.settings
     with st.container(key="above"), st.spinner("Finding regions…"):
-        found = cache.regions(item, settings)
-        picture = cache.picture(item)
-        numbers.reading(picture)
-    legend = parts.Legend(
-        found.centers, color_names(found.centers), found.shares, picture.in_units(found.centers)
-    )
-    caption = counted(found.k, "connected region")
+        result = cache.regions(item, settings)
+        numbers.reading(result.picture)
+    legend, caption = _legend(result), counted(result.k, "connected region")
     left, right = _columns()
     with left:
         parts.stage(
             space,
-            found.labels,
+            result.labels,
             caption=caption,
             title=views.REGIONS,
             legend=legend,
@@ -134,9 +127,9 @@ def regions(space: Workspace) -> None:
         parts.palette(space, legend, can_paint=False)
         widgets.note("As a person might draw them. The start and k do not apply.")
     with right:
-        downloads.of_regions(item, settings)
-        components.regions_cube(cache.table(item, settings), found.centers)
-        numbers.of_regions(item, found, caption)
+        downloads.of_regions(item, result)
+        components.regions_cube(cache.table(item, settings), result.centers)
+        numbers.show(item, result, caption)
 
 
 def _preview(space: Workspace, lifted: CutOut) -> bytes:
@@ -152,19 +145,19 @@ def cutting(space: Workspace) -> None:
     item, keep = space.item, space.own.making.keep
     with st.container(key="above"), st.spinner("Finding things to keep…"):
         by_clusters = studio.shows_clusters(space)
-        found = studio.result_of(space) if by_clusters else cache.regions(item, space.settings)
-    lifted = cut_out(cache.picture(item), found.labels, keep)
+        result = studio.result_of(space) if by_clusters else cache.regions(item, space.settings)
+    lifted = cut_out(cache.picture(item), result.labels, keep)
     left, right = _columns()
     with left:
         parts.stage(
             space,
-            found.labels,
+            result.labels,
             caption="",
             title=views.CUT_OUT,
             kept=lifted.kept,
             is_outlined=True,
             hint="" if keep else "Click the things to keep",
-            on_pick=partial(studio.keep_or_drop, space, found.labels),
+            on_pick=partial(studio.keep_or_drop, space, result.labels),
         )
         widgets.note(
             "A second click drops a piece. If a thing has no outline of its own, group by Things "

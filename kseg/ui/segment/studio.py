@@ -4,11 +4,11 @@ from dataclasses import replace
 from typing import Any
 
 from kseg.color.spaces import to_hex
-from kseg.measuring.batch import Item
+from kseg.measuring.items import Item
 from kseg.output.cutout import toggled
 from kseg.picture.table import count_colors
 from kseg.segmentation.models.clustered import ClusteredModel
-from kseg.segmentation.palette import painted_in, palette_of
+from kseg.segmentation.palette import in_own_colors, palette_of
 from kseg.segmentation.result import Result
 from kseg.segmentation.settings import CLEANING, Settings
 from kseg.support.arrays import Array
@@ -49,32 +49,24 @@ def is_palette(space: Workspace) -> bool:
     return paint_of(space) == OWN_COLORS and space.settings.features == "color"
 
 
-def _in_own_colors(item: Item, settings: Settings) -> Settings:
-    k = cache.suggestion(item, settings).k if isinstance(settings.k, str) else settings.k
-    shading = {} if settings.space == "rgb" else {"lightness": settings.lightness}
-    return settings.but(**painted_in(cache.palette(item, settings, k)) | shading)
-
-
 def settings_of(space: Workspace, **changes: Any) -> Settings:
     """Those that Segment really fits with."""
     settings = space.settings.but(**changes)
-    return _in_own_colors(space.item, settings) if is_palette(space) else settings
+    if is_palette(space):
+        return in_own_colors(settings, cache.palette(space.item, settings))
+    return settings
 
 
 def _uncleaned(space: Workspace, settings: Settings) -> Result[ClusteredModel]:
     return cache.segmented(space.item, settings.uncleaned)
 
 
-def _real_colors(space: Workspace, settings: Settings) -> list[str]:
+@cache.STORE.cached
+def _real_colors(item: Item, settings: Settings) -> list[str]:
     """For each cluster, a colour that occurs in it."""
-    result = _uncleaned(space, settings)
-
-    def real_color(index: int) -> str:
-        table = count_colors(result.picture.pixels, result.labels == index)
-        return to_hex(palette_of(table, 1)[0]) if len(table) else ""
-
-    what = "real colours", result.model.digest
-    return cache.remembered(space.item, what, lambda: list(map(real_color, range(result.k))))
+    result = cache.segmented(item, settings)
+    tables = (count_colors(result.picture.pixels, result.labels == n) for n in range(result.k))
+    return [to_hex(palette_of(table, 1)[0]) if len(table) else "" for table in tables]
 
 
 def result_of(space: Workspace, **changes: Any) -> Result[ClusteredModel]:
@@ -86,7 +78,7 @@ def result_of(space: Workspace, **changes: Any) -> Result[ClusteredModel]:
         if not changes:
             space.keep(making=making)
     are_real = paint_of(space) == OWN_COLORS and not is_palette(space)
-    inks = _real_colors(space, settings) if are_real else ()
+    inks = _real_colors(space.item, settings.uncleaned) if are_real else ()
     return cache.result(space.item, making.painted(model, inks))
 
 

@@ -82,7 +82,7 @@ class NoveltyReference(NamedTuple):
         ]
 
 
-@dataclass(frozen=True, eq=False, kw_only=True)
+@dataclass(frozen=True, eq=False, kw_only=True, repr=False)
 class TaughtModel(Model):
     """Labels pixels with a head that was fitted to painted pictures, which it also keeps."""
 
@@ -97,6 +97,10 @@ class TaughtModel(Model):
     def examples(self) -> list[Example]:
         """The painted pictures, to pass to `teach` with new ones."""
         return [packed.unpacked(self.k) for packed in self.packed]
+
+    def first_example(self) -> tuple[Array, Array] | None:
+        example = self.packed[0].unpacked(self.k) if self.packed else None
+        return (example.pixels, example.marks) if example else None
 
     @property
     def needs_whole(self) -> bool:

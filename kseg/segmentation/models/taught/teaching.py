@@ -3,44 +3,55 @@
 import time
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import replace
-from typing import Any, NamedTuple
+from typing import NamedTuple, Unpack
 
 import numpy as np
 
 from kseg.picture.levels import Levels, shared_levels
-from kseg.picture.picture import Picture, as_picture
+from kseg.picture.picture import Picture
+from kseg.reading.sources import PictureLike, as_picture
 from kseg.segmentation.models.legend import Legend
 from kseg.segmentation.models.taught.example import MAX_EXAMPLES, UNPAINTED, Example, cached_for
 from kseg.segmentation.models.taught.head import most_likely
 from kseg.segmentation.models.taught.learning import Learner
 from kseg.segmentation.models.taught.merging import merged
 from kseg.segmentation.models.taught.model import TaughtModel
-from kseg.segmentation.settings import Cleaning, Selecting, Settings, checked
-from kseg.segmentation.settings.kinds import MAX_K
+from kseg.segmentation.settings import Settings, checked, names_in
+from kseg.segmentation.settings.kinds import MAX_K, Stage
+from kseg.segmentation.settings.signatures import PixelKeywords, combined, shows_settings
 from kseg.shapes.pieces import label_sums
 from kseg.support.arrays import Array, without_blas_threads
 from kseg.support.errors import KsegError
 
 # A picture and its marks, perhaps with a name to call it by.
-Painted = tuple[Picture | Array, Array] | tuple[Picture | Array, Array, str]
+Painted = tuple[PictureLike, Array] | tuple[PictureLike, Array, str]
 
 MOST_FOLDS = 6
-TAKEN = (*Selecting.__dataclass_fields__, *Cleaning.__dataclass_fields__)  # of the settings
+TAKEN = names_in(Stage.SELECT, Stage.CLEAN)  # the settings that a taught model has
 
 
+@shows_settings(PixelKeywords)
 def teach(
     painted: Iterable[Painted | Example],
     names: Sequence[str],
     ignored: Iterable[int] = (),
     features: str = "things",
     levels: Levels | None = None,
-    **settings: Any,
+    *,
+    settings: Settings | None = None,
+    **keywords: Unpack[PixelKeywords],
 ) -> TaughtModel:
     """Learn the classes `names` from pictures with their marks, or from a model's `examples`.
 
-    Marks are H x W integers: an index into `names`, or -1 where nothing is painted. With
-    `features="color"` no pretrained network is used. Keywords set the crop, background and
-    cleaning. To go on from a model of data that is not a photo, pass its `levels`.
+    Marks are H x W integers: an index into `names`, or -1 where nothing is painted. `ignored` are
+    the indices of backgrounds. With `features="color"` no pretrained network is used. Of the
+    settings, the crop, background and cleaning apply. To go on from a model of data that is not a
+    photo, pass its `levels`.
+
+    >>> marks = np.full((225, 300), -1)
+    >>> marks[2:6, 10:100], marks[110:114, 130:170] = 0, 1
+    >>> kseg.teach([("leaves/a.jpg", marks)], ["paper", "leaf"], ignored=[0], features="color")
+    <kseg.Model, taught: paper (background), leaf>
     """
     k = 0 if isinstance(names, str) else len(names)
     if not 2 <= k <= MAX_K:
@@ -50,9 +61,10 @@ def teach(
         raise KsegError("Every class is ignored, so nothing would be measured.")
     if checked("features", features) == "place":
         raise ValueError('features must be "things" or "color" for teaching, not "place"')
-    if unknown := settings.keys() - set(TAKEN):
+    if unknown := keywords.keys() - set(TAKEN):
         raise ValueError(f"teaching takes only {', '.join(TAKEN)}, not {min(unknown)}")
-    chosen = Settings.of(k=k, features=features, **settings)
+    given = combined(settings, **keywords)
+    chosen = Settings.of(k=k, features=features, **{name: getattr(given, name) for name in TAKEN})
     examples, levels = _examples(painted, k, chosen, levels)
 
     began = time.perf_counter()
@@ -146,9 +158,17 @@ def held_out(
     examples: Sequence[Example] | None = None,
     report: Callable[[float], object] = lambda fraction: None,
 ) -> list[HeldOut]:
-    """Cross-validation by picture: each example's result under a model taught without it.
+    """Test a taught model on each of its pictures, when it is taught again without that one.
 
-    An example gets no row if the others have fewer than two painted classes.
+    Each row has a k x k `confusion` in pixels, and an `agreement` from 0 to 1. One picture alone
+    gives no row.
+
+    >>> marks = np.full((225, 300), -1)
+    >>> marks[2:6, 10:100], marks[110:114, 130:170] = 0, 1
+    >>> painted = [("leaves/a.jpg", marks), ("leaves/b.jpg", marks)]
+    >>> model = kseg.teach(painted, ["paper", "leaf"], features="color")
+    >>> [row.confusion.shape for row in kseg.held_out(model)]
+    [(2, 2), (2, 2)]
     """
     examples, k = model.examples if examples is None else examples, model.k
     folds, rows = min(len(examples), MOST_FOLDS), {}

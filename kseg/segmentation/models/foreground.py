@@ -1,0 +1,38 @@
+"""A model with no classes, for when only the objects are wanted."""
+
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+
+from kseg.segmentation.models.base import Document, Marked, Model
+from kseg.segmentation.scene import Scene
+from kseg.segmentation.settings import Settings
+from kseg.segmentation.settings.kinds import Stage
+from kseg.support.arrays import Array
+
+
+@dataclass(frozen=True, eq=False, kw_only=True, repr=False)
+class ForegroundModel(Model):
+    """Its one label is whatever is not background, of any colour."""
+
+    kind = "foreground"
+    has_classes = False
+
+    @classmethod
+    def of(cls, settings: Settings) -> Self:
+        """With the crop and background of these settings; a plain background, if they have none."""
+        selection = settings.through(Stage.SELECT).but(
+            k=1, background=settings.background or "auto"
+        )
+        return cls(settings=selection, centers=np.full((1, 3), 128.0)).described(["objects"])
+
+    def mark(self, scene: Scene, kept: Array) -> Marked:
+        return Marked(scene.table.paint(scene.picture.pixels, kept.repeat(len(scene.table))))
+
+    def saved(self) -> tuple[list[Document], Document]:
+        return [{}], {}
+
+    @classmethod
+    def restored(cls, settings: Settings, entries: list[Document], document: Document) -> Self:
+        return cls.of(settings)

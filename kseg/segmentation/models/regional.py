@@ -1,0 +1,73 @@
+"""Connected regions as a model, so that they are shown, scored and saved like any result."""
+
+import time
+import zlib
+from dataclasses import dataclass
+from functools import cached_property
+from hashlib import sha256
+from typing import Self
+
+import numpy as np
+
+from kseg.picture.picture import Picture
+from kseg.segmentation.models.base import Document, Marked, Model
+from kseg.segmentation.regions import regions
+from kseg.segmentation.scene import Scene, included
+from kseg.segmentation.settings import Settings
+from kseg.segmentation.settings.kinds import Stage
+from kseg.shapes.pieces import label_sums
+from kseg.support.arrays import Array
+
+
+@dataclass(frozen=True, eq=False, kw_only=True, repr=False)
+class RegionModel(Model):
+    """The regions of one picture, each with its mean colour. It fits no other, and is not saved."""
+
+    kind = "regions"
+
+    compressed_labels: bytes  # H x W int32
+
+    @staticmethod
+    def reads(settings: Settings) -> Settings:
+        """Only the crop, the background and whether things are used decide the regions."""
+        features = "things" if settings.features == "things" else "color"
+        return settings.through(Stage.SELECT).but(features=features)
+
+    @classmethod
+    def of(cls, picture: Picture, settings: Settings) -> Self:
+        """Find the regions."""
+        counted, began = included(picture, settings), time.perf_counter()
+        labels = regions(counted, settings.features)
+        seconds = time.perf_counter() - began
+        sums = label_sums(picture.pixels, labels, int(labels.max()) + 1)
+        return cls(
+            settings=cls.reads(settings),
+            centers=(sums[1:4] / sums[0]).T,
+            seconds=seconds,
+            compressed_labels=zlib.compress(labels.astype(np.int32, copy=False).data, 1),
+        )
+
+    @property
+    def needs_whole(self) -> bool:
+        return True
+
+    @property
+    def scene_settings(self) -> Settings:
+        return self.settings.through(Stage.SELECT)
+
+    @cached_property
+    def digest(self) -> str:
+        return sha256(self.compressed_labels + self.centers.tobytes()).hexdigest()
+
+    def mark(self, scene: Scene, kept: Array) -> Marked:
+        labels = np.frombuffer(zlib.decompress(self.compressed_labels), np.int32)
+        return Marked(
+            np.append(kept, -1).astype(np.int32)[labels].reshape(scene.picture.size[::-1])
+        )
+
+    def saved(self) -> tuple[list[Document], Document]:
+        raise ValueError("regions belong to one picture, so they cannot be saved as a model")
+
+    @classmethod
+    def restored(cls, settings: Settings, entries: list[Document], document: Document) -> Self:
+        raise KeyError("kind")
