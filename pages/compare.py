@@ -9,20 +9,20 @@ from kseg.ui import choices, comparison, components, controls, shell, weights, w
 from kseg.ui.workspace import MOST_COMPARED
 
 space = shell.begin(__file__)
-shelf, by_grouping = space.shelf, space[choices.COMPARED] == choices.BY_GROUPING
-keys = {item.name: key for key, item in shelf.pictures.items()}
+store, by_grouping = space.store, space[choices.COMPARED] == choices.BY_GROUPING
+keys = {item.name: key for key, item in store.pictures.items()}
 
 
 def one_of(names: list[str], label: str, key: str, **options: object) -> str:
     if len(names) == 1:
         return names[0]
-    return controls.jotted(
+    return controls.local_control(
         st.selectbox, label, key, names[0], options=names, filter_mode=None, **options
     )
 
 
 with st.sidebar:
-    names = [shelf.pictures[key].name for key in space.in_comparison]
+    names = [store.pictures[key].name for key in space.in_comparison]
     widgets.bound(
         st.multiselect,
         "Pictures",
@@ -54,13 +54,13 @@ with st.sidebar:
             label_visibility="visible",
         )
         for key, name in zip(space.in_comparison, names, strict=True):
-            if truth := shelf.truths.get(key):
+            if truth := store.truths.get(key):
                 with st.container(horizontal=True, vertical_alignment="center", wrap=False):
                     widgets.note(f"{name}: {truth.name}")
                     st.button(
                         "Remove",
                         key=f"remove-truth-{key}",
-                        on_click=shelf.set_truth,
+                        on_click=store.set_truth,
                         args=(key, None),
                         type="tertiary",
                     )
@@ -161,7 +161,7 @@ if scores.open:
 else:
     with next(tab for tab in tabs if tab.open):
         name = one_of(list(found.grid), "Picture", "looked-at", width=320)
-        item, results = shelf.pictures[keys[name]], found.results[name]
+        item, results = store.pictures[keys[name]], found.results[name]
         if luck.open:
             settings = found.settings[name]
             if settings.features == "things" and not weights.are_here():

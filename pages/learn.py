@@ -48,7 +48,7 @@ def membership_figure(refine: str, fuzziness: float = 2) -> None:
 
 def slider(label: str, low: float, high: float, default: float, step: float = 1) -> Any:
     limits = {"min_value": low, "max_value": high, "step": step}
-    return controls.jotted(st.slider, label, f"learn-{label}", default, **limits)
+    return controls.local_control(st.slider, label, f"learn-{label}", default, **limits)
 
 
 def link(page: str, label: str, **query: Any) -> None:
@@ -287,7 +287,7 @@ if practice.open:
                 link(*task.link[:2], **task.link[2])
                 key = f"answer-{task.title}-{space.chosen}"
                 answers.append(
-                    controls.jotted(st.text_area, "Your answer", key, "", max_chars=2000)
+                    controls.local_control(st.text_area, "Your answer", key, "", max_chars=2000)
                 )
                 with st.expander("Reveal the answer"):
                     st.markdown(task.answer)
@@ -295,7 +295,7 @@ if practice.open:
                 for (title, image), slot in zip(task.figures.items(), st.columns(2), strict=False):
                     with slot:
                         widgets.tile(image, title)
-        student = controls.jotted(
+        student = controls.local_control(
             st.text_input, "Your name", "student", "", max_chars=80, width=320
         )
         original = cache.original(space.item)

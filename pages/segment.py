@@ -1,10 +1,10 @@
 import streamlit as st
 
 from kseg.ui import choices, controls, shell, views, weights
-from kseg.ui.segment import panels, parts, studio, ways_in
+from kseg.ui.segment import actions, header, panels, parts
 
 space = shell.begin(__file__)
-view, has_clusters = studio.view_of(space), studio.shows_clusters(space)
+view, has_clusters = actions.view_of(space), actions.shows_clusters(space)
 is_narrow = parts.is_narrow()
 with st.sidebar:
     controls.picture(has_uploader=False)
@@ -17,24 +17,24 @@ with st.sidebar:
             controls.shading_switch()
     with st.container():
         if has_clusters:
-            controls.method_unless(studio.is_palette(space))
+            controls.method_unless(actions.is_palette(space))
     controls.leave_out()
     if has_clusters:
         controls.cleaning()
     controls.reset()
 
-ways_in.masthead(space)
+header.masthead(space)
 with st.container(key="pocket"):
     if has_clusters and is_narrow:
         controls.clusters()
 with st.container(key="asking"):
-    ways_in.camera(space)
+    header.camera(space)
     weights.require(space.settings)
 with st.container(horizontal=True, vertical_alignment="center", key="views"):
     controls.choice(
         choices.VIEW,
         st.pills,
-        options=studio.views_of(space),
+        options=actions.views_of(space),
         required=True,
         label_visibility="collapsed",
     )

@@ -4,7 +4,7 @@ import streamlit as st
 
 from kseg.lesson.animation import animation
 from kseg.lesson.stage import LARGEST_K
-from kseg.ui import choices, components, controls, shell, teaching, weights, widgets
+from kseg.ui import choices, components, controls, lesson_page, shell, weights, widgets
 from kseg.ui.samples import web_file
 
 space = shell.begin(__file__)
@@ -25,7 +25,7 @@ with st.container(key="heading"):
     if space[choices.PRESENT]:
         st.html(f"<style>{web_file('presenting.css')}</style>")
 with st.container(), st.spinner("Preparing the lesson…"):
-    lesson = teaching.prepare(space)
+    lesson = lesson_page.prepare(space)
 
 with st.container(horizontal=True, vertical_alignment="center"):
     view = controls.choice(
@@ -35,7 +35,7 @@ with st.container(horizontal=True, vertical_alignment="center"):
     if view == choices.RACE:
         st.button("Another random start", on_click=lesson.next_seed)
         if st.button(
-            "Find an unlucky start", help=f"The worst of {teaching.SEEDS_SEARCHED} seeds."
+            "Find an unlucky start", help=f"The worst of {lesson_page.SEEDS_SEARCHED} seeds."
         ):
             if lesson.find_unlucky_seed():
                 st.rerun()
@@ -44,7 +44,7 @@ with st.container(horizontal=True, vertical_alignment="center"):
         st.button("Undo", on_click=lesson.undo, disabled=not lesson.has_placed)
         st.button("Place them again", on_click=lesson.place_again, disabled=not lesson.has_placed)
     elif view == choices.WHY_NOT and not weights.are_here():
-        with st.popover(teaching.GET_THE_REST, type="primary"):
+        with st.popover(lesson_page.GET_THE_REST, type="primary"):
             weights.ready()
     st.space("stretch")
     widgets.download(
@@ -60,8 +60,8 @@ with st.container(horizontal=True, vertical_alignment="center"):
 with st.container(key="notices"):
     controls.problems()
     if is_search_in_vain:
-        case = teaching.UNLUCKY_CASE | ({"present": "1"} if is_presenting else {})
-        widgets.notice(teaching.NO_UNLUCKY_START, "Open a race that has one", "steps", case)
+        case = lesson_page.UNLUCKY_CASE | ({"present": "1"} if is_presenting else {})
+        widgets.notice(lesson_page.NO_UNLUCKY_START, "Open a race that has one", "steps", case)
 
 leave = partial(space.__setitem__, choices.PRESENT, False)
 components.player(lesson.stage, lesson.lanes, lesson.probe, is_presenting, lesson.pick, leave)

@@ -5,11 +5,11 @@ import streamlit as st
 from kseg.studies import tuning
 from kseg.ui import cache, choices, controls, shell, sweeps, views, weights, widgets
 from kseg.ui.error_map import Axis, error_curve, error_map
-from kseg.ui.segment import studio
+from kseg.ui.segment import actions
 from kseg.ui.segment.making import CENTERS
 
 space = shell.begin(__file__)
-is_palette = studio.is_palette(space)
+is_palette = actions.is_palette(space)
 with st.sidebar:
     controls.picture()
     controls.clusters()
@@ -61,7 +61,7 @@ if count.open:
 elif is_palette:
     with radii if radii.open else kernels:
         st.info("The picture's own colours, chosen on Segment, have no start to tune.")
-        st.button("Use the centres instead", on_click=studio.choose_paint, args=(space, CENTERS))
+        st.button("Use the centres instead", on_click=actions.choose_paint, args=(space, CENTERS))
 
 elif radii.open:
     with radii:

@@ -69,7 +69,7 @@ class Gate:
 room_for = Gate({4e6: 8_000_000, 26e6: 40_000_000, float("inf"): 100_000_000}).room_for
 
 
-class Turns:
+class RerunLimiter:
     """Lets short jobs go in order, so that half of a crowd is served in half the time.
 
     Sharing the interpreter would finish them all together. A job holds up the rest only for its

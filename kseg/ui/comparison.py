@@ -140,9 +140,9 @@ def gather(space: Workspace, methods: Sequence[str], view: str) -> Comparison:
     """Methods are compared on what they give, before any cleaning."""
     found = Comparison()
     for key in widgets.each(space.in_comparison, "Going through the pictures…"):
-        item, settings = space.shelf.pictures[key], space.settings_of(key).uncleaned
+        item, settings = space.store.pictures[key], space.settings_of(key).uncleaned
         try:
-            found.add(item, settings, methods, view, space.shelf.truths.get(key))
+            found.add(item, settings, methods, view, space.store.truths.get(key))
         except PictureError as problem:
             found.problems[item.name] = str(problem)
     return found

@@ -59,18 +59,18 @@ def mount_with_acts(
     name = f"kseg_{scripts[-1].replace('/', '_')}"
     component = st.components.v2.component(name, css=web_file(css), js=js)
     # In the workspace, so that a new session does not repeat what the last one did.
-    jottings, done = session.workspace().jottings, f"{key}-done"
+    local_state, done = session.workspace().local_state, f"{key}-done"
 
     def acted() -> None:
         if not (sent := st.session_state[key].get("acts")):
             return
-        last = jottings.get(done, {}).get(sent["sender"], 0)
-        jottings[done] = {sent["sender"]: max([last, *(act["number"] for act in sent["acts"])])}
+        last = local_state.get(done, {}).get(sent["sender"], 0)
+        local_state[done] = {sent["sender"]: max([last, *(act["number"] for act in sent["acts"])])}
         for act in sent["acts"]:
             if act["number"] > last:
                 on_act(act)
 
-    component(key=key, data={**data, "done": jottings.get(done, {})}, on_acts_change=acted)
+    component(key=key, data={**data, "done": local_state.get(done, {})}, on_acts_change=acted)
 
 
 def grid_download(label: str, file_name: str, grid: Grid) -> None:

@@ -90,19 +90,21 @@ def fold(which: Choice) -> Any:
     )
 
 
-def jotted(widget: Callable[..., Any], label: str, key: str, default: Any, **options: Any) -> Any:
+def local_control(
+    widget: Callable[..., Any], label: str, key: str, default: Any, **options: Any
+) -> Any:
     """A control that is remembered, but is in no link."""
-    jottings = session.workspace().jottings
-    value = jottings.get(key, default)
+    local_state = session.workspace().local_state
+    value = local_state.get(key, default)
     if value not in options.get("options", [value]):
         value = default
-    bound(widget, label, key, value, partial(jottings.__setitem__, key), **options)
+    bound(widget, label, key, value, partial(local_state.__setitem__, key), **options)
     return value
 
 
 def picture(has_uploader: bool = True) -> None:
     space = session.workspace()
-    pictures = space.shelf.pictures
+    pictures = space.store.pictures
     names = {item.name: key for key, item in pictures.items()}
     formats = (
         f"An upload can be {FORMAT_NAMES}, up to {MAX_PIXELS // 10**6} megapixels. It stays in "
@@ -120,7 +122,7 @@ def picture(has_uploader: bool = True) -> None:
     )
     if has_uploader:
         widgets.uploader("Or use your own", "upload", space.upload, help=formats)
-    if space.chosen in space.shelf.uploads:
+    if space.chosen in space.store.uploads:
         _bands_and_plane()
         st.button(
             "Remove this picture",

@@ -57,7 +57,7 @@ def _identify(tab: Tab, drops: int) -> None:
         "visitor": tab.key,
         "tab": tab.id,
         "drops": drops,
-        "hasFiles": bool(tab.space.shelf.size or tab.space.shelf.saved_model),
+        "hasFiles": bool(tab.space.store.size or tab.space.store.saved_model),
         "isForgotten": tab.is_forgotten,
     }
     script = web_file("identity.js").replace("$IDENTITY", json.dumps(identity))

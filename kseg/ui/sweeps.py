@@ -13,7 +13,7 @@ from kseg.segmentation.settings import DESCRIPTIONS, Settings
 from kseg.studies import experiments, tuning
 from kseg.support.arrays import Array
 from kseg.ui import cache, widgets
-from kseg.ui.segment import studio
+from kseg.ui.segment import actions
 from kseg.ui.workspace import Workspace
 
 _THUMBNAIL = 240
@@ -24,7 +24,7 @@ def by_k(space: Workspace) -> dict[int, Result]:
     item = space.item
     ks = range(1, min(LARGEST_K, len(cache.scene(item, space.settings).table)) + 1)
     return {
-        k: cache.segmented(item, studio.settings_of(space, k=k).uncleaned, _THUMBNAIL)
+        k: cache.segmented(item, actions.settings_of(space, k=k).uncleaned, _THUMBNAIL)
         for k in widgets.each(ks, "Trying each k…")
     }
 

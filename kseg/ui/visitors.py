@@ -11,7 +11,7 @@ from collections.abc import Callable, Collection
 from dataclasses import dataclass, field
 
 from kseg.ui import cache, link
-from kseg.ui.shelf import Shelf
+from kseg.ui.upload_store import UploadStore
 from kseg.ui.workspace import Workspace
 
 # Until then a dropped connection can resume. After it, a new session takes up the workspace.
@@ -74,7 +74,7 @@ class Visitors:
             key, space = (
                 (old.key, old.space.copy())
                 if old
-                else (secrets.token_urlsafe(), Workspace(Shelf()))
+                else (secrets.token_urlsafe(), Workspace(UploadStore()))
             )
             self._tabs.append(tab := Tab(key, space, now, now, session))
         return tab, bool(old and is_reloaded(old))
@@ -92,9 +92,9 @@ class Visitors:
                     self._close(tab)
             asking.key = new_key
             # So that the tabs, which all load again at once, are still one visitor.
-            blank = Workspace(Shelf(), notices=[FORGOTTEN])
+            blank = Workspace(UploadStore(), notices=[FORGOTTEN])
             self._tabs.append(Tab(new_key, blank, now, now, None, asking.id))
-        _release(asking.space.shelf)
+        _release(asking.space.store)
 
     def _close(self, tab: Tab) -> None:
         if tab.session:
@@ -115,10 +115,10 @@ class Visitors:
                     self._close(tab)
                 if gone <= limit:
                     kept.append(tab)
-            shelves = {tab.space.shelf for tab in self._tabs} - {tab.space.shelf for tab in kept}
+            stores = {tab.space.store for tab in self._tabs} - {tab.space.store for tab in kept}
             self._tabs = kept
-        for shelf in shelves:
-            _release(shelf)
+        for store in stores:
+            _release(store)
 
     def sweep_forever(self) -> None:
         while True:
@@ -126,6 +126,6 @@ class Visitors:
             self.sweep()
 
 
-def _release(shelf: Shelf) -> None:
-    shelf.clear()
-    cache.forget(shelf.owner)
+def _release(store: UploadStore) -> None:
+    store.clear()
+    cache.forget(store.owner)

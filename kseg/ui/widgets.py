@@ -198,15 +198,15 @@ def _uploader(
 ) -> None:
     """Hands over the files and empties itself. Any ending is taken: content tells."""
     # Counted in the workspace, so that a new session keeps the uploader that is being used.
-    jottings, deliveries = session.workspace().jottings, f"{name}-deliveries"
-    key = f"{name}-{jottings.get(deliveries, 0)}"
+    local_state, deliveries = session.workspace().local_state, f"{name}-deliveries"
+    key = f"{name}-{local_state.get(deliveries, 0)}"
 
     def arrived() -> None:
         given = st.session_state[key] or []
         # One that went to a lost session is still listed, without its bytes.
         listed = given if isinstance(given, list) else [given]
         files = [file for file in listed if hasattr(file, "getvalue")]
-        jottings[deliveries] = jottings.get(deliveries, 0) + 1
+        local_state[deliveries] = local_state.get(deliveries, 0) + 1
         take([(file.name, file.getvalue()) for file in files])
         for file in files:
             internals.release_upload(file.file_id)

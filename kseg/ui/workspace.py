@@ -19,7 +19,7 @@ from kseg.ui.choices import Choice
 from kseg.ui.measure.sizing import Sizing
 from kseg.ui.samples import SAMPLES
 from kseg.ui.segment.making import CENTERS, OWN_COLORS, Making
-from kseg.ui.shelf import Shelf
+from kseg.ui.upload_store import UploadStore
 
 Point = tuple[float, float]  # fractions of a picture's width and height
 
@@ -27,18 +27,18 @@ MOST_COMPARED = 8
 BATCH = "batch"  # the subject that is not one picture
 
 
-class Start(NamedTuple):
+class PlacedStart(NamedTuple):
     color: tuple[float, ...]
     at: Point | None = None  # a link gives only the colour
 
 
 @dataclass(frozen=True)
-class Own:
+class PictureChoices:
     """What belongs to one picture, or to the batch, and never carries over to another."""
 
     crop: Crop = None
     background: Color | str | None = None
-    starts: tuple[Start, ...] = ()  # placed by hand
+    starts: tuple[PlacedStart, ...] = ()  # placed by hand
     are_starts_complete: bool = False
     probe: Point | None = None  # the pixel whose sums the lesson shows
     making: Making = field(default_factory=Making)
@@ -50,13 +50,13 @@ _OF_A_METHOD = set(names_in(Stage.START, Stage.REFINE)) - {"k"}  # Own colours u
 
 @dataclass
 class Workspace:
-    shelf: Shelf = field(default_factory=Shelf)
+    store: UploadStore = field(default_factory=UploadStore)
     page: str = ""
     shared: Settings = DEFAULTS  # what follows the visitor from picture to picture
-    owned: dict[str, Own] = field(default_factory=dict)  # by subject
+    owned: dict[str, PictureChoices] = field(default_factory=dict)  # by subject
     picked: list[str] = field(default_factory=list)  # the chosen picture, then those beside it
     chosen_on_pages: dict[Choice, Any] = field(default_factory=dict)
-    jottings: dict[str, Any] = field(default_factory=dict)  # remembered, but in no link
+    local_state: dict[str, Any] = field(default_factory=dict)  # remembered, but in no link
     problems: list[str] = field(default_factory=list)
     notices: list[str] = field(default_factory=list)  # to tell once, like the problems
 
@@ -67,7 +67,7 @@ class Workspace:
             page="",
             owned=dict(self.owned),
             chosen_on_pages=dict(self.chosen_on_pages),
-            jottings=dict(self.jottings),
+            local_state=dict(self.local_state),
             problems=[],
             notices=list(self.notices),
         )
@@ -83,7 +83,7 @@ class Workspace:
     @property
     def in_comparison(self) -> list[str]:
         """Another tab may have removed a picture."""
-        pictures = self.shelf.pictures
+        pictures = self.store.pictures
         return [key for key in self.picked if key in pictures] or [next(iter(SAMPLES))]
 
     @property
@@ -92,7 +92,7 @@ class Workspace:
 
     @property
     def item(self) -> Item:
-        return self.shelf.pictures[self.chosen]
+        return self.store.pictures[self.chosen]
 
     def choose(self, key: str) -> None:
         self.picked = list(dict.fromkeys([key, *self.in_comparison[1:]]))
@@ -100,7 +100,7 @@ class Workspace:
     def compare(self, keys: Sequence[str]) -> None:
         keys = list(dict.fromkeys(keys))
         if len(keys) > MOST_COMPARED:
-            name = self.shelf.pictures[keys[-1]].name
+            name = self.store.pictures[keys[-1]].name
             self.problems.append(f"{name}: at most {MOST_COMPARED} pictures can be compared.")
         elif not keys:
             self.problems.append("One picture must stay: add another before you remove the last.")
@@ -115,40 +115,40 @@ class Workspace:
         except KsegError as problem:
             self.problems.append(f"{name}: {problem}")
 
-    def _shelved(self, name: str, data: bytes) -> str:
-        item = self.shelf.item_for(name, data)
+    def _stored(self, name: str, data: bytes) -> str:
+        item = self.store.item_for(name, data)
         cache.scene(item)
-        self.shelf.add_picture(item)
+        self.store.add_picture(item)
         return item.key
 
     def upload(self, name: str, data: bytes) -> None:
         with self.receiving(name):
-            self.choose(self._shelved(name, data))
+            self.choose(self._stored(name, data))
 
     def reread(self, **how: Any) -> None:
         """Take other bands, or another plane, of the chosen upload."""
         item = self.item._replace(**how)
         with self.receiving(item.name):
             cache.scene(item)
-            self.shelf.uploads[item.key] = item
+            self.store.uploads[item.key] = item
 
     def upload_to_compare(self, name: str, data: bytes) -> None:
         """The first picture of one's own takes the place of a lone sample."""
         kept = self.in_comparison
         with self.receiving(name):
             is_lone_sample = len(kept) == 1 and kept[0] in SAMPLES
-            self.compare([*([] if is_lone_sample else kept), self._shelved(name, data)])
+            self.compare([*([] if is_lone_sample else kept), self._stored(name, data)])
 
     def upload_truths(self, files: Sequence[tuple[str, bytes]]) -> None:
         """Each goes to the compared picture of its name. A sample is named as in a link."""
-        pictures, given = self.shelf.pictures, dict(files)
+        pictures, given = self.store.pictures, dict(files)
         keys = {
             f"{key}.jpg" if key in SAMPLES else pictures[key].name: key
             for key in self.in_comparison
         }
         with self.receiving("The ground truth was not added"):
             pairs = paired(keys, [name for name, _ in files])
-            if len(keys) == len(files) == 1 and self.chosen not in self.shelf.truths:
+            if len(keys) == len(files) == 1 and self.chosen not in self.store.truths:
                 pairs = dict(zip(keys, given, strict=True))
             for picture, name in pairs.items():
                 self._add_truth(pictures[keys[picture]], name, given[name])
@@ -160,9 +160,9 @@ class Workspace:
 
     def _add_truth(self, picture: Item, name: str, data: bytes) -> None:
         with self.receiving(name):
-            truth, earlier = self.shelf.item_for(name, data), self.shelf.truths.get(picture.key)
+            truth, earlier = self.store.item_for(name, data), self.store.truths.get(picture.key)
             cache.check_truth(picture, truth)
-            self.shelf.set_truth(picture.key, truth)
+            self.store.set_truth(picture.key, truth)
             if earlier and earlier.key != truth.key:
                 self.notices.append(
                     f"{name} replaces {earlier.name} as the ground truth of {picture.name}."
@@ -170,21 +170,21 @@ class Workspace:
 
     def upload_to_batch(self, files: Sequence[tuple[str, bytes]]) -> None:
         with self.receiving(f"{files[0][0]} and the files with it" if files else ""):
-            self.shelf.take_delivery([self.shelf.item_for(*file) for file in files])
+            self.store.take_delivery([self.store.item_for(*file) for file in files])
 
     def upload_masks(self, files: Sequence[tuple[str, bytes]]) -> None:
         with self.receiving("The masks were not added"):
-            self.shelf.add_to_batch([], [self.shelf.item_for(*file) for file in files])
+            self.store.add_to_batch([], [self.store.item_for(*file) for file in files])
 
     def open_model(self, name: str, data: bytes) -> None:
         with self.receiving(name):
-            self.shelf.saved_model, self.shelf.saved_name = load_model(data), name
-            self.shelf.saved_sizing = Sizing.of(self.shelf.saved_model)
+            self.store.saved_model, self.store.saved_name = load_model(data), name
+            self.store.saved_sizing = Sizing.of(self.store.saved_model)
 
     def remove(self, key: str) -> None:
-        if item := self.shelf.uploads.get(key):
+        if item := self.store.uploads.get(key):
             cache.forget_picture(item)
-        self.shelf.remove_picture(key)
+        self.store.remove_picture(key)
         self.owned.pop(key, None)
 
     def repeat_the_study(self) -> None:
@@ -208,15 +208,15 @@ class Workspace:
         return self.in_comparison if self.page == "compare" else [self.subject]
 
     @property
-    def own(self) -> Own:
-        return self.owned.get(self.subject, Own())
+    def own(self) -> PictureChoices:
+        return self.owned.get(self.subject, PictureChoices())
 
     def keep(self, **values: Any) -> None:
         """Change what belongs to the subject."""
         self.owned[self.subject] = replace(self.own, **values)
 
     def settings_of(self, subject: str) -> Settings:
-        own = self.owned.get(subject, Own())
+        own = self.owned.get(subject, PictureChoices())
         values = {name: getattr(own, name) for name in _PER_PICTURE}
         if own.are_starts_complete and len(own.starts) == self.shared.k:
             values["init"] = tuple(start.color for start in own.starts)
@@ -232,7 +232,7 @@ class Workspace:
         if is_palette and values.keys() & _OF_A_METHOD:
             self.keep(making=replace(self.own.making, paint=CENTERS))
         if "init" in values and values["init"] != self.settings.init:
-            starts = () if isinstance(new.init, str) else tuple(map(Start, new.init))
+            starts = () if isinstance(new.init, str) else tuple(map(PlacedStart, new.init))
         elif new.k != self.shared.k:
             is_placing = self.page == "steps" and self[choices.LESSON] == choices.PLACE
             starts = starts[: new.k] if is_placing and isinstance(new.k, int) else ()
@@ -242,7 +242,7 @@ class Workspace:
         init = new.init if isinstance(values.get("init"), str) else self.shared.init
         self.shared = new.but(init=init, **dict.fromkeys(_PER_PICTURE))
 
-    def place(self, starts: Sequence[Start], k: int) -> None:
+    def place(self, starts: Sequence[PlacedStart], k: int) -> None:
         """The starts placed so far, of the k that are wanted."""
         self.keep(starts=tuple(starts), are_starts_complete=len(starts) == k, probe=None)
         if len(starts) == k:
@@ -251,14 +251,16 @@ class Workspace:
     def start_from(self, settings: Settings) -> None:
         """Exactly these settings, for every picture on screen."""
         self.shared = DEFAULTS
-        self.owned |= dict.fromkeys(self._on_screen, Own())
+        self.owned |= dict.fromkeys(self._on_screen, PictureChoices())
         self.change(**{name: getattr(settings, name) for name in settings.changed()})
 
     @property
     def can_reset(self) -> bool:
-        owned = (replace(self.owned.get(key, Own()), probe=None) for key in self._on_screen)
-        return self.shared != DEFAULTS or any(own != Own() for own in owned)
+        owned = (
+            replace(self.owned.get(key, PictureChoices()), probe=None) for key in self._on_screen
+        )
+        return self.shared != DEFAULTS or any(own != PictureChoices() for own in owned)
 
     def reset(self) -> None:
         self.shared = DEFAULTS
-        self.owned |= dict.fromkeys(self._on_screen, Own())
+        self.owned |= dict.fromkeys(self._on_screen, PictureChoices())

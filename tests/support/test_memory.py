@@ -11,7 +11,7 @@ from PIL import Image
 
 from kseg.support.arrays import checkpoint
 from kseg.support.caching import ByteCache, size_of
-from kseg.support.memory import Gate, Turns
+from kseg.support.memory import Gate, RerunLimiter
 
 
 def test_the_cache_is_bounded_in_bytes_and_recomputes_what_it_dropped():
@@ -129,7 +129,7 @@ def test_small_work_passes_large_and_unwanted_work_leaves_the_queue():
 
 @pytest.mark.parametrize(("seconds", "is_held_up"), [(60, True), (0.01, False)])
 def test_a_job_waits_its_turn_but_not_for_a_long_one(seconds, is_held_up):
-    turns, entered = Turns(1, seconds), threading.Event()
+    turns, entered = RerunLimiter(1, seconds), threading.Event()
 
     def second():
         with turns.take():

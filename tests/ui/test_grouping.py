@@ -16,7 +16,7 @@ from kseg.lesson import exercises, why_not
 from kseg.lesson.stage import Stage
 from kseg.segmentation.models.fitting import fit_scene
 from kseg.segmentation.scene import prepare
-from kseg.ui import choices, link, teaching, views
+from kseg.ui import choices, lesson_page, link, views
 from kseg.ui import weights as asking
 from kseg.ui.samples import ASSETS
 from kseg.ui.workspace import Workspace
@@ -88,7 +88,7 @@ def test_without_the_weights_the_lesson_points_to_its_offer(monkeypatch):
     (space := app.session_state["workspace"])[choices.LESSON] = choices.WHY_NOT
     offers = [fold.proto.popover.label for fold in run(app).get("popover") if fold.button]
     assert "Get the rest" in offers and "88 MB" in text(app)
-    assert "press “Get the rest” above" in teaching.prepare(space).lanes[""][-1].sentence
+    assert "press “Get the rest” above" in lesson_page.prepare(space).lanes[""][-1].sentence
 
 
 def test_bands_and_planes_can_be_chosen():
@@ -146,6 +146,6 @@ def test_exercise_b_explains_a_difference_only_where_there_is_one():
 def test_no_lesson_has_a_plural_after_one(view, pixels):
     (space := Workspace(page="steps")).upload("mine.png", encoded(pixels))
     link.follow(space, {"k": "1", "view": view, "init": "random"})
-    told = [frame.sentence for lane in teaching.prepare(space).lanes.values() for frame in lane]
+    told = [frame.sentence for lane in lesson_page.prepare(space).lanes.values() for frame in lane]
     plural = r"(?<![\d.,])1 (\w+ )?(cluster|piece|start|pixel|colour|level|round|centre)s"
     assert told and [sentence for sentence in told if re.search(plural, sentence)] == []

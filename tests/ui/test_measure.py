@@ -17,8 +17,8 @@ from kseg.output.tints import tinted, tints_of
 from kseg.segmentation.models.model_file import model_json
 from kseg.ui import choices, weights
 from kseg.ui.measure import files, sizing, survey, truth
-from kseg.ui.measure.bench import Bench
-from kseg.ui.measure.plan import Class, Plan
+from kseg.ui.measure.annotations import Annotations, Class
+from kseg.ui.measure.context import MeasureContext
 from kseg.ui.measure.strokes import ERASER, Stroke, marks_of
 from kseg.ui.workspace import Workspace
 
@@ -36,16 +36,16 @@ def measuring(pictures, source=choices.PAINT):
     space = Workspace(page="measure")
     space[choices.CLASSES] = source
     space.upload_to_batch(list(pictures.items()))
-    plan = space.shelf.plan
-    plan.is_color_only = True
+    annotations = space.store.annotations
+    annotations.is_color_only = True
     for stroke in STROKES:
-        plan.paint(space.shelf.batch[0].key, stroke)
+        annotations.paint(space.store.batch[0].key, stroke)
     return space
 
 
 def measured(space):
-    bench = Bench(space)
-    return survey.measurements(bench.owner, bench.album, bench.spec, lambda done: None)
+    context = MeasureContext(space)
+    return survey.measurements(context.owner, context.images, context.spec, lambda done: None)
 
 
 def page_of(space, step, view=choices.SHEET):
@@ -64,16 +64,16 @@ def mostly_green():
 
 def test_strokes_on_one_picture_measure_them_all_and_name_their_masks():
     pictures = {"a/x.png": FLAG, "b/x.png": encoded(mostly_green()), "c/=bad.png": b"?"}
-    bench = Bench(space := measuring(pictures))
+    context = MeasureContext(space := measuring(pictures))
     rows = files.picture_rows(measured(space), ["lost.png"])
-    book = tables.spreadsheet(rows, files.object_rows(measured(space)), bench.spec.model)
+    book = tables.spreadsheet(rows, files.object_rows(measured(space)), context.spec.model)
     sheets = pd.read_excel(io.BytesIO(book), None)
     rows = sheets["pictures"]
     assert list(rows["file"]) == [*pictures, "lost.png"]
     assert list(rows["diseased: share (%)"][:2]) == [50, 25]
     assert list(rows["problem"].notna()) == [False, False, True, True]
-    assert list(sheets["classes"]["shown as"]) == tints_of(bench.model)
-    archive = zipfile.ZipFile(io.BytesIO(files.masks_zip(bench.album, bench.spec, print)))
+    assert list(sheets["classes"]["shown as"]) == tints_of(context.model)
+    archive = zipfile.ZipFile(io.BytesIO(files.masks_zip(context.images, context.spec, print)))
     assert rows["diseased: mask file"][1] == "b/x-mask-diseased.png"
     mask = kseg.load(archive.read(rows["diseased: mask file"][1])).pixels[..., 0]
     assert np.array_equal(mask > 0, (mostly_green() == RED).all(axis=2))
@@ -108,22 +108,22 @@ def test_it_suggests_the_picture_in_doubt_and_runs_the_network_once_for_each(mon
         runs.append(seen.shape)
         return np.ones((3, len(seen) // 14, seen.shape[1] // 14, dinov2.WIDTH), np.float32)
 
-    bench = Bench(space)
-    assert bench.teacher.most_in_doubt(bench.item, print).name == "c.png"
+    context = MeasureContext(space)
+    assert context.teacher.most_in_doubt(context.item, print).name == "c.png"
     monkeypatch.setattr(dinov2, "forward", forward)
     monkeypatch.setattr(weights, "are_here", lambda: True)
     monkeypatch.setattr(learned.RECENT, "limit", 0)
-    space.shelf.plan.is_color_only = False
+    space.store.annotations.is_color_only = False
     for stroke in STROKES[:2]:
-        space.shelf.plan.paint(bench.item.key, stroke)
-        with (bench := Bench(space)).album.keeping_features():
-            bench.teacher.most_in_doubt(bench.item, print)
+        space.store.annotations.paint(context.item.key, stroke)
+        with (context := MeasureContext(space)).images.keeping_features():
+            context.teacher.most_in_doubt(context.item, print)
             measured(space)
     assert len(runs) == 4
 
 
 def test_teaching_goes_on_from_a_saved_model_under_its_names():
-    model = Bench(measuring({"a.png": FLAG})).model.described(["sky", "leaf", "healthy"])
+    model = MeasureContext(measuring({"a.png": FLAG})).model.described(["sky", "leaf", "healthy"])
     space = Workspace(page="measure")
     space.upload_to_batch([("b.png", encoded(mostly_green()))])
     space.open_model("m.json", model_json(model))
@@ -134,7 +134,7 @@ def test_teaching_goes_on_from_a_saved_model_under_its_names():
 
 
 def test_every_picture_unlike_the_models_own_is_flagged():
-    model = Bench(measuring({"a.png": FLAG})).model
+    model = MeasureContext(measuring({"a.png": FLAG})).model
     others = {f"{n}.png": encoded(flag()[..., [1, 2, 0]] // n + 90) for n in (2, 3)}
     space = measuring(others, choices.SAVED)
     space.open_model("m.json", model_json(model.described(ignored=[])))
@@ -145,29 +145,29 @@ def test_every_picture_unlike_the_models_own_is_flagged():
 
 
 def test_a_name_is_never_guessed_and_returns_with_its_k():
-    plan, (two, three) = Plan(), (kseg.segment(flag(), k=k).model for k in (2, 3))
-    plan.name_cluster(GREEN, Class(0, "healthy"))
-    assert "healthy" not in plan.described(two).names
-    assert plan.described(three).names.count("healthy") == 1
+    annotations, (two, three) = Annotations(), (kseg.segment(flag(), k=k).model for k in (2, 3))
+    annotations.name_cluster(GREEN, Class(0, "healthy"))
+    assert "healthy" not in annotations.described(two).names
+    assert annotations.described(three).names.count("healthy") == 1
     browner = flag()
     browner[24:, :32] = np.add(GREEN, (20, -10, 0))
-    assert "healthy" not in plan.described(kseg.segment(browner).model).names
+    assert "healthy" not in annotations.described(kseg.segment(browner).model).names
 
 
 def test_files_are_sorted_out_and_missed_ones_are_named_until_they_come():
     space, mask = Workspace(), encoded(flag()[::-1])
-    shelf = space.shelf
-    shelf.awaited.announce([("d/a.png", len(FLAG)), ("d/b.png", len(FLAG)), ("d/x.txt", 1)])
+    store = space.store
+    store.awaited.announce([("d/a.png", len(FLAG)), ("d/b.png", len(FLAG)), ("d/x.txt", 1)])
     space.upload_to_batch([("d/a.png", FLAG), ("d/b_mask.png", mask), ("d/x.txt", b"x")])
-    assert shelf.awaited.missing == ["d/b.png"]
+    assert store.awaited.missing == ["d/b.png"]
     assert "d/b" in page_of(space, choices.PICTURES).warning[0].value.replace("\\", "")
     space.upload_to_batch([("a.png", FLAG), ("b.png", FLAG), ("wine_label.png", mask)])
-    assert [item.name for item in shelf.batch] == ["b.png", "d/a.png", "wine_label.png"]
-    assert list(shelf.set_aside.values()) == [["d/x.txt"], ["a.png"], ["d/b_mask.png"]]
-    shelf.remove_from_batch(shelf.batch[0])
-    assert (len(shelf.batch), shelf.awaited.missing) == (2, [])
+    assert [item.name for item in store.batch] == ["b.png", "d/a.png", "wine_label.png"]
+    assert list(store.set_aside.values()) == [["d/x.txt"], ["a.png"], ["d/b_mask.png"]]
+    store.remove_from_batch(store.batch[0])
+    assert (len(store.batch), store.awaited.missing) == (2, [])
     space.upload_to_batch([(f"{n}.png", b"") for n in range(1999)])
-    assert "up to 2,000 files" in space.problems.pop() and len(shelf.batch) == 2
+    assert "up to 2,000 files" in space.problems.pop() and len(store.batch) == 2
 
 
 @pytest.mark.parametrize(
@@ -182,8 +182,8 @@ def test_a_scale_is_read_rightly_or_refused(typed, number):
 
 def test_a_saved_models_scale_is_shown_and_beats_one_typed_earlier():
     space = measuring({"a.png": FLAG})
-    space.shelf.plan.sizing = sizing.Sizing(way=sizing.PIXELS, amount="2")
-    model = Bench(space).spec.model
+    space.store.annotations.sizing = sizing.Sizing(way=sizing.PIXELS, amount="2")
+    model = MeasureContext(space).spec.model
     assert tables.picture_row(measured(space)["a.png"])["diseased: area (cm²)"] == 768 / 4
     space.open_model("m.json", model_json(model.described(scale=4000, unit="mm")))
     space[choices.CLASSES] = choices.SAVED
@@ -221,7 +221,7 @@ def test_a_soft_mask_keeps_a_small_class_and_one_of_another_shape_is_refused():
 
 
 def test_a_painted_picture_is_known_under_any_name_and_a_mask_may_come_first():
-    model = Bench(measuring({"a.png": FLAG})).model
+    model = MeasureContext(measuring({"a.png": FLAG})).model
     space = Workspace(page="measure")
     space.open_model("m.json", model_json(model))
     space[choices.CLASSES] = choices.SAVED
@@ -245,7 +245,7 @@ def test_without_the_network_the_sample_opens_and_colour_alone_is_offered(monkey
     shares = {title: card.shares["diseased"] for title, card in measured(space).items()}
     assert shares["leaf-1152.jpg"] < 2 and 6 < shares["leaf-73.jpg"] < 16
     space = measuring({"a.png": FLAG})
-    space.shelf.plan.is_color_only = False
+    space.store.annotations.is_color_only = False
     assert "colour alone under Classes" in page_of(space, choices.CHECK).info[0].value
     space.change(features="things")
     space[choices.CLASSES] = choices.SHARED
@@ -264,19 +264,19 @@ def test_every_view_copes_with_awkward_files(source):
     space = measuring(pictures | {"dot.png": encoded(flag()[:1, :1])}, source)
     space.open_model("m.json", model_json(kseg.segment(flag()).model))
     app = page_of(space, choices.PICTURES)
-    space.shelf.plan.sizing.counts_objects = True
+    space.store.annotations.sizing.counts_objects = True
     for step, views in {
         choices.CLASS_STEP: ["cut.png", "deep.png", "dot.png"],
         choices.CHECK: choices.CHECK_VIEW.options.values(),
         choices.DOWNLOAD: [choices.SHEET],
     }.items():
         for view in views:
-            space[choices.STEP], space.jottings["measured"] = step, view
+            space[choices.STEP], space.local_state["measured"] = step, view
             if step == choices.CHECK:
                 space[choices.CHECK_VIEW] = view
             assert [tab.label for tab in run(app).tabs if tab.children] == [step]
     assert len(press(app, "Make the masks").get("download_button")) > 2
-    space.shelf.clear_batch()
+    space.store.clear_batch()
     space.upload_to_batch([("no.png", b"")])
     assert "None of these files can be read" in run(app).info[0].value
 
@@ -284,25 +284,25 @@ def test_every_view_copes_with_awkward_files(source):
 def test_the_live_result_follows_a_crop_and_a_removed_class():
     space = measuring({"a.png": FLAG})
     space.change(crop=(0, 0.25, 1, 1))
-    bench = Bench(space)
-    labels = bench.teacher.preview(bench.item)
+    context = MeasureContext(space)
+    labels = context.teacher.preview(context.item)
     assert (labels[:12] == -1).all() and (labels[12:24, :32] == 2).all()
     assert measured(space)["a.png"].shares["diseased"] == pytest.approx(100 / 3)
-    bench.plan.remove_class(2)
-    bench.plan.add_class()
-    assert Bench(space).teacher.unpainted_classes == ["class 3"]
+    context.annotations.remove_class(2)
+    context.annotations.add_class()
+    assert MeasureContext(space).teacher.unpainted_classes == ["class 3"]
     assert "Never painted" in page_of(space, choices.CHECK).warning[0].value
 
 
 def test_a_picture_that_is_painted_again_is_never_tested_against_itself():
     space = measuring({"a.png": FLAG})
-    space.open_model("m.json", model_json(Bench(space).model))
+    space.open_model("m.json", model_json(MeasureContext(space).model))
     space[choices.CLASSES] = choices.SAVED
     assert "Using m.json" in text(app := page_of(space, choices.CLASS_STEP))
     press(app, "Go on teaching")
-    key, plan = space.shelf.batch[0].key, space.shelf.plan
-    plan.strokes[key] = (STROKES[2]._replace(label=1, points=STROKES[2].points[:1]),)
-    teacher = Bench(space).teacher
+    key, annotations = space.store.batch[0].key, space.store.annotations
+    annotations.strokes[key] = (STROKES[2]._replace(label=1, points=STROKES[2].points[:1]),)
+    teacher = MeasureContext(space).teacher
     [only] = teacher.examples
     assert (only.marks[9, 6], only.marks[14, 19]) == (1, 2)
     assert teacher.held_out(report=print) == []

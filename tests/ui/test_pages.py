@@ -87,7 +87,7 @@ def test_moving_k_neither_decodes_nor_counts_but_eviction_loses_nothing(monkeypa
     app.select_slider("k").set_value(5)
     expected = f"{kseg.segment(blobs(0), k=5).rmse:.2f}"
     assert (run(app).metric[0].value, calls) == (expected, [])
-    cache.forget(app.session_state["workspace"].shelf.owner)
+    cache.forget(app.session_state["workspace"].store.owner)
     assert (run(app).metric[0].value, len(calls)) == (expected, 2)
 
 
@@ -192,7 +192,7 @@ def test_only_the_models_on_show_are_fitted(monkeypatch, page, query, shown):
     app, fitted, real = upload(visit(), encoded(blobs(2))), [], cache.fit_scene
     space = run(app.switch_page(f"pages/{page}.py")).session_state["workspace"]
     link.follow(space, query)
-    cache.forget(space.shelf.owner)
+    cache.forget(space.store.owner)
     monkeypatch.setattr(
         cache, "fit_scene", lambda scene, how: fitted.append(how.init) or real(scene, how)
     )

@@ -20,7 +20,7 @@ from kseg.output.cutout import UNCHANGED
 from kseg.output.inks import INKS
 from kseg.ui import choices, link
 from kseg.ui.samples import ASSETS
-from kseg.ui.segment import studio
+from kseg.ui.segment import actions
 from kseg.ui.segment.making import Making
 from kseg.ui.workspace import Workspace
 
@@ -29,7 +29,7 @@ navigator.mediaDevices.getUserMedia = () => new Promise(() => window.asked++);""
 
 
 def colors_of(space):
-    return list(map(to_hex, studio.result_of(space).model.colors))
+    return list(map(to_hex, actions.result_of(space).model.colors))
 
 
 def place_in(page, x, y):
@@ -55,14 +55,14 @@ def test_only_a_bare_first_visit_to_segment_gets_the_opening(page, asked, is_fir
 
 def test_paint_is_in_the_link_stays_with_its_picture_and_changes_no_score():
     space = opened("segment", sample="coffee", k="4")
-    error = studio.result_of(space).rmse
-    studio.choose_paint(space, "riso")
-    studio.recolor(space, 1, "#00FF00")
-    studio.make(space, keep=((0.25, 0.0),))
+    error = actions.result_of(space).rmse
+    actions.choose_paint(space, "riso")
+    actions.recolor(space, 1, "#00FF00")
+    actions.make(space, keep=((0.25, 0.0),))
     expected = [INKS["riso"][0], "#00ff00", *INKS["riso"][2:]]
     again = opened("segment", **link.query_of(space, "segment"))
     assert (colors_of(again), again.own) == (expected, space.own)
-    assert studio.result_of(space).rmse == error
+    assert actions.result_of(space).rmse == error
     space.choose("fig")
     assert link.query_of(space, "segment") == {"sample": "fig", "k": "4"}
     space.choose("coffee")
@@ -89,18 +89,18 @@ def test_a_bad_making_in_a_link_gets_a_note(bad):
 def test_own_colors_are_the_librarys_until_a_start_is_asked_for():
     space = opened("segment", sample="brushes", k="5")
     brushes = kseg.load(ASSETS / "brushes.jpg")
-    studio.choose_paint(space, "own")
+    actions.choose_paint(space, "own")
     assert sorted(colors_of(space)) == sorted(map(to_hex, kseg.palette(brushes, 5)))
     centers = list(map(to_hex, kseg.segment(brushes, 5).centers))
     space[choices.THREE_STARTS] = True
     assert colors_of(space) == centers
-    studio.choose_paint(space, "own")
+    actions.choose_paint(space, "own")
     space.change(init="kernel-subtractive")
     assert (colors_of(space), space[choices.THREE_STARTS]) == (centers, False)
 
 
 def pixels_in(space, color):
-    return (studio.result_of(space).image == from_hex(color)).all(axis=2)
+    return (actions.result_of(space).image == from_hex(color)).all(axis=2)
 
 
 def test_a_recoloring_follows_its_pixels_and_outlasts_other_choices():
@@ -113,9 +113,9 @@ def test_a_recoloring_follows_its_pixels_and_outlasts_other_choices():
         again = opened("segment", **link.query_of(space, "segment"))
         assert colors_of(again) == colors_of(space)
     space.change(k=6, features="color")
-    studio.recolor(space, 5, "#0000ff")
+    actions.recolor(space, 5, "#0000ff")
     for paint in ("riso", "own", "centres"):
-        studio.choose_paint(space, paint)
+        actions.choose_paint(space, paint)
         assert "#0000ff" in colors_of(space)
     space.change(k=4)
     assert np.array_equal(pixels_in(space, "#00ff00"), green)
@@ -124,7 +124,7 @@ def test_a_recoloring_follows_its_pixels_and_outlasts_other_choices():
 def test_a_recoloring_waits_while_no_cluster_is_like_its_pixels():
     space, pixels = opened("segment", k="3"), flag()
     space.upload("flag.png", encoded(pixels))
-    studio.recolor(space, int(studio.result_of(space).labels[0, 0]), "#00ff00")
+    actions.recolor(space, int(actions.result_of(space).labels[0, 0]), "#00ff00")
     space.change(k=1)
     assert "#00ff00" not in colors_of(space)
     space.change(k=3)
@@ -133,9 +133,9 @@ def test_a_recoloring_waits_while_no_cluster_is_like_its_pixels():
 
 def test_own_colors_keep_the_grouping_and_occur_in_their_clusters():
     space = opened("segment", sample="coffee", k="4", features="place")
-    labels = studio.result_of(space).labels
-    studio.choose_paint(space, "own")
-    result = studio.result_of(space)
+    labels = actions.result_of(space).labels
+    actions.choose_paint(space, "own")
+    result = actions.result_of(space)
     assert space.settings.features == "place" and np.array_equal(result.labels, labels)
     for index, color in enumerate(result.model.colors):
         assert (result.picture.pixels[labels == index] == color).all(axis=1).any()

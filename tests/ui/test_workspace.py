@@ -7,11 +7,11 @@ import kseg
 from drawings import blobs, encoded, flag
 from kseg.segmentation.models.model_file import model_json
 from kseg.studies import published
-from kseg.ui import cache, choices, link, shelf, teaching
-from kseg.ui.measure.bench import Bench
-from kseg.ui.shelf import Allowance, Shelf
+from kseg.ui import cache, choices, lesson_page, link, upload_store
+from kseg.ui.measure.context import MeasureContext
+from kseg.ui.upload_store import Allowance, UploadStore
 from kseg.ui.visitors import Visitors
-from kseg.ui.workspace import Own, Workspace
+from kseg.ui.workspace import PictureChoices, Workspace
 
 CROP = (0.0, 0.0, 0.5, 1.0)
 
@@ -24,8 +24,8 @@ def opened(page, **query):
 
 def click(space, *places):
     for place in places:
-        teaching.prepare(space).pick(place)
-    return teaching.prepare(space).lanes[""]
+        lesson_page.prepare(space).pick(place)
+    return lesson_page.prepare(space).lanes[""]
 
 
 def holds(owner):
@@ -37,14 +37,18 @@ def test_what_belongs_to_a_picture_stays_with_it_until_a_reset():
     space.keep(probe=(0.5, 0.5))
     before = space.settings
     space.upload("mine.png", encoded(flag()))
-    assert (space.settings, space.own) == (kseg.Settings(k=2, ra=1), Own())
+    assert (space.settings, space.own) == (kseg.Settings(k=2, ra=1), PictureChoices())
     space.choose("fig")
     assert (space.settings, space.own.probe) == (before, (0.5, 0.5))
     space.page = "measure"
     assert space.settings == kseg.Settings(k=2, ra=1)
     space.page = "segment"
     space.reset()
-    assert (space.settings, space.own, space.can_reset) == (kseg.Settings(), Own(), False)
+    assert (space.settings, space.own, space.can_reset) == (
+        kseg.Settings(),
+        PictureChoices(),
+        False,
+    )
     space.keep(crop=(0, 0, 1, 0.5))
     assert space.can_reset
 
@@ -73,7 +77,7 @@ def test_a_link_brings_nothing_old_along():
     click(space, (0.5, 0.5))
     space.keep(probe=(0.1, 0.1))
     link.follow(space, {"k": "4", "view": "place"})
-    assert space.own == Own()
+    assert space.own == PictureChoices()
     space.page = "compare"
     link.follow(space, {"with": "coffee", "methods": "em", "tab": "centres"})
     link.follow(space, {"sample": "fig"})
@@ -88,7 +92,7 @@ def test_placed_starts_keep_their_places_and_can_be_undone():
     assert space.settings.init == tuple(
         cache.picture(space.item).reduced(560).color_at(*at) for at in places
     )
-    teaching.prepare(space).undo()
+    lesson_page.prepare(space).undo()
     (frame,) = click(space)
     assert (frame.title, frame.spots) == ("Place start 2 of 2", places[:1])
 
@@ -100,17 +104,17 @@ def test_a_pixel_that_is_left_out_cannot_be_picked():
 
 
 def test_an_unlucky_start_is_one_that_loses():
-    space = opened("steps", **teaching.UNLUCKY_CASE)
-    assert teaching.prepare(space).find_unlucky_seed()
-    assert "levels more error" in next(iter(teaching.prepare(space).lanes.values()))[-1].title
+    space = opened("steps", **lesson_page.UNLUCKY_CASE)
+    assert lesson_page.prepare(space).find_unlucky_seed()
+    assert "levels more error" in next(iter(lesson_page.prepare(space).lanes.values()))[-1].title
     space.upload("flag.png", encoded(flag()))
-    assert not teaching.prepare(space).find_unlucky_seed()
+    assert not lesson_page.prepare(space).find_unlucky_seed()
 
 
 def test_all_visitors_share_one_allowance():
     first, second = encoded(blobs(0)), encoded(blobs(1))
     allowance = Allowance(len(first) + len(second) - 1)
-    one, other = Workspace(Shelf(allowance)), Workspace(Shelf(allowance))
+    one, other = Workspace(UploadStore(allowance)), Workspace(UploadStore(allowance))
     one.upload("a.png", first)
     one.upload("again.png", first)
     for upload in (
@@ -120,7 +124,7 @@ def test_all_visitors_share_one_allowance():
     ):
         upload("b.png", second)
         assert "The server is full" in other.problems.pop()
-    assert (one.problems, other.chosen, other.shelf.batch) == ([], "fig", [])
+    assert (one.problems, other.chosen, other.store.batch) == ([], "fig", [])
     one.remove(one.chosen)
     other.upload("b.png", second)
     assert (one.chosen, other.item.name) == ("fig", "b.png")
@@ -144,20 +148,20 @@ def test_work_is_kept_for_its_time_after_the_last_connection_and_then_freed():
     again, is_reloaded = visitors.arrive("two", [tab.key], "segment", {})
     assert is_reloaded and again.space.item.name == "mine.png"
     stranger, _ = visitors.arrive("three", ["made up"], "segment", {})
-    assert stranger.key != "made up" and not stranger.space.shelf.uploads
+    assert stranger.key != "made up" and not stranger.space.store.uploads
     wait(1800)
-    assert tab.space.shelf.size and holds(tab.space.shelf.owner)
+    assert tab.space.store.size and holds(tab.space.store.owner)
     wait(1)
-    assert not tab.space.shelf.size
-    assert not holds(tab.space.shelf.owner)
+    assert not tab.space.store.size
+    assert not holds(tab.space.store.owner)
 
 
 def test_no_upload_makes_way_for_another(monkeypatch):
-    monkeypatch.setattr(shelf, "MOST_UPLOADS", 8)
+    monkeypatch.setattr(upload_store, "MOST_UPLOADS", 8)
     space, names = Workspace(), [f"{number}.png" for number in range(9)]
     for name in names:
         space.upload(name, encoded(flag()) + name.encode())
-    assert sorted(item.name for item in space.shelf.uploads.values()) == names[:8]
+    assert sorted(item.name for item in space.store.uploads.values()) == names[:8]
     (problem,) = space.problems
     assert problem.startswith("8.png: kseg keeps up to 8 of your pictures")
 
@@ -182,8 +186,8 @@ def test_the_published_comparison_keeps_every_chosen_picture():
 
 def test_truth_files_go_to_the_pictures_of_their_names():
     def truths():
-        pictures = space.shelf.pictures
-        return {pictures[key].name: truth.name for key, truth in space.shelf.truths.items()}
+        pictures = space.store.pictures
+        return {pictures[key].name: truth.name for key, truth in space.store.truths.items()}
 
     space, truth = opened("compare"), encoded(flag())
     space.upload_to_compare("a.png", encoded(flag()))
@@ -193,7 +197,7 @@ def test_truth_files_go_to_the_pictures_of_their_names():
     assert "No compared picture has the name of b_gt.png" in space.problems.pop()
     space.upload_to_compare("b.png", encoded(flag()[::-1]))
     space.compare([*space.in_comparison, "coffee"])
-    blank = encoded(np.zeros(cache.picture(space.shelf.pictures["coffee"]).size[::-1], np.uint8))
+    blank = encoded(np.zeros(cache.picture(space.store.pictures["coffee"]).size[::-1], np.uint8))
     space.upload_truths([("b_gt.png", truth), ("coffee.png", blank)])
     assert truths() == {"a.png": "drawn.png", "b.png": "b_gt.png", "Coffee": "coffee.png"}
     assert space.problems == space.notices == []
@@ -217,10 +221,10 @@ def test_a_forgotten_visitor_leaves_nothing_even_among_the_samples(how):
     space.upload_truths([("mine.png", encoded(flag()))])
     taught = kseg.teach([(flag(), marks)], ["left", "right"], features="color")
     space.open_model("m.json", model_json(taught))
-    space.shelf.sample_plan.go_on_from(space.shelf.saved_model)
-    space.shelf.sample_plan.strokes = {}
-    assert (bench := Bench(space)).is_sample and len(bench.teacher.examples) == 1
-    assert len(bench.measurements) == 8
+    space.store.sample_annotations.go_on_from(space.store.saved_model)
+    space.store.sample_annotations.strokes = {}
+    assert (context := MeasureContext(space)).is_sample and len(context.teacher.examples) == 1
+    assert len(context.measurements) == 8
     if how == "asked":
         visitors.forget(tab)
         assert closed == ["two"]
@@ -230,5 +234,5 @@ def test_a_forgotten_visitor_leaves_nothing_even_among_the_samples(how):
     assert shared in cache.STORE._entries
     kept = {key[1].__name__ for key in set(cache.STORE._entries) - before if callable(key[1])}
     assert kept <= {"_refusals", "_shared_levels"}  # which depend on the sample alone
-    assert vars(space.shelf) == vars(Shelf(owner=space.shelf.owner))
+    assert vars(space.store) == vars(UploadStore(owner=space.store.owner))
     assert not visitors.knows([key])

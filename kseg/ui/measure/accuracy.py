@@ -17,9 +17,9 @@ from kseg.support.arrays import Array
 from kseg.support.errors import PictureError
 from kseg.support.words import counted, listed
 from kseg.ui import cache, choices, controls, widgets
-from kseg.ui.measure import plots, rows, truth
-from kseg.ui.measure.album import network_input
-from kseg.ui.measure.bench import Bench
+from kseg.ui.measure import plots, step_controls, truth
+from kseg.ui.measure.context import MeasureContext
+from kseg.ui.measure.images import network_input
 from kseg.ui.measure.teacher import Report, examples_of
 
 _BACKGROUND = "(background)"
@@ -30,14 +30,14 @@ def _held_out(owner: str, model: TaughtModel, *, report: Report) -> list[HeldOut
     return held_out(model, examples_of(owner, model, model.needs_weights), report)
 
 
-def held_out_rows(bench: Bench) -> list[HeldOut]:
+def held_out_rows(context: MeasureContext) -> list[HeldOut]:
     """A taught model's test on each of its pictures."""
-    if not isinstance(model := bench.model, TaughtModel):
+    if not isinstance(model := context.model, TaughtModel):
         return []
     with widgets.progress("Testing on each painted picture…") as report:
-        if bench.source == choices.PAINT:
-            return bench.teacher.held_out(report=report)
-        return _held_out(bench.owner, model, report=report)
+        if context.source == choices.PAINT:
+            return context.teacher.held_out(report=report)
+        return _held_out(context.owner, model, report=report)
 
 
 def verdict(tests: Sequence[HeldOut]) -> str:
@@ -52,9 +52,9 @@ def verdict(tests: Sequence[HeldOut]) -> str:
     )
 
 
-def _on_strokes(bench: Bench, model: Model) -> None:
+def _on_strokes(context: MeasureContext, model: Model) -> None:
     st.markdown("#### On your strokes")
-    st.markdown(verdict(tests := held_out_rows(bench)))
+    st.markdown(verdict(tests := held_out_rows(context)))
     if not tests:
         return
 
@@ -75,10 +75,10 @@ def _on_strokes(bench: Bench, model: Model) -> None:
     )
 
 
-def _read_masks(bench: Bench, model: Model) -> dict[str, tuple[str, truth.TrueMask]]:
+def _read_masks(context: MeasureContext, model: Model) -> dict[str, tuple[str, truth.TrueMask]]:
     """By the title of its picture, each mask's name and content. Warns of any that are not used."""
-    given = {item.name: item for item in bench.masks}
-    titles = [title for title, measured in bench.measurements.items() if not measured.problem]
+    given = {item.name: item for item in context.masks}
+    titles = [title for title, measured in context.measurements.items() if not measured.problem]
     try:
         pairs = paired(titles, given)
     except PictureError as problem:
@@ -87,7 +87,9 @@ def _read_masks(bench: Bench, model: Model) -> dict[str, tuple[str, truth.TrueMa
     masks, refused = {}, []
     for title, name in widgets.each(list(pairs.items()), "Reading the masks…"):
         try:
-            mask = truth.true_mask(given[name], bench.measurements[title].size, model.settings.crop)
+            mask = truth.true_mask(
+                given[name], context.measurements[title].size, model.settings.crop
+            )
         except PictureError as problem:
             refused.append(f"{name}: {problem}")
             continue
@@ -113,14 +115,16 @@ def _meanings(keys: dict[Key, Array], likely: Sequence[int], names: list[str]) -
             ):
                 st.html(widgets.swatch(color), width="content")
                 label, name = f"{title.capitalize()} means", f"mask value {key}{to_hex(color)}"
-                said = controls.jotted(st.selectbox, label, name, options[guess], options=options)
+                said = controls.local_control(
+                    st.selectbox, label, name, options[guess], options=options
+                )
             meanings.append(names.index(said) if said in names else -1)
     return np.array(meanings)
 
 
-def _true_shares(bench: Bench, model: Model) -> dict[str, Array]:
+def _true_shares(context: MeasureContext, model: Model) -> dict[str, Array]:
     """By title, the classes' percentages in the picture's mask."""
-    masks, names = _read_masks(bench, model), list(model.classes)
+    masks, names = _read_masks(context, model), list(model.classes)
     keys = keys_in([mask.reduced for _, mask in masks.values()])
     if len(keys) > MAX_KEYS:
         st.warning(f"The masks have {len(keys)} colours between them. Give each class just one.")
@@ -132,7 +136,7 @@ def _true_shares(bench: Bench, model: Model) -> dict[str, Array]:
         except PictureError as problem:
             st.warning(widgets.plain(f"Not scored: {name}: {problem}"))
             continue
-        if (found := bench.measurements[title].class_map) is not None:
+        if (found := context.measurements[title].class_map) is not None:
             maps.append((np.append(places[title], -1)[mask.reduced.labels], found))
     if not places:
         return {}
@@ -147,41 +151,41 @@ def _true_shares(bench: Bench, model: Model) -> dict[str, Array]:
     return true
 
 
-def _taught_on(bench: Bench, model: Model, titles: Sequence[str]) -> set[str]:
+def _taught_on(context: MeasureContext, model: Model, titles: Sequence[str]) -> set[str]:
     if not isinstance(model, TaughtModel):
         return set()
-    album, crop = bench.album, model.settings.crop
+    images, crop = context.images, model.settings.crop
     return {
         item.name
-        for item in album.items
+        for item in images.items
         if item.name in titles
-        and truth.was_taught_on(bench.owner, model, network_input(item, model.levels, crop))
+        and truth.was_taught_on(context.owner, model, network_input(item, model.levels, crop))
     }
 
 
-def _against_masks(bench: Bench, model: Model) -> None:
-    space, names = bench.space, list(model.classes)
+def _against_masks(context: MeasureContext, model: Model) -> None:
+    space, names = context.space, list(model.classes)
     st.markdown("#### Against true masks")
-    if not bench.masks:
+    if not context.masks:
         widgets.note(
             "If you have masks for some pictures, add them to see the real error. A mask has "
             "one colour or number for each class, and is named like leaf_mask.png for leaf.jpg."
         )
     with st.container(horizontal=True, vertical_alignment="center", key="intake"):
         widgets.many_uploader("Add true masks", "mask-files", space.upload_masks)
-        if space.shelf.masks:
-            st.button("Remove the masks", on_click=space.shelf.clear_masks, type="tertiary")
-    rows.watch_uploads(space)
+        if space.store.masks:
+            st.button("Remove the masks", on_click=space.store.clear_masks, type="tertiary")
+    step_controls.watch_uploads(space)
     results = st.container()
-    if not (true := _true_shares(bench, model)):
+    if not (true := _true_shares(context, model)):
         return
     rarest = names[np.mean(list(true.values()), axis=0).argmin()]
-    name = controls.jotted(
+    name = controls.local_control(
         st.selectbox, "Class to plot", "plotted", rarest, options=names, width=190
     )
     titles, actual = list(true), np.array([own[names.index(name)] for own in true.values()])
-    measured = np.array([bench.measurements[title].shares[name] for title in titles])
-    painted = _taught_on(bench, model, titles)
+    measured = np.array([context.measurements[title].shares[name] for title in titles])
+    painted = _taught_on(context, model, titles)
     is_new = np.array([title not in painted for title in titles])
     which = "with masks"
     if isinstance(model, TaughtModel):
@@ -198,12 +202,12 @@ def _against_masks(bench: Bench, model: Model) -> None:
         widgets.chart(figure, "truth", "Measured against true shares")
 
 
-def show(bench: Bench, model: Model) -> None:
+def show(context: MeasureContext, model: Model) -> None:
     if not isinstance(model, TaughtModel):
-        _against_masks(bench, model)
+        _against_masks(context, model)
         return
     left, right = st.columns(2, gap="large")
     with left:
-        _on_strokes(bench, model)
+        _on_strokes(context, model)
     with right:
-        _against_masks(bench, model)
+        _against_masks(context, model)

@@ -27,9 +27,9 @@ from kseg.support.checks import Point
 from kseg.support.errors import PictureError
 from kseg.support.words import counted
 from kseg.ui import cache, choices, widgets
-from kseg.ui.measure import parts, rows, scaling, sizing
-from kseg.ui.measure.album import ENLARGED, working
-from kseg.ui.measure.bench import Bench
+from kseg.ui.measure import parts, scaling, sizing, step_controls
+from kseg.ui.measure.context import MeasureContext
+from kseg.ui.measure.images import ENLARGED, working
 from kseg.ui.measure.strokes import points_of
 from kseg.ui.widgets import bound
 
@@ -77,53 +77,57 @@ def _objects(owner: str, item: Item, spec: MeasureSpec, rules: Rules) -> Objects
     return replace(found, result=_result(owner, item, spec)).changed(item.edits, **vars(rules))
 
 
-def _choose(bench: Bench, item: Item, ids: list[int]) -> None:
-    bench.space.jottings["objects"] = item.key, item.edits, ids
+def _choose(context: MeasureContext, item: Item, ids: list[int]) -> None:
+    context.space.local_state["objects"] = item.key, item.edits, ids
 
 
-def _chosen(bench: Bench, item: Item) -> list[int]:
+def _chosen(context: MeasureContext, item: Item) -> list[int]:
     """An edit numbers the objects afresh."""
-    key, edits, ids = bench.space.jottings.get("objects", ("", (), []))
+    key, edits, ids = context.space.local_state.get("objects", ("", (), []))
     return ids if (key, edits) == (item.key, item.edits) else []
 
 
-def _point_out(bench: Bench, found: Objects, item: Item, point: Point) -> None:
+def _point_out(context: MeasureContext, found: Objects, item: Item, point: Point) -> None:
     """Where the reference was not recognised, a click is for that picture alone."""
     try:
         described = found.reference_at(point, 1)
     except ValueError as problem:
-        bench.space.problems.append(str(problem))
+        context.space.problems.append(str(problem))
         return
-    if bench.sizing.way == sizing.KNOWN_AREA and (found.reference or not found.rules.reference):
-        bench.plan.forget_references()
-        bench.sizing.change(reference=described)
-    bench.plan.edit(item.key, Edit("reference", (point,)))
+    if context.sizing.way == sizing.KNOWN_AREA and (found.reference or not found.rules.reference):
+        context.annotations.forget_references()
+        context.sizing.change(reference=described)
+    context.annotations.edit(item.key, Edit("reference", (point,)))
 
 
 def _acted(
-    bench: Bench, item: Item, size: tuple[int, int], found: Objects | None, act: parts.Act
+    context: MeasureContext,
+    item: Item,
+    size: tuple[int, int],
+    found: Objects | None,
+    act: parts.Act,
 ) -> None:
     if act["picture"] != item.key:
         return
     if (tool := act["tool"]) == "undo":
-        bench.plan.undo_edit(item.key)
+        context.annotations.undo_edit(item.key)
         return
     points = points_of(act["points"])
     if tool == "ruler":
         with suppress(ValueError):
             Scale.between(points[0], points[1], size, 1)  # They may be one point.
-            bench.sizing.ruler = points[0], points[1], size
+            context.sizing.ruler = points[0], points[1], size
     elif found and tool == "choose":
-        _choose(bench, item, list(filter(None, [found.id_at(points[0])])))
+        _choose(context, item, list(filter(None, [found.id_at(points[0])])))
     elif found and tool == "reference":
-        _point_out(bench, found, item, points[0])
+        _point_out(context, found, item, points[0])
     else:
-        bench.plan.edit(item.key, *checked_edits([Edit(tool, points)]))
+        context.annotations.edit(item.key, *checked_edits([Edit(tool, points)]))
 
 
-def _rule_fields(bench: Bench) -> None:
-    own, rules, model = bench.sizing, bench.sizing.rules, bench.model
-    if bench.has_classes and model:
+def _rule_fields(context: MeasureContext) -> None:
+    own, rules, model = context.sizing, context.sizing.rules, context.model
+    if context.has_classes and model:
         kinds = {_WHOLE: None} | {f"Pieces of {name}": name for name in model.classes}
         bound(
             st.selectbox,
@@ -151,8 +155,8 @@ def _rule_fields(bench: Bench) -> None:
         max_value=10**9,
         placeholder="Automatic",
     )
-    if bench.source == choices.OBJECTS:
-        rows.picture_settings(bench)
+    if context.source == choices.OBJECTS:
+        step_controls.picture_settings(context)
 
 
 def _columns(found: Objects) -> dict[str, str]:
@@ -167,28 +171,28 @@ def _columns(found: Objects) -> dict[str, str]:
     return {name: sizes.get(name, name) for name in (*columns, "roundness", "clump", "edge")}
 
 
-def _object_numbers(bench: Bench, item: Item, found: Objects) -> None:
-    table, chosen = found.rows, _chosen(bench, item)
+def _object_numbers(context: MeasureContext, item: Item, found: Objects) -> None:
+    table, chosen = found.rows, _chosen(context, item)
     columns, titles = map(list, zip(*_columns(found).items(), strict=True))
     sizes = np.array([row[columns[1]] for row in table], float)
     parts.table(
         "objects",
         titles,
         [[row[name] for name in columns] for row in table],
-        lambda act: _choose(bench, item, [act["row"]]),
+        lambda act: _choose(context, item, [act["row"]]),
         chosen,
         height=260,
     )
-    parts.histogram(sizes, chosen, titles[1].capitalize(), partial(_choose, bench, item))
+    parts.histogram(sizes, chosen, titles[1].capitalize(), partial(_choose, context, item))
 
 
-def _picture(bench: Bench, item: Item, result: Result, found: Objects | None) -> None:
-    own = bench.sizing
+def _picture(context: MeasureContext, item: Item, result: Result, found: Objects | None) -> None:
+    own = context.sizing
     tools, more = [], dict[str, Any]()
     if found:
         # Until its area is typed, the object that was clicked is only lit up.
         clicked = [found.id_at(one.points[0]) for one in item.edits if one.kind == "reference"]
-        chosen = [*_chosen(bench, item), *filter(None, clicked[-1:] * (not found.reference))]
+        chosen = [*_chosen(context, item), *filter(None, clicked[-1:] * (not found.reference))]
         tools = list(_EDITING)
         more = {"outlines": parts.outlines(found), "chosen": chosen, "can_undo": bool(item.edits)}
     wanted = scaling.TOOLS.get(sizing.KNOWN_AREA if own.rules.reference else own.way)
@@ -200,41 +204,43 @@ def _picture(bench: Bench, item: Item, result: Result, found: Objects | None) ->
         "closeup",
         item.key,
         working(item, result.picture.levels).photo,
-        partial(_acted, bench, item, result.picture.size, found),
+        partial(_acted, context, item, result.picture.size, found),
         tools,
-        render.encode(veil(small.labels, result.model)) if bench.has_classes else None,
+        render.encode(veil(small.labels, result.model)) if context.has_classes else None,
         wanted=wanted.name if wanted and not is_set else "choose",
         line=own.ruler and own.ruler[:2],
         **more,
     )
 
 
-def show(bench: Bench) -> None:
-    item, spec = bench.item, bench.spec
+def show(context: MeasureContext) -> None:
+    item, spec = context.item, context.spec
     with st.container(horizontal=True, vertical_alignment="center"):
-        rows.picture_chooser(bench)
-        if bench.has_classes:
-            is_needed = bench.sizing.way == sizing.KNOWN_AREA or bool(bench.sizing.rules.reference)
-            keep = partial(setattr, bench.sizing, "counts_objects")
+        step_controls.picture_chooser(context)
+        if context.has_classes:
+            is_needed = context.sizing.way == sizing.KNOWN_AREA or bool(
+                context.sizing.rules.reference
+            )
+            keep = partial(setattr, context.sizing, "counts_objects")
             help = "Numbers each leaf, seed or lesion, and gives it a row in the spreadsheet."
             bound(
                 st.toggle,
                 "Objects",
                 "counts",
-                bench.counts_objects,
+                context.counts_objects,
                 keep,
                 help=help,
                 disabled=is_needed,
             )
-        scaling.fields(bench)
+        scaling.fields(context)
         if spec.objects:
-            widgets.popover("Options", partial(_rule_fields, bench), icon=":material/tune:")
+            widgets.popover("Options", partial(_rule_fields, context), icon=":material/tune:")
     found = None
     with st.container(), st.spinner("Measuring…"):
         try:
-            result = _result(bench.owner, item, spec)
+            result = _result(context.owner, item, spec)
             if spec.objects:
-                found = _objects(bench.owner, item, spec, spec.objects)
+                found = _objects(context.owner, item, spec, spec.objects)
                 result = found.counted(result)
         except PictureError as problem:
             st.warning(widgets.plain(str(problem)))
@@ -242,23 +248,23 @@ def show(bench: Bench) -> None:
                 return
     left, right = st.columns([62, 38] if found else [75, 25], gap="medium")
     with left:
-        _picture(bench, item, result, found)
+        _picture(context, item, result, found)
     with right:
         scale = result.scale
         count = f"**{counted(len(found), 'object')}.** " if found else ""
-        st.markdown(count + widgets.plain(scaling.note(bench, scale)))
+        st.markdown(count + widgets.plain(scaling.note(context, scale)))
         with st.container():
-            if bench.has_classes:
+            if context.has_classes:
                 shares = {name: 100 * share for name, share in result.class_shares.items()}
                 parts.key_line(parts.share_lines(shares))
             if result.notes:
                 widgets.note(" ".join(result.notes))
         if found and len(found):
-            _object_numbers(bench, item, found)
-        elif bench.source == choices.PAINT:
+            _object_numbers(context, item, found)
+        elif context.source == choices.PAINT:
             st.button(
                 "Paint this picture",
-                on_click=bench.go_to,
+                on_click=context.go_to,
                 args=(choices.CLASS_STEP,),
                 icon=":material/brush:",
             )

@@ -10,7 +10,7 @@ from kseg.measuring.measurement import Measurement
 from kseg.measuring.spec import MeasureSpec
 from kseg.output import export
 from kseg.output.records import Row
-from kseg.ui.measure.album import Album
+from kseg.ui.measure.images import BatchImages
 
 
 def prefixes(names: Sequence[str]) -> dict[str, str]:
@@ -43,14 +43,14 @@ def object_rows(measured: Mapping[str, Measurement]) -> list[Row]:
     return [row for measurement in measured.values() for row in tables.object_rows(measurement)]
 
 
-def masks_zip(album: Album, spec: MeasureSpec, report: Callable[[float], object]) -> bytes:
+def masks_zip(images: BatchImages, spec: MeasureSpec, report: Callable[[float], object]) -> bytes:
     """Each picture's masks, label map and numbered objects, in its own folders."""
     kinds = ("masks", "labels", *([export.OVERLAY] if spec.objects else []))
-    begins = prefixes(album.titles)
+    begins = prefixes(images.titles)
 
     def files() -> Iterator[tuple[str, bytes]]:
-        measured = album.batch().measure(replace(spec, exports=kinds))
-        named = zip(measured, titles(album.items), strict=True)
+        measured = images.batch().measure(replace(spec, exports=kinds))
+        named = zip(measured, titles(images.items), strict=True)
         for done, (measurement, (title, flat)) in enumerate(named, start=1):
             for name, data in measurement.files.items():
                 yield begins[title] + name.removeprefix(flat), data

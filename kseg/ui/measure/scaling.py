@@ -7,7 +7,7 @@ import streamlit as st
 
 from kseg.picture.scale import UNITS, Scale, millimetres
 from kseg.ui.measure import parts, sizing
-from kseg.ui.measure.bench import Bench
+from kseg.ui.measure.context import MeasureContext
 from kseg.ui.widgets import bound
 
 _SUITABLE = "a unit that suits"
@@ -19,12 +19,12 @@ TOOLS = {
 }
 
 
-def fields(bench: Bench) -> None:
-    own = bench.sizing
+def fields(context: MeasureContext) -> None:
+    own = context.sizing
 
     def choose(way: str) -> None:
         own.choose_way(way)
-        bench.plan.forget_references()
+        context.annotations.forget_references()
 
     bound(
         st.selectbox,
@@ -79,8 +79,8 @@ def fields(bench: Bench) -> None:
         )
 
 
-def note(bench: Bench, scale: Scale | None) -> str:
-    own = bench.sizing
+def note(context: MeasureContext, scale: Scale | None) -> str:
+    own = context.sizing
     has_pointed = own.rules.reference if own.way == sizing.KNOWN_AREA else own.ruler
     if own.way in TOOLS and not has_pointed:
         return TOOLS[own.way].hint

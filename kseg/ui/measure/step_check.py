@@ -15,7 +15,7 @@ from kseg.support.notes import NoteKind, kinds_in
 from kseg.support.words import counted, listed
 from kseg.ui import choices, controls, widgets
 from kseg.ui.measure import accuracy, closeup, parts, plots
-from kseg.ui.measure.bench import Bench
+from kseg.ui.measure.context import MeasureContext
 from kseg.ui.measure.intake import with_reason
 
 T = TypeVar("T")
@@ -35,7 +35,7 @@ def one_sheet(things: Sequence[T], most: int = PER_SHEET) -> Sequence[T]:
     starts = list(range(0, len(things), most))
     if len(starts) < 2:
         return things
-    first = controls.jotted(
+    first = controls.local_control(
         st.selectbox,
         "Pictures shown",
         f"sheet of {len(things)}",
@@ -52,12 +52,12 @@ def _flags(measured: Measurement) -> list[str]:
     return [flag for kind, flag in _FLAGS.items() if kind in kinds_in(measured.notes)]
 
 
-def cautions(bench: Bench) -> None:
+def cautions(context: MeasureContext) -> None:
     """Warn of all that should be checked before the numbers are used."""
-    pictures = bench.measurements.values()
+    pictures = context.measurements.values()
     if failed := {picture.name: picture.problem for picture in pictures if picture.problem}:
         st.warning(widgets.plain(f"Not measured: {with_reason(failed)}"))
-    if bench.source == choices.PAINT and (lacking := bench.teacher.unpainted_classes):
+    if context.source == choices.PAINT and (lacking := context.teacher.unpainted_classes):
         st.warning(f"Never painted, so never found: {widgets.plain(listed(lacking))}.")
     for flag in _FLAGS.values():
         if titles := [picture.name for picture in pictures if flag in _flags(picture)]:
@@ -65,38 +65,38 @@ def cautions(bench: Bench) -> None:
             st.warning(f"**{flag}** ({how_many}), so check: {widgets.plain(listed(titles))}.")
 
 
-def contact_sheet(bench: Bench) -> None:
+def contact_sheet(context: MeasureContext) -> None:
     """Every picture, tinted and with its shares."""
-    cautions(bench)
+    cautions(context)
     tiles = []
-    for picture in one_sheet(list(bench.measurements.values())):
+    for picture in one_sheet(list(context.measurements.values())):
         lines = parts.share_lines(picture.shares)
         if picture.objects is not None:
             lines.append(("", "objects", f"{len(picture.objects):,}"))
         flag = picture.problem or ". ".join(_flags(picture))
         tiles.append(parts.Tile(picture.name, picture.preview, lines, flag))
-    parts.sheet("contact", tiles, lambda act: bench.enlarge(act["title"]))
+    parts.sheet("contact", tiles, lambda act: context.enlarge(act["title"]))
 
 
-def _table(bench: Bench) -> None:
-    rows = list(map(picture_row, bench.measurements.values()))
+def _table(context: MeasureContext) -> None:
+    rows = list(map(picture_row, context.measurements.values()))
     columns = export.columns_of(rows)
     cells = [[row.get(name) for name in columns] for row in rows]
-    parts.table("pictures", columns, cells, lambda act: bench.enlarge(act["row"]))
+    parts.table("pictures", columns, cells, lambda act: context.enlarge(act["row"]))
 
 
-def _shares(bench: Bench) -> dict[str, dict[str, float]]:
+def _shares(context: MeasureContext) -> dict[str, dict[str, float]]:
     """By title, for the pictures that could be measured."""
-    pictures = bench.measurements.values()
+    pictures = context.measurements.values()
     return {picture.name: picture.shares for picture in pictures if picture.classes}
 
 
-def _chart(bench: Bench) -> None:
-    good = _shares(bench)
+def _chart(context: MeasureContext) -> None:
+    good = _shares(context)
     if not (titles := one_sheet(list(good))):
         return
     widest = max(good.values(), key=len)
-    names = list(widest) if bench.model else [f"Cluster {n + 1}" for n in range(len(widest))]
+    names = list(widest) if context.model else [f"Cluster {n + 1}" for n in range(len(widest))]
     padded = [[*good[title].values(), *[0.0] * len(names)] for title in titles]
     series = {
         name: ([own[index] for own in padded], tint)
@@ -105,8 +105,8 @@ def _chart(bench: Bench) -> None:
     widgets.chart(charts.stacked_shares(titles, series), "shares", "Each picture's shares, stacked")
 
 
-def _likeness(bench: Bench) -> None:
-    good = {title: list(shares.values()) for title, shares in _shares(bench).items()}
+def _likeness(context: MeasureContext) -> None:
+    good = {title: list(shares.values()) for title, shares in _shares(context).items()}
     if len(titles := one_sheet(list(good), MOST_COMPARED)) < 2:
         widgets.note("Likeness needs at least two pictures.")
         return
@@ -118,15 +118,15 @@ def _likeness(bench: Bench) -> None:
     widgets.chart(figure, "likeness", "How alike the pictures are, as a tree and a matrix")
 
 
-def show(bench: Bench) -> None:
+def show(context: MeasureContext) -> None:
     """The chosen view of the results."""
-    is_shared = bench.has_classes and bench.source != choices.OWN
+    is_shared = context.has_classes and context.source != choices.OWN
     is_offered = {
         choices.SHEET: True,
         choices.ONE: True,
         choices.ACCURACY: is_shared,
         choices.TABLE: True,
-        choices.CHART: bench.has_classes,
+        choices.CHART: context.has_classes,
         choices.LIKENESS: is_shared,
     }
     views = [view for view in is_offered if is_offered[view]]
@@ -141,21 +141,21 @@ def show(bench: Bench) -> None:
             label_visibility="collapsed",
             wrap=True,
         )
-        bench.lead_on(choices.DOWNLOAD)
+        context.lead_on(choices.DOWNLOAD)
     if view == choices.SHEET:
-        pictures = bench.measurements.values()
+        pictures = context.measurements.values()
         count = sum(not picture.problem for picture in pictures)
         text = (
             f"Measured {count:,} of {counted(len(pictures), 'picture')}. Click one to enlarge it, "
             "set a scale or correct its objects."
         )
-        if bench.has_classes:
+        if context.has_classes:
             text += " Shares are of all that is not background."
         widgets.note(text)
-        contact_sheet(bench)
+        contact_sheet(context)
     elif view == choices.ONE:
-        closeup.show(bench)
-    elif view == choices.ACCURACY and bench.model:
-        accuracy.show(bench, bench.model)
+        closeup.show(context)
+    elif view == choices.ACCURACY and context.model:
+        accuracy.show(context, context.model)
     else:
-        {choices.TABLE: _table, choices.CHART: _chart, choices.LIKENESS: _likeness}[view](bench)
+        {choices.TABLE: _table, choices.CHART: _chart, choices.LIKENESS: _likeness}[view](context)

@@ -11,9 +11,9 @@ from kseg.segmentation.models.base import Model
 from kseg.segmentation.models.taught.model import TaughtModel
 from kseg.segmentation.models.taught.teaching import TAKEN
 from kseg.ui import choices, controls, widgets
-from kseg.ui.measure import closeup, painting, rows
-from kseg.ui.measure.bench import Bench
-from kseg.ui.measure.plan import Class
+from kseg.ui.measure import closeup, painting, step_controls
+from kseg.ui.measure.annotations import Class
+from kseg.ui.measure.context import MeasureContext
 from kseg.ui.measure.step_check import contact_sheet
 from kseg.ui.widgets import bound
 
@@ -31,7 +31,7 @@ def _editor(model: Model, change: Callable[[int, Callable[[Class], Class]], obje
     for index, slot in enumerate(widgets.slots(model.k, 3 if model.k == 3 else 4)):
         said = Class(index, model.legend.names[index], index in model.ignored)
         with slot.container(border=True, gap="xsmall"):
-            rows.class_fields(
+            step_controls.class_fields(
                 f"{index}{to_hex(model.centers[index])}",
                 f"Name of cluster {index + 1}",
                 said,
@@ -42,75 +42,77 @@ def _editor(model: Model, change: Callable[[int, Callable[[Class], Class]], obje
             )
 
 
-def _more_settings(bench: Bench) -> None:
+def _more_settings(context: MeasureContext) -> None:
     controls.group_by()
     controls.method()
-    rows.picture_settings(bench)
+    step_controls.picture_settings(context)
 
 
-def _naming(bench: Bench) -> None:
-    plan, settings = bench.plan, bench.space.settings
+def _naming(context: MeasureContext) -> None:
+    annotations, settings = context.annotations, context.space.settings
     with st.container(horizontal=True, vertical_alignment="bottom", gap="medium"):
         controls.choice(choices.CLASSES, st.selectbox, options=_FITS, width=260, filter_mode=None)
-        if bench.source != choices.CURRENT:
+        if context.source != choices.CURRENT:
             with st.container(width=240):
                 controls.clusters()
-            rows.background_switch(bench)
+            step_controls.background_switch(context)
             controls.shading_switch()
-            widgets.popover("More settings", partial(_more_settings, bench), icon=":material/tune:")
-    if not (model := bench.model):
+            widgets.popover(
+                "More settings", partial(_more_settings, context), icon=":material/tune:"
+            )
+    if not (model := context.model):
         widgets.note("Each picture gets clusters of its own, so a column differs from row to row.")
     else:
         centers = [tuple(center) for center in model.centers.tolist()]
-        if bench.source == choices.CURRENT:
-            widgets.note(f"The colours and settings are those of {bench.space.item.name}.")
+        if context.source == choices.CURRENT:
+            widgets.note(f"The colours and settings are those of {context.space.item.name}.")
         widgets.note(
             "Type a name for each colour; those with one name are one class. This is quick where "
             "colours differ clearly. For real leaves, painting is far more accurate."
         )
         _editor(
             model,
-            lambda index, change: plan.name_cluster(
-                centers[index], change(plan.said_of(centers[index]))
+            lambda index, change: annotations.name_cluster(
+                centers[index], change(annotations.said_of(centers[index]))
             ),
         )
         if len(model.classes) == 1 and settings.k != 1:
             st.info("Only one class is left to measure, so every share is 100%. Raise k.")
-    contact_sheet(bench)
+    contact_sheet(context)
 
 
-def _saved(bench: Bench) -> None:
-    space, shelf = bench.space, bench.space.shelf
+def _saved(context: MeasureContext) -> None:
+    space, store = context.space, context.space.store
     widgets.uploader("Model file", "model-file", space.open_model, help="A kseg-model.json.")
-    if not (model := shelf.saved_model):
+    if not (model := store.saved_model):
         widgets.note("Open a model that you saved under Download, to measure in just the same way.")
         return
-    widgets.note(f"Using {shelf.saved_name}.")
+    widgets.note(f"Using {store.saved_name}.")
 
     def change(index: int, how: Callable[[Class], Class]) -> None:
-        latest = shelf.saved_model or model
+        latest = store.saved_model or model
         names, ignored = list(latest.legend.names), set(latest.ignored) - {index}
         _, names[index], is_background = how(Class(index, names[index], index in latest.ignored))
-        shelf.saved_model = latest.described(names, ignored | ({index} if is_background else set()))
+        store.saved_model = latest.described(names, ignored | ({index} if is_background else set()))
 
     def go_on(taught: TaughtModel) -> None:
-        bench.plan.go_on_from(taught)
-        bench.plan.sizing = replace(shelf.saved_sizing)
+        context.annotations.go_on_from(taught)
+        context.annotations.sizing = replace(store.saved_sizing)
         space[choices.CLASSES] = choices.PAINT
         space.change(**{name: getattr(taught.settings, name) for name in TAKEN})
 
-    if bench.has_classes:
+    if context.has_classes:
         _editor(model, change)
     if isinstance(model, TaughtModel):
         help = "Keeps the model's strokes, and adds those that you paint on these pictures."
         st.button(
             "Go on teaching it", on_click=go_on, args=(model,), help=help, icon=":material/brush:"
         )
-    contact_sheet(bench)
+    contact_sheet(context)
 
 
-def show(bench: Bench) -> None:
-    space, source = bench.space, bench.source
+def show(context: MeasureContext) -> None:
+    space, source = context.space, context.source
     with st.container(
         horizontal=True, vertical_alignment="center", horizontal_alignment="distribute"
     ):
@@ -125,12 +127,12 @@ def show(bench: Bench) -> None:
             label_visibility="collapsed",
             wrap=True,
         )
-        bench.lead_on(choices.CHECK)
+        context.lead_on(choices.CHECK)
     if source == choices.PAINT:
-        painting.show(bench)
+        painting.show(context)
     elif source == choices.OBJECTS:
-        closeup.show(bench)
+        closeup.show(context)
     elif source == choices.SAVED:
-        _saved(bench)
+        _saved(context)
     else:
-        _naming(bench)
+        _naming(context)

@@ -12,12 +12,12 @@ from kseg.segmentation.models.taught.model import TaughtModel
 from kseg.support.words import counted
 from kseg.ui import cache, choices, controls, widgets
 from kseg.ui.measure import accuracy, files
-from kseg.ui.measure.bench import Bench
+from kseg.ui.measure.context import MeasureContext
 from kseg.ui.measure.step_check import cautions
 
 
-def _scale_in_force(bench: Bench) -> str:
-    rules = bench.sizing.in_force
+def _scale_in_force(context: MeasureContext) -> str:
+    rules = context.sizing.in_force
     if known := rules.reference:
         return f"Scale: a reference of {known.area:g} {known.unit}², found in each picture."
     if rules.scale:
@@ -27,21 +27,21 @@ def _scale_in_force(bench: Bench) -> str:
 
 @cache.STORE.cached
 def _workbook(
-    bench: Bench, missing: tuple[str, ...], *, rows: list[Row], objects: list[Row]
+    context: MeasureContext, missing: tuple[str, ...], *, rows: list[Row], objects: list[Row]
 ) -> bytes:
-    return tables.spreadsheet(rows, objects, bench.spec.model)
+    return tables.spreadsheet(rows, objects, context.spec.model)
 
 
-def _spreadsheet(bench: Bench) -> None:
-    measured, missing = bench.measurements, tuple(bench.space.shelf.awaited.missing)
+def _spreadsheet(context: MeasureContext) -> None:
+    measured, missing = context.measurements, tuple(context.space.store.awaited.missing)
     rows, objects = files.picture_rows(measured, missing), files.object_rows(measured)
     st.markdown("#### The numbers")
     what = f"A row for each of {counted(len(measured), 'picture')}"
-    if bench.spec.objects:
+    if context.spec.objects:
         what += f", and for each of {counted(len(objects), 'object')}"
-    widgets.note(f"{what}. {_scale_in_force(bench)}")
+    widgets.note(f"{what}. {_scale_in_force(context)}")
     with st.container(), st.spinner("Writing the spreadsheet…"):
-        book = _workbook(bench, missing, rows=rows, objects=objects)
+        book = _workbook(context, missing, rows=rows, objects=objects)
     widgets.download("Spreadsheet (Excel)", "kseg-measurements.xlsx", lambda: book, type="primary")
     with st.container(horizontal=True, gap="xsmall"):
         widgets.download("CSV", "kseg-measurements.csv", partial(export.csv_bytes, rows))
@@ -51,28 +51,30 @@ def _spreadsheet(bench: Bench) -> None:
             )
     st.button(
         "Set a scale",
-        on_click=bench.go_to,
+        on_click=context.go_to,
         args=(choices.CHECK, choices.ONE),
         type="tertiary",
         icon=":material/straighten:",
     )
-    if bench.has_classes:
+    if context.has_classes:
         help = "Adds the number and size of each class's connected pieces, specks included."
         controls.choice(choices.PIECES, st.toggle, help=help)
 
 
-def _masks(bench: Bench) -> None:
+def _masks(context: MeasureContext) -> None:
     st.markdown("#### The masks")
     widgets.note(
         "For each picture, a black and white PNG of each class, at full size. Each row of the "
         "spreadsheet names its files."
     )
-    key, place = (bench.owner, files.masks_zip, bench.cache_key), st.empty()
+    key, place = (context.owner, files.masks_zip, context.cache_key), st.empty()
     made = cache.STORE.peek(key)
     if not made and place.button("Make the masks", icon=":material/build:"):
         place.empty()
         with widgets.progress("Making the masks…") as report:
-            made = cache.STORE.get(key, lambda: files.masks_zip(bench.album, bench.spec, report))
+            made = cache.STORE.get(
+                key, lambda: files.masks_zip(context.images, context.spec, report)
+            )
     if made:
         with place:
             widgets.download(
@@ -80,8 +82,8 @@ def _masks(bench: Bench) -> None:
             )
 
 
-def _model(bench: Bench) -> None:
-    if not (model := bench.spec.model):
+def _model(context: MeasureContext) -> None:
+    if not (model := context.spec.model):
         return
     st.markdown("#### The model")
     text = "Next time, open it under Classes to measure new pictures in just the same way."
@@ -94,18 +96,20 @@ def _model(bench: Bench) -> None:
     widgets.download("Save the model", "kseg-model.json", partial(model_json, model))
 
 
-def show(bench: Bench) -> None:
-    cautions(bench)
+def show(context: MeasureContext) -> None:
+    cautions(context)
     for part, column in zip(
         (_spreadsheet, _masks, _model), st.columns(3, gap="large"), strict=True
     ):
         with column:
-            part(bench)
-    if isinstance(bench.model, TaughtModel) and len(bench.album.readable) > 1:
+            part(context)
+    if isinstance(context.model, TaughtModel) and len(context.images.readable) > 1:
         st.markdown("#### How far to trust it")
-        st.markdown(accuracy.verdict(accuracy.held_out_rows(bench)))
+        st.markdown(accuracy.verdict(accuracy.held_out_rows(context)))
         widgets.note(
             "That holds only for pictures like those painted, and strokes miss the edges. True "
             "masks for a few pictures give the error of the shares themselves."
         )
-        st.button("See the accuracy", on_click=bench.go_to, args=(choices.CHECK, choices.ACCURACY))
+        st.button(
+            "See the accuracy", on_click=context.go_to, args=(choices.CHECK, choices.ACCURACY)
+        )

@@ -4,11 +4,11 @@ import streamlit as st
 
 from kseg.support.words import counted, listed
 from kseg.ui import choices, controls, widgets
-from kseg.ui.measure import parts, rows
-from kseg.ui.measure.album import thumbnail
-from kseg.ui.measure.bench import Bench
+from kseg.ui.measure import parts, step_controls
+from kseg.ui.measure.annotations import LEAVES_CREDIT
+from kseg.ui.measure.context import MeasureContext
+from kseg.ui.measure.images import thumbnail
 from kseg.ui.measure.intake import with_reason
-from kseg.ui.measure.plan import LEAVES_CREDIT
 from kseg.ui.measure.step_check import contact_sheet, one_sheet
 from kseg.ui.workspace import Workspace
 
@@ -16,7 +16,7 @@ from kseg.ui.workspace import Workspace
 def missing(space: Workspace) -> None:
     """Shown on every step, until they are added or dismissed."""
     place = st.container(key="missing", horizontal=True, vertical_alignment="center")
-    if names := space.shelf.awaited.missing:
+    if names := space.store.awaited.missing:
         with place:
             st.warning(
                 f"**{counted(len(names), 'file')} did not arrive**, so the results lack them. Add "
@@ -25,50 +25,50 @@ def missing(space: Workspace) -> None:
             with st.container(horizontal=True, width="content", wrap=False):
                 with st.popover("List them"):
                     st.code("\n".join(names), None, height=300)
-                st.button("Dismiss", on_click=space.shelf.awaited.dismiss)
+                st.button("Dismiss", on_click=space.store.awaited.dismiss)
 
 
-def intake(bench: Bench) -> None:
-    space = bench.space
+def intake(context: MeasureContext) -> None:
+    space = context.space
     with st.container(horizontal=True, vertical_alignment="center", gap="medium", key="intake"):
-        is_folder = space.jottings.get("folder", False)
+        is_folder = space.local_state.get("folder", False)
         widgets.many_uploader("Add pictures", "batch-files", space.upload_to_batch, is_folder)
-        controls.jotted(st.toggle, "A whole folder", "folder", False)
-        bench.lead_on(choices.CLASS_STEP)
-    rows.watch_uploads(space, space.shelf.awaited.announce)
+        controls.local_control(st.toggle, "A whole folder", "folder", False)
+        context.lead_on(choices.CLASS_STEP)
+    step_controls.watch_uploads(space, space.store.awaited.announce)
 
 
-def show(bench: Bench) -> None:
-    album, shelf = bench.album, bench.space.shelf
-    intake(bench)
+def show(context: MeasureContext) -> None:
+    images, store = context.images, context.space.store
+    intake(context)
     told = [
         f"{why} ({counted(len(names), 'file')}): {widgets.plain(listed(names))}."
-        for why, names in shelf.set_aside.items()
+        for why, names in store.set_aside.items()
         if names
     ]
     with st.container(key="set-aside"):
         if told:
             st.info("  \n".join(told))
-    if bench.is_sample:
+    if context.is_sample:
         how = " A few brush strokes taught kseg what is healthy and what is diseased"
-        how += "." if bench.learns else ", here by colour alone."
+        how += "." if context.learns else ", here by colour alone."
         st.markdown(
             "**Add your pictures above, or try the steps on these sample leaves.**"
-            + how * (bench.source == choices.PAINT)
+            + how * (context.source == choices.PAINT)
         )
-        contact_sheet(bench)
+        contact_sheet(context)
         widgets.note(LEAVES_CREDIT)
         return
     with st.container(horizontal=True, vertical_alignment="center"):
-        st.markdown(f"**{counted(len(album.readable), 'picture')}**", width="content")
+        st.markdown(f"**{counted(len(images.readable), 'picture')}**", width="content")
         st.button(
-            "Remove all", on_click=shelf.clear_batch, icon=":material/delete:", type="tertiary"
+            "Remove all", on_click=store.clear_batch, icon=":material/delete:", type="tertiary"
         )
-    if album.refusals:
-        lead = "Cannot be read" if album.readable else "None of these files can be read"
-        st.warning(widgets.plain(f"{lead}: {with_reason(album.refusals)}"))
+    if images.refusals:
+        lead = "Cannot be read" if images.readable else "None of these files can be read"
+        st.warning(widgets.plain(f"{lead}: {with_reason(images.refusals)}"))
     tiles = []
-    for item in widgets.each(one_sheet(album.items), "Reading the pictures…"):
+    for item in widgets.each(one_sheet(images.items), "Reading the pictures…"):
         small = thumbnail(item)
         tiles.append(
             parts.Tile(item.name, small)
@@ -78,9 +78,9 @@ def show(bench: Bench) -> None:
 
     def clicked(act: parts.Act) -> None:
         if not act["remove"]:
-            bench.turn_to(act["title"])
-            bench.go_to(choices.CLASS_STEP)
-        elif item := album.given.get(act["title"]):
-            shelf.remove_from_batch(item)
+            context.turn_to(act["title"])
+            context.go_to(choices.CLASS_STEP)
+        elif item := images.given.get(act["title"]):
+            store.remove_from_batch(item)
 
     parts.sheet("added", tiles, clicked, can_remove=True)

@@ -8,11 +8,11 @@ from kseg.measuring.measurement import Measurement
 from kseg.measuring.spec import MeasureSpec
 from kseg.support.caching import Key
 from kseg.ui import cache
-from kseg.ui.measure.album import Album
+from kseg.ui.measure.images import BatchImages
 
 
 def measurements(
-    owner: str, album: Album, spec: MeasureSpec, report: Callable[[float], object]
+    owner: str, images: BatchImages, spec: MeasureSpec, report: Callable[[float], object]
 ) -> dict[str, Measurement]:
     """By title. An interrupted run keeps what it has done."""
     spec_key = spec.cache_key
@@ -20,9 +20,9 @@ def measurements(
     def key(item: Item) -> Key:
         return owner, item.cache_key, Measurement, spec_key, spec.objects and item.edits
 
-    known = {item.name: cache.STORE.peek(key(item)) for item in album.items}
-    if wanted := [item for item in album.items if not known[item.name]]:
-        measured = zip(wanted, album.batch(wanted).measure(spec), strict=True)
+    known = {item.name: cache.STORE.peek(key(item)) for item in images.items}
+    if wanted := [item for item in images.items if not known[item.name]]:
+        measured = zip(wanted, images.batch(wanted).measure(spec), strict=True)
         for done, (item, measurement) in enumerate(measured, start=1):
             known[item.name] = measurement
             cache.STORE.put(key(item), measurement)

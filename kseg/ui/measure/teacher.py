@@ -1,4 +1,4 @@
-"""From a plan's strokes to a taught model, its live result, its doubts and its honest score."""
+"""From strokes to a taught model, its live result, its doubts and its honest score."""
 
 from collections.abc import Callable, Hashable
 from contextlib import suppress
@@ -20,8 +20,8 @@ from kseg.segmentation.verbs import apply
 from kseg.support.arrays import Array, checkpoint
 from kseg.support.errors import PictureError
 from kseg.ui import cache
-from kseg.ui.measure.album import Album, network_input, working
-from kseg.ui.measure.plan import Plan
+from kseg.ui.measure.annotations import Annotations
+from kseg.ui.measure.images import BatchImages, network_input, working
 from kseg.ui.measure.strokes import marks_of
 
 Report = Callable[[float], object]
@@ -33,24 +33,31 @@ class Teacher:
     """The model of one set of strokes. `owner` is whose they are."""
 
     def __init__(
-        self, owner: str, album: Album, plan: Plan, settings: Settings, learns: bool
+        self,
+        owner: str,
+        images: BatchImages,
+        annotations: Annotations,
+        settings: Settings,
+        learns: bool,
     ) -> None:
         self.owner = owner
-        self._album, self._plan, self._learns = album, plan, learns
+        self._images, self._annotations, self._learns = images, annotations, learns
         self._settings = {name: getattr(settings, name) for name in TAKEN}
         self._crop = settings.crop
-        self._places = {one.id: index for index, one in enumerate(plan.classes)}
-        self.levels = (plan.earlier and plan.earlier.levels) or album.levels
-        painted = {item.key: item for item in album.readable[::-1] if plan.strokes.get(item.key)}
+        self._places = {one.id: index for index, one in enumerate(annotations.classes)}
+        self.levels = (annotations.earlier and annotations.earlier.levels) or images.levels
+        painted = {
+            item.key: item for item in images.readable[::-1] if annotations.strokes.get(item.key)
+        }
         self.painted = list(painted.values())[::-1]
 
     def _blank(self, item: Item) -> Example:
         return _unpainted(item, item.name, self.levels, self._crop, self._learns)
 
     def _earlier(self) -> list[Example]:
-        if not (model := self._plan.earlier):
+        if not (model := self._annotations.earlier):
             return []
-        places = [self._places.get(id, UNPAINTED) for id in self._plan.earlier_ids]
+        places = [self._places.get(id, UNPAINTED) for id in self._annotations.earlier_ids]
         marks = np.array([*places, UNPAINTED], np.int8)
         examples = examples_of(self.owner, model, self._learns)
         return [one.repainted(marks[one.marks]) for one in examples]
@@ -59,7 +66,7 @@ class Teacher:
     def examples(self) -> list[Example]:
         examples = self._earlier()
         for item in self.painted:
-            blank, strokes = self._blank(item), self._plan.strokes[item.key]
+            blank, strokes = self._blank(item), self._annotations.strokes[item.key]
             marks = marks_of(strokes, self._places, blank.marks.shape, self._crop)
             examples.append(blank.repainted(marks))
         return [one for one in merged(examples) if one.marks.max() > UNPAINTED]
@@ -67,18 +74,18 @@ class Teacher:
     @cached_property
     def cache_key(self) -> Hashable:
         """Differs whenever the model could."""
-        plan = self._plan
+        annotations = self._annotations
         return (
-            tuple((item.name, item.key, plan.strokes[item.key]) for item in self.painted),
-            plan.classes,
-            plan.earlier and plan.earlier.digest,
+            tuple((item.name, item.key, annotations.strokes[item.key]) for item in self.painted),
+            annotations.classes,
+            annotations.earlier and annotations.earlier.digest,
             (self._learns, self.levels, *self._settings.values()),
         )
 
     @cache.STORE.cached
     def _taught(self) -> tuple[TaughtModel | None, list[str]]:
         """The model, and the classes that were never painted."""
-        classes = self._plan.classes
+        classes = self._annotations.classes
         lacking = [
             painted.title
             for label, painted in enumerate(classes)
@@ -129,12 +136,12 @@ class Teacher:
     def most_in_doubt(self, besides: Item, report: Report) -> Item | None:
         others = [
             item
-            for item in self._album.readable
-            if item.key != besides.key and not self._plan.strokes.get(item.key)
+            for item in self._images.readable
+            if item.key != besides.key and not self._annotations.strokes.get(item.key)
         ]
         if not (self.model and others):
             return None
-        everything = self._album.readable
+        everything = self._images.readable
         considered = {item.name for item in everything[:: -(-len(everything) // MOST_CONSIDERED)]}
         others = [item for item in others if item.name in considered] or others[:1]
         plain, doubts = (

@@ -14,7 +14,7 @@ from kseg.segmentation.result import Result
 from kseg.segmentation.settings.kinds import Stage
 from kseg.support.words import counted
 from kseg.ui import cache, choices, components, controls, session, views, widgets
-from kseg.ui.segment import downloads, numbers, parts, studio
+from kseg.ui.segment import actions, downloads, numbers, parts
 from kseg.ui.segment.making import OWN_COLORS
 from kseg.ui.workspace import Workspace
 
@@ -45,7 +45,7 @@ def _legend(result: Result) -> parts.Legend:
 def _three_starts(space: Workspace, result: Result, view: str) -> None:
     for start, slot in zip(_THREE, st.columns(3), strict=True):
         with slot:
-            other = studio.result_of(space, init=start)
+            other = actions.result_of(space, init=start)
             detail = f"RMSE {other.rmse:.2f}, {counted(other.iterations, 'iteration')}"
             widgets.tile(views.drawn(other, view, like=result), STARTS[start].title, detail)
 
@@ -68,7 +68,7 @@ def _stage(space: Workspace, result: Result[ClusteredModel], view: str, caption:
     elif view != views.OUTLINES:
         look["colors"] = render.distinct_colors(model.k) if view == views.MAP else model.colors
     # Two things can have one mean colour, so they get outlines and numbers, unless repainted.
-    is_repainted = bool(model.legend.colors) and studio.paint_of(space) != OWN_COLORS
+    is_repainted = bool(model.legend.colors) and actions.paint_of(space) != OWN_COLORS
     are_things = model.settings.features == "things" and not is_repainted
     parts.stage(
         space,
@@ -82,20 +82,20 @@ def _stage(space: Workspace, result: Result[ClusteredModel], view: str, caption:
 
 
 def clusters(space: Workspace) -> None:
-    view, is_own = studio.view_of(space), studio.is_palette(space)
+    view, is_own = actions.view_of(space), actions.is_palette(space)
     with st.container(key="above"):
         with st.spinner("Segmenting…"):
-            result = studio.result_of(space)
+            result = actions.result_of(space)
         session.show_address()  # A recolouring may now be another cluster's.
         numbers.reading(result.picture)
-        if studio.shows_three(space):
+        if actions.shows_three(space):
             _three_starts(space, result, view)
     model, caption = result.model, counted(result.k, "own colour" if is_own else "cluster")
     left, right = _columns()
     with left:
         if view == views.EACH:
             _each_cluster(space, result)
-        elif not studio.shows_three(space):
+        elif not actions.shows_three(space):
             _stage(space, result, view, caption)
         map_colors = render.distinct_colors(model.k) if view == views.MAP else None
         parts.palette(space, _legend(result), map_colors)
@@ -144,8 +144,8 @@ def _preview(space: Workspace, lifted: CutOut) -> bytes:
 def cutting(space: Workspace) -> None:
     item, keep = space.item, space.own.making.keep
     with st.container(key="above"), st.spinner("Finding things to keep…"):
-        by_clusters = studio.shows_clusters(space)
-        result = studio.result_of(space) if by_clusters else cache.regions(item, space.settings)
+        by_clusters = actions.shows_clusters(space)
+        result = actions.result_of(space) if by_clusters else cache.regions(item, space.settings)
     lifted = cut_out(cache.picture(item), result.labels, keep)
     left, right = _columns()
     with left:
@@ -157,7 +157,7 @@ def cutting(space: Workspace) -> None:
             kept=lifted.kept,
             is_outlined=True,
             hint="" if keep else "Click the things to keep",
-            on_pick=partial(studio.keep_or_drop, space, result.labels),
+            on_pick=partial(actions.keep_or_drop, space, result.labels),
         )
         widgets.note(
             "A second click drops a piece. If a thing has no outline of its own, group by Things "
@@ -175,7 +175,7 @@ def cutting(space: Workspace) -> None:
             if not problem:
                 downloads.of_cut_out(item, lifted)
             if keep:
-                clear = partial(studio.make, space, keep=())
+                clear = partial(actions.make, space, keep=())
                 st.button("Start again", icon=":material/undo:", on_click=clear, type="tertiary")
         help = "Regions suit most photos. Clusters follow k, the grouping and the cleaning."
         controls.choice(choices.CUT_ALONG, st.segmented_control, required=True, help=help)

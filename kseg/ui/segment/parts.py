@@ -14,7 +14,7 @@ from kseg.support.arrays import Array
 from kseg.support.checks import Point
 from kseg.ui import cache, components, internals
 from kseg.ui.components import Act
-from kseg.ui.segment import studio
+from kseg.ui.segment import actions
 from kseg.ui.segment.making import CENTERS, OWN_COLORS
 from kseg.ui.workspace import Workspace
 
@@ -55,7 +55,9 @@ def is_narrow() -> bool:
 def side_of(space: Workspace) -> int:
     """A sharper copy is sent only while the visitor is zoomed in."""
     is_large = max(cache.picture(space.item).size) > cache.SCREEN
-    return cache.SHARP if is_large and space.jottings.get(_ZOOMED) == space.chosen else cache.SCREEN
+    return (
+        cache.SHARP if is_large and space.local_state.get(_ZOOMED) == space.chosen else cache.SCREEN
+    )
 
 
 def stage(
@@ -79,7 +81,7 @@ def stage(
 
     def acted(act: Act) -> None:
         if act["kind"] == "zoom":
-            space.jottings[_ZOOMED] = act["isIn"] and space.chosen
+            space.local_state[_ZOOMED] = act["isIn"] and space.chosen
         elif on_pick:
             on_pick(components.point_of(act["at"]))
 
@@ -91,7 +93,7 @@ def stage(
     side = side_of(space)
     data = {
         "picture": space.chosen,
-        "isSharp": space.jottings.get(_ZOOMED) == space.chosen,
+        "isSharp": space.local_state.get(_ZOOMED) == space.chosen,
         "original": _image("original", cache.original(space.item, side)),
         "labels": packed("labels", labels),
         "kept": None if kept is None else packed("kept", kept.astype(np.int8)),
@@ -115,13 +117,13 @@ def palette(
 
     def acted(act: Act) -> None:
         if act["kind"] == "paint":
-            studio.choose_paint(space, act["paint"])
+            actions.choose_paint(space, act["paint"])
         elif act["kind"] == "smooth":
-            studio.smooth(space, bool(act["isOn"]))
+            actions.smooth(space, bool(act["isOn"]))
         elif act["kind"] == "restore":
-            studio.make(space, swatches=(), recolorings=())
+            actions.make(space, swatches=(), recolorings=())
         else:
-            studio.recolor(space, act["index"], act["color"])
+            actions.recolor(space, act["index"], act["color"])
 
     swatches = [
         {
@@ -142,7 +144,7 @@ def palette(
     data = {
         "swatches": swatches,
         "paints": paints if can_paint else [],
-        "paint": studio.paint_of(space),
+        "paint": actions.paint_of(space),
         "isSmooth": space.settings.cleans,
         "isRecolored": bool(space.own.making.recolorings),
     }

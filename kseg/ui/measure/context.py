@@ -1,4 +1,4 @@
-"""What every step of Measure works from: the pictures, the plan, and the method they add up to."""
+"""What every step of Measure works from: the pictures, the annotations, and the spec."""
 
 from collections.abc import Callable, Hashable
 from dataclasses import replace
@@ -18,8 +18,8 @@ from kseg.segmentation.settings import Settings
 from kseg.support.errors import KsegError
 from kseg.ui import cache, choices, weights, widgets
 from kseg.ui.measure import survey
-from kseg.ui.measure.album import THUMBNAIL, Album
-from kseg.ui.measure.plan import LEAVES, Plan
+from kseg.ui.measure.annotations import LEAVES, Annotations
+from kseg.ui.measure.images import THUMBNAIL, BatchImages
 from kseg.ui.measure.teacher import Teacher
 from kseg.ui.workspace import Workspace
 
@@ -30,38 +30,40 @@ class NotYetError(KsegError):
     """An earlier step is not done."""
 
 
-class Bench:
+class MeasureContext:
     def __init__(self, space: Workspace) -> None:
-        shelf = space.shelf
+        store = space.store
         self.space, self.source = space, space[choices.CLASSES]
-        self.is_sample = not shelf.batch
-        self.plan = shelf.sample_plan if self.is_sample else shelf.plan
-        self.sizing = shelf.saved_sizing if self.source == choices.SAVED else self.plan.sizing
-        edits = self.plan.edits
+        self.is_sample = not store.batch
+        self.annotations = store.sample_annotations if self.is_sample else store.annotations
+        self.sizing = (
+            store.saved_sizing if self.source == choices.SAVED else self.annotations.sizing
+        )
+        edits = self.annotations.edits
         # A mask that came before its picture is known for one only now.
-        early = masks_among(item.name for item in shelf.batch)
-        self.masks = [*shelf.masks, *(item for item in shelf.batch if item.name in early)]
-        pictures = [item for item in shelf.batch or LEAVES if item.name not in early]
+        early = masks_among(item.name for item in store.batch)
+        self.masks = [*store.masks, *(item for item in store.batch if item.name in early)]
+        pictures = [item for item in store.batch or LEAVES if item.name not in early]
         items = [item._replace(edits=edits.get(item.key, ())) for item in pictures]
-        self.album = Album(items, "" if self.is_sample else shelf.owner)
+        self.images = BatchImages(items, "" if self.is_sample else store.owner)
 
     @cached_property
     def owner(self) -> str:
         """Whose the results are. Those of the sample, as it opens, are shared by all visitors."""
-        is_untouched = self.is_sample and self.plan == Plan.for_the_leaves()
+        is_untouched = self.is_sample and self.annotations == Annotations.for_the_leaves()
         is_shared = is_untouched and self.source not in (choices.SAVED, choices.CURRENT)
-        return "" if is_shared else self.space.shelf.owner
+        return "" if is_shared else self.space.store.owner
 
     @property
     def item(self) -> Item:
         """The picture that is being painted or looked at."""
-        readable, title = self.album.readable, self.space.jottings.get("measured")
+        readable, title = self.images.readable, self.space.local_state.get("measured")
         if not readable:
             raise NotYetError("None of these files can be read as a picture.")
         return next((item for item in readable if item.name == title), readable[0])
 
     def turn_to(self, title: str) -> None:
-        self.space.jottings["measured"] = title
+        self.space.local_state["measured"] = title
 
     def go_to(self, step: str, view: str | None = None) -> None:
         self.space[choices.STEP] = step
@@ -79,11 +81,11 @@ class Bench:
     @property
     def learns(self) -> bool:
         """The sample opens on a result even without the network."""
-        return not self.plan.is_color_only and (not self.is_sample or weights.are_here())
+        return not self.annotations.is_color_only and (not self.is_sample or weights.are_here())
 
     @cached_property
     def teacher(self) -> Teacher:
-        return Teacher(self.owner, self.album, self.plan, self.space.settings, self.learns)
+        return Teacher(self.owner, self.images, self.annotations, self.space.settings, self.learns)
 
     @property
     def counts_objects(self) -> bool:
@@ -91,16 +93,16 @@ class Bench:
 
     @property
     def has_classes(self) -> bool:
-        saved = self.space.shelf.saved_model
+        saved = self.space.store.saved_model
         if self.source == choices.SAVED and saved:
             return saved.has_classes
         return self.source != choices.OBJECTS
 
     def _fitted(self, settings: Settings) -> Model:
-        done, album = count(1), self.album
+        done, images = count(1), self.images
         with widgets.progress("Reading the pictures…") as report:
             return _shared_model(
-                album, settings, advance=lambda: report(next(done) / len(album.items))
+                images, settings, advance=lambda: report(next(done) / len(images.items))
             )
 
     @cached_property
@@ -109,7 +111,7 @@ class Bench:
         space, source = self.space, self.source
         _ = self.item  # There must be one.
         if source == choices.SAVED:
-            if not (model := space.shelf.saved_model):
+            if not (model := space.store.saved_model):
                 raise NotYetError("Open a saved model first.")
             _require_weights(model.needs_weights, "This model", "open a model of colour alone")
         elif source == choices.PAINT:
@@ -128,15 +130,15 @@ class Bench:
             if source == choices.OWN:
                 return None
             is_shared = source == choices.SHARED
-            model = self.plan.described(
+            model = self.annotations.described(
                 self._fitted(space.settings)
                 if is_shared
                 else cache.model(space.item, space.settings)
             )
         return (
             model
-            if model.levels or not self.album.levels
-            else replace(model, levels=self.album.levels)
+            if model.levels or not self.images.levels
+            else replace(model, levels=self.images.levels)
         )
 
     @cached_property
@@ -153,20 +155,22 @@ class Bench:
     @property
     def cache_key(self) -> Hashable:
         """Differs whenever the results could."""
-        edits = tuple(item.edits for item in self.album.items)
-        return self.album.cache_key, self.spec.cache_key, edits
+        edits = tuple(item.edits for item in self.images.items)
+        return self.images.cache_key, self.spec.cache_key, edits
 
     @cached_property
     def measurements(self) -> dict[str, Measurement]:
         """By title."""
-        spec, text = self.spec, f"Measuring {len(self.album.items):,} pictures…"
+        spec, text = self.spec, f"Measuring {len(self.images.items):,} pictures…"
         with widgets.progress(text) as report:
-            return survey.measurements(self.owner, self.album, spec, report)
+            return survey.measurements(self.owner, self.images, spec, report)
 
 
 @cache.STORE.cached
-def _shared_model(album: Album, settings: Settings, *, advance: Callable[[], object]) -> Model:
-    return album.batch().fit(MeasureSpec(settings, preview_side=THUMBNAIL), advance)
+def _shared_model(
+    images: BatchImages, settings: Settings, *, advance: Callable[[], object]
+) -> Model:
+    return images.batch().fit(MeasureSpec(settings, preview_side=THUMBNAIL), advance)
 
 
 def _require_weights(are_needed: bool, by: str, otherwise: str) -> None:

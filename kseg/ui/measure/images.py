@@ -33,7 +33,7 @@ class Working(NamedTuple):
     size: tuple[int, int]  # of the whole picture
 
 
-class Album:
+class BatchImages:
     """Each item's name is its title: no two are the same."""
 
     def __init__(self, items: Sequence[Item], owner: str) -> None:
@@ -77,9 +77,9 @@ class Album:
 
 
 @cache.STORE.cached
-def _refusals(album: Album) -> dict[str, str]:
+def _refusals(images: BatchImages) -> dict[str, str]:
     refusals = {}
-    for item in album.items:
+    for item in images.items:
         try:
             pixel_count(item.file)
         except PictureError as problem:
@@ -88,8 +88,8 @@ def _refusals(album: Album) -> dict[str, str]:
 
 
 @cache.STORE.cached
-def _shared_levels(album: Album) -> Levels | None:
-    return album.batch().data_levels(MeasureSpec(preview_side=THUMBNAIL))
+def _shared_levels(images: BatchImages) -> Levels | None:
+    return images.batch().data_levels(MeasureSpec(preview_side=THUMBNAIL))
 
 
 def _smaller(picture: Picture, side: int) -> Image.Image:

@@ -14,8 +14,8 @@ from kseg.measuring.items import Item
 from kseg.output.export import unique
 from kseg.segmentation.models.base import Model
 from kseg.support.errors import KsegError
+from kseg.ui.measure.annotations import Annotations
 from kseg.ui.measure.intake import Awaited, Sorted
-from kseg.ui.measure.plan import Plan
 from kseg.ui.measure.sizing import Sizing
 from kseg.ui.samples import ASSETS, SAMPLES
 
@@ -37,7 +37,7 @@ class Allowance:
 
     def __init__(self, limit: float) -> None:
         self.limit = limit
-        self.shelves: WeakSet[Shelf] = WeakSet()
+        self.stores: WeakSet[UploadStore] = WeakSet()
         self.lock = threading.Lock()
 
 
@@ -53,7 +53,7 @@ def _natural_order(item: Item) -> str:
 
 
 @dataclass(eq=False)
-class Shelf:
+class UploadStore:
     allowance: Allowance = SERVER
     owner: str = field(default_factory=lambda: secrets.token_hex(8))
     uploads: dict[str, Item] = field(default_factory=dict)  # the newest first
@@ -62,8 +62,8 @@ class Shelf:
     masks: list[Item] = field(default_factory=list)  # true ones, for the batch
     awaited: Awaited = field(default_factory=Awaited)
     set_aside: dict[str, list[str]] = field(default_factory=dict)  # of the latest files, by why
-    plan: Plan = field(default_factory=Plan)
-    sample_plan: Plan = field(default_factory=Plan.for_the_leaves)
+    annotations: Annotations = field(default_factory=Annotations)
+    sample_annotations: Annotations = field(default_factory=Annotations.for_the_leaves)
     saved_model: Model | None = None
     saved_name: str = ""  # of its file
     saved_sizing: Sizing = field(default_factory=Sizing)
@@ -81,8 +81,8 @@ class Shelf:
     @contextmanager
     def _changing(self, growth: int = 0) -> Iterator[None]:
         with self.allowance.lock:
-            self.allowance.shelves.add(self)
-            held = sum(shelf.size for shelf in self.allowance.shelves)
+            self.allowance.stores.add(self)
+            held = sum(store.size for store in self.allowance.stores)
             if growth > 0 and held + growth > self.allowance.limit:
                 raise NoRoomError(
                     f"The server is full: it keeps {self.allowance.limit / 1e6:,.0f} MB of uploads "
@@ -154,9 +154,9 @@ class Shelf:
         """The classes stay, but the next pictures may be at another scale."""
         with self._changing():
             self.batch, self.masks, self.set_aside = [], [], {}
-            self.awaited, self.plan.sizing = Awaited(), Sizing()
+            self.awaited, self.annotations.sizing = Awaited(), Sizing()
 
     def clear(self) -> None:
         """Everything goes back to how a new visitor has it."""
         with self._changing():
-            vars(self).update(vars(Shelf(self.allowance, self.owner)))
+            vars(self).update(vars(UploadStore(self.allowance, self.owner)))

@@ -7,7 +7,7 @@ import streamlit as st
 from kseg.output import render
 from kseg.ui import cache, controls, internals, widgets
 from kseg.ui.samples import SAMPLES, web_file
-from kseg.ui.shelf import SAMPLE_ITEMS
+from kseg.ui.upload_store import SAMPLE_ITEMS
 from kseg.ui.workspace import Workspace
 
 _CAMERA = "camera is open"

@@ -13,7 +13,7 @@ from kseg.segmentation.models.clustered import ClusteredModel
 from kseg.segmentation.settings import DESCRIPTIONS, Settings, kinds
 from kseg.studies.experiments import TIE, beats
 from kseg.ui import cache, choices, comparison, weights
-from kseg.ui.workspace import Point, Start, Workspace
+from kseg.ui.workspace import PlacedStart, Point, Workspace
 
 SEEDS_SEARCHED = 50
 NO_UNLUCKY_START = (
@@ -46,7 +46,7 @@ class Lesson:
         elif color in (start.color for start in placed):
             space.problems.append("A start has that very colour already. Pick another.")
         elif len(placed) < int(self.settings.k):
-            space.place([*placed, Start(color, at)], int(self.settings.k))
+            space.place([*placed, PlacedStart(color, at)], int(self.settings.k))
 
     def undo(self) -> None:
         self.space.place(_placed(self.space, self.settings)[:-1], int(self.settings.k))
@@ -88,7 +88,7 @@ class Lesson:
         return is_found
 
 
-def _placed(space: Workspace, settings: Settings) -> tuple[Start, ...]:
+def _placed(space: Workspace, settings: Settings) -> tuple[PlacedStart, ...]:
     """Those that the lesson shows. Unless they are in force, at least one is still to place."""
     is_complete = not isinstance(settings.init, str)
     return space.own.starts[: int(settings.k) - (not is_complete)]

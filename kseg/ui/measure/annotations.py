@@ -39,7 +39,7 @@ _FIRST_CLASSES = Class(0, "background", True), Class(1, "healthy"), Class(2, "di
 
 
 @dataclass
-class Plan:
+class Annotations:
     """Strokes and edits are kept by their picture's key, so they return with the picture."""
 
     classes: tuple[Class, ...] = _FIRST_CLASSES
@@ -52,7 +52,7 @@ class Plan:
     sizing: Sizing = field(default_factory=Sizing)
 
     @classmethod
-    def for_the_leaves(cls) -> "Plan":
+    def for_the_leaves(cls) -> "Annotations":
         painted = json.loads((ASSETS / "leaves" / "strokes.json").read_bytes())
         return cls(
             strokes={

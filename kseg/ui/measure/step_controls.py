@@ -9,9 +9,9 @@ from kseg.support.checks import MAX_NAME
 from kseg.support.words import counted
 from kseg.ui import controls, widgets
 from kseg.ui.measure import parts
-from kseg.ui.measure.bench import Bench
-from kseg.ui.measure.plan import Class
-from kseg.ui.shelf import BATCH_BYTES, BATCH_FILES
+from kseg.ui.measure.annotations import Class
+from kseg.ui.measure.context import MeasureContext
+from kseg.ui.upload_store import BATCH_BYTES, BATCH_FILES
 from kseg.ui.widgets import bound
 from kseg.ui.workspace import Workspace
 
@@ -49,9 +49,9 @@ def class_fields(
     )
 
 
-def picture_chooser(bench: Bench) -> None:
-    titles = [item.name for item in bench.album.readable]
-    place = titles.index(bench.item.name)
+def picture_chooser(context: MeasureContext) -> None:
+    titles = [item.name for item in context.images.readable]
+    place = titles.index(context.item.name)
     with st.container(
         horizontal=True, vertical_alignment="bottom", gap="xxsmall", wrap=False, width=320
     ):
@@ -60,7 +60,7 @@ def picture_chooser(bench: Bench) -> None:
             "Picture",
             "measured",
             titles[place],
-            bench.turn_to,
+            context.turn_to,
             options=titles,
             label_visibility="collapsed",
         )
@@ -70,13 +70,13 @@ def picture_chooser(bench: Bench) -> None:
                 "‹" if step < 0 else "›",
                 key=f"turn-{label}",
                 help=f"{label} picture",
-                on_click=bench.turn_to,
+                on_click=context.turn_to,
                 args=(other,),
             )
 
 
-def background_switch(bench: Bench) -> None:
-    space = bench.space
+def background_switch(context: MeasureContext) -> None:
+    space = context.space
     bound(
         st.toggle,
         "Leave out the plain background",
@@ -105,8 +105,8 @@ def watch_uploads(
     parts.announcer(told, BATCH_FILES, BATCH_BYTES)
 
 
-def picture_settings(bench: Bench) -> None:
-    controls.leave_out(bench.item)
-    if bench.has_classes:
+def picture_settings(context: MeasureContext) -> None:
+    controls.leave_out(context.item)
+    if context.has_classes:
         controls.cleaning()
     controls.reset()
