@@ -31,6 +31,8 @@ from kseg.ui.workspace import Point
 
 Act = Mapping[str, Any]
 
+_HANDLERS = "act handlers"
+
 
 def point_of(sent: Sequence[float]) -> Point:
     x, y = np.clip(np.nan_to_num(np.array(sent[:2], float)), 0, 0.999999)
@@ -58,19 +60,26 @@ def mount_with_acts(
     js = "\n".join(web_file(f"{name}.js") for name in (*shared, *scripts))
     name = f"kseg_{scripts[-1].replace('/', '_')}"
     component = st.components.v2.component(name, css=web_file(css), js=js)
+    st.session_state.setdefault(_HANDLERS, {})[key] = on_act
+    done = session.workspace().local_state.get(f"{key}-done", {})
+    component(key=key, data={**data, "done": done}, on_acts_change=_handle_acts)
+
+
+def _handle_acts() -> None:
+    """Streamlit calls back in no set order, so the first call takes every component's acts."""
     # In the workspace, so that a new session does not repeat what the last one did.
-    local_state, done = session.workspace().local_state, f"{key}-done"
-
-    def acted() -> None:
-        if not (sent := st.session_state[key].get("acts")):
-            return
-        last = local_state.get(done, {}).get(sent["sender"], 0)
-        local_state[done] = {sent["sender"]: max([last, *(act["number"] for act in sent["acts"])])}
-        for act in sent["acts"]:
-            if act["number"] > last:
-                on_act(act)
-
-    component(key=key, data={**data, "done": local_state.get(done, {})}, on_acts_change=acted)
+    state, local_state = st.session_state, session.workspace().local_state
+    handlers = state[_HANDLERS] = {key: on for key, on in state[_HANDLERS].items() if key in state}
+    received = [
+        (key, sent["sender"], act)
+        for key in handlers
+        if (sent := state[key].get("acts"))
+        for act in sent["acts"]
+    ]
+    for key, sender, act in sorted(received, key=lambda entry: entry[2]["number"]):
+        if act["number"] > local_state.get(f"{key}-done", {}).get(sender, 0):
+            local_state[f"{key}-done"] = {sender: act["number"]}
+            handlers[key](act)
 
 
 def grid_download(label: str, file_name: str, grid: Grid) -> None:

@@ -13,6 +13,7 @@ from kseg.ui.visitors import Tab, Visitors
 from kseg.ui.workspace import Workspace
 
 KEEP_MINUTES = float(os.environ.get("KSEG_KEEP_MINUTES", 30))
+UNSAVED = "has unsaved work"  # a key of `Workspace.local_state`
 _VISITORS = Visitors(60 * KEEP_MINUTES, internals.is_connected, internals.close_session)
 
 
@@ -58,6 +59,7 @@ def _identify(tab: Tab, drops: int) -> None:
         "tab": tab.id,
         "drops": drops,
         "hasFiles": bool(tab.space.store.size or tab.space.store.saved_model),
+        "isUnsaved": bool(tab.space.local_state.get(UNSAVED)),
         "isForgotten": tab.is_forgotten,
     }
     script = web_file("identity.js").replace("$IDENTITY", json.dumps(identity))

@@ -12,7 +12,7 @@ from kseg.measuring.objects import Objects
 from kseg.output import render
 from kseg.output.tints import class_tints
 from kseg.support.arrays import Array
-from kseg.ui import components, internals, widgets
+from kseg.ui import components, internals, session, widgets
 
 Act = components.Act
 
@@ -38,20 +38,32 @@ def viewer(
     on_act: Callable[[Act], object],
     tools: Sequence[Tool] = (),
     overlay: bytes | None = None,
+    crop: Sequence[float] | None = None,
     **more: Any,
 ) -> None:
-    """An act has the `picture`, the `tool` or else "undo", and its `points` and `width`.
+    """An act has the `picture`, the `tool`, and its `points`, or a brush's `paths` and `width`.
 
-    `more` may give `strokes`, `outlines` with the ids `chosen`, a `line`, `can_undo`, and the tool
-    that is `wanted`.
+    `crop` is left, top, right and bottom, as fractions. `more` may give `strokes`, `outlines` with
+    the ids `chosen`, a `line`, and the tool that is `wanted`.
     """
     data = {
         "picture": picture,
         "photo": internals.served(key, photo, "image/jpeg"),
         "overlay": overlay and render.data_url(overlay),
         "tools": [tool._asdict() for tool in tools],
+        "crop": None if crop is None else list(crop),
     }
     _mount("viewer", key, data | more, on_act)
+
+
+def history(undo: str, redo: str, is_unsaved: bool, on_act: Callable[[Act], object]) -> None:
+    """Undo and Redo, each with its step's description or "". An act's `kind` is one of the two.
+
+    The keys send theirs even when no step is shown, as one may be on its way. While `is_unsaved`,
+    the browser asks before the tab is closed or reloaded, on kseg's other pages too.
+    """
+    session.workspace().local_state[session.UNSAVED] = is_unsaved
+    _mount("history", "history", {"undo": undo, "redo": redo, "isUnsaved": is_unsaved}, on_act)
 
 
 def outlines(found: Objects) -> list[dict[str, Any]]:

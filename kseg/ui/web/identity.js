@@ -6,7 +6,14 @@ window.name = ksegIdentity.tab; // It outlasts a reload, and other tabs have the
 
 // Only a fresh load takes the pictures out of a tab's memory.
 window.ksegTabs ??= new BroadcastChannel("kseg-forget");
-ksegTabs.onmessage = () => location.replace(location.pathname);
+// The Undo bar, where there is one, has later news than the start of the run.
+window.onbeforeunload = (event) => {
+  if ((window.ksegHistory?.root.isConnected ? ksegHistory.data : ksegIdentity).isUnsaved) event.preventDefault();
+};
+ksegTabs.onmessage = () => {
+  window.onbeforeunload = null;
+  location.replace(location.pathname);
+};
 if (ksegIdentity.isForgotten) {
   ksegTabs.postMessage("");
   ksegTabs.onmessage();

@@ -1,56 +1,107 @@
-const MOST_ROWS = 500;
+const ROW_PIXELS = 28;
+const BLOCK_ROWS = 40; // the block in view is drawn, with one before it and two after
+const WHOLE = new Intl.NumberFormat("en", { maximumFractionDigits: 0 });
+const FOUR_DIGITS = new Intl.NumberFormat("en", { maximumSignificantDigits: 4 });
+const COLLATOR = new Intl.Collator("en", { numeric: true });
 
 function cellText(value) {
   if (typeof value === "boolean") return value ? "yes" : "";
   if (typeof value !== "number") return value ?? "";
-  const digits = Math.abs(value) >= 1000 ? { maximumFractionDigits: 0 } : { maximumSignificantDigits: 4 };
-  return value.toLocaleString("en", digits);
+  return (Math.abs(value) >= 1000 ? WHOLE : FOUR_DIGITS).format(value);
 }
 
-function draw(root) {
-  const { data, order } = root;
-  const chosen = new Set(data.chosen);
-  const place = data.columns.indexOf(order.column);
-  const rows = [...data.rows];
-  const compare = (a, b) => (typeof a === "string" ? a.localeCompare(b, "en", { numeric: true }) : (a ?? -1) - (b ?? -1));
-  if (place >= 0) rows.sort((a, b) => order.way * compare(a[place], b[place]));
-  const shown = rows.filter((row, index) => index < MOST_ROWS || chosen.has(row[0])).slice(0, 2 * MOST_ROWS);
-  root.pane.replaceChildren();
-  const table = add(root.pane, "table");
-  const head = add(add(table, "thead"), "tr");
-  data.columns.forEach((column, index) => {
-    const cell = add(head, "th");
-    if (index === place) cell.ariaSort = order.way > 0 ? "ascending" : "descending";
-    const arrow = index === place ? (order.way > 0 ? " ▲" : " ▼") : "";
-    const sort = () => {
-      root.order = { column, way: index === place ? -order.way : -1 };
-      draw(root);
-      root.pane.querySelectorAll("th button")[index].focus();
-    };
-    button(cell, column + arrow, sort, `Sort by ${column}`);
-  });
-  const body = add(table, "tbody");
-  for (const row of shown) {
-    const line = add(body, "tr", chosen.has(row[0]) ? "chosen" : "");
-    line.onclick = () => root.outbox.send({ row: row[0] });
-    button(add(line, "td"), String(row[0]), null);
-    for (const value of row.slice(1)) add(line, "td", "", cellText(value)).title = value ?? "";
+function compareCells(a, b) {
+  if (typeof a === "string" || typeof b === "string") return COLLATOR.compare(String(a ?? ""), String(b ?? ""));
+  return Number(a ?? -1) - Number(b ?? -1);
+}
+
+// A sortable table that draws only the rows near those in view.
+class Table {
+  order = { column: "", direction: 1 };
+  firstDrawn = 0;
+
+  constructor(root, outbox) {
+    this.root = root;
+    this.outbox = outbox;
+    this.pane = add(root, "div", "pane");
+    this.pane.style.setProperty("--row-height", `${ROW_PIXELS}px`);
+    this.pane.onscroll = () => this.firstWanted === this.firstDrawn || this.drawRows();
+    this.table = add(this.pane, "table");
+    this.head = add(add(this.table, "thead"), "tr");
+    this.body = add(this.table, "tbody");
   }
-  if (shown.length < rows.length) add(root.pane, "p", "", `${shown.length} of ${rows.length} rows. Sort to see others; the spreadsheet has all.`);
+
+  get firstWanted() {
+    return BLOCK_ROWS * Math.max(0, Math.floor(this.pane.scrollTop / ROW_PIXELS / BLOCK_ROWS) - 1);
+  }
+
+  update(data) {
+    const isNewChoice = String(this.data?.chosen) !== String(data.chosen);
+    this.data = data;
+    this.chosen = new Set(data.chosen);
+    this.pane.style.maxHeight = `${data.height}px`;
+    this.table.ariaRowCount = String(data.rows.length + 1);
+    this.draw();
+    if (isNewChoice) this.scrollToChosen();
+  }
+
+  scrollToChosen() {
+    const { pane } = this;
+    const isChosen = (row) => this.chosen.has(row[0]);
+    const rowsInView = (pane.clientHeight - this.head.offsetHeight) / ROW_PIXELS;
+    const top = pane.scrollTop / ROW_PIXELS;
+    const index = this.rows.findIndex(isChosen);
+    if (index < 0 || (index >= top && index + 1 <= top + rowsInView)) return;
+    pane.scrollTop = (index + 0.5 - rowsInView / 2) * ROW_PIXELS;
+    this.drawRows();
+  }
+
+  sortBy(column) {
+    this.order = { column, direction: column === this.order.column ? -this.order.direction : -1 };
+    this.draw();
+    this.head.querySelectorAll("button")[this.data.columns.indexOf(column)].focus();
+  }
+
+  draw() {
+    const { columns, rows } = this.data;
+    const { direction } = this.order;
+    const sorted = columns.indexOf(this.order.column);
+    this.rows = sorted < 0 ? rows : rows.toSorted((a, b) => direction * compareCells(a[sorted], b[sorted]));
+    this.head.replaceChildren();
+    columns.forEach((column, index) => {
+      const cell = add(this.head, "th");
+      if (index === sorted) cell.ariaSort = direction > 0 ? "ascending" : "descending";
+      const arrow = index === sorted ? (direction > 0 ? " ▲" : " ▼") : "";
+      button(cell, column + arrow, () => this.sortBy(column), `Sort by ${column}`);
+    });
+    this.drawRows();
+  }
+
+  drawRows() {
+    const { body, rows } = this;
+    const focused = this.root.activeElement?.closest("tr")?.ariaRowIndex;
+    const first = (this.firstDrawn = Math.min(this.firstWanted, rows.length));
+    const drawn = rows.slice(first, first + 4 * BLOCK_ROWS);
+    body.style.setProperty("--above", `${first * ROW_PIXELS}px`);
+    body.style.setProperty("--below", `${(rows.length - first - drawn.length) * ROW_PIXELS}px`);
+    const lines = drawn.map((row, index) => this.lineOf(row, first + index));
+    body.replaceChildren(...lines);
+    lines.find((line) => line.ariaRowIndex === focused)?.querySelector("button")?.focus({ preventScroll: true });
+  }
+
+  lineOf([name, ...values], index) {
+    const line = document.createElement("tr");
+    line.className = this.chosen.has(name) ? "chosen" : "";
+    line.ariaRowIndex = String(index + 2);
+    line.onclick = () => this.outbox.send({ row: name });
+    button(add(line, "td"), String(name), null);
+    for (const value of values) add(line, "td", "", cellText(value)).title = String(value ?? "");
+    return line;
+  }
 }
 
 export default function (component) {
   const { parentElement: root, data } = component;
-  outbox(component);
-  const pane = (root.pane ??= add(root, "div", "pane"));
-  pane.style.maxHeight = `${data.height}px`;
-  const isNewChoice = String(root.data?.chosen) !== String(data.chosen);
-  Object.assign(root, { data, order: root.order ?? {} });
-  const { scrollTop, scrollLeft } = pane;
-  draw(root);
-  pane.scrollTo(scrollLeft, scrollTop);
-  const first = pane.querySelector(".chosen");
-  if (!first || !isNewChoice) return;
-  const down = first.offsetTop - pane.scrollTop;
-  if (down < 50 || down > pane.clientHeight - 30) pane.scrollTop = first.offsetTop - pane.clientHeight / 2;
+  const box = outbox(component);
+  (root.table ??= new Table(root, box)).update(data);
 }

@@ -1,8 +1,32 @@
 const MOST_ZOOM = 16;
 const CLICK_PIXELS = 6; // a press that moves less is a click
+const DOUBLE_CLICK_MILLISECONDS = 500;
+const BRUSH_UNITS = 700; // of the slider, along the fitted picture's longer side
 const MOVE = { name: "move", label: "Move", kind: "move", hint: "Drag to move the picture." };
 const OUTLINES = { plain: "#fff03c", clump: "#ff5ad2", reference: "#46e6ff" };
 const clamp = (value, low, high) => Math.min(high, Math.max(low, value));
+
+const isInside = (point) => point.every((value) => value >= 0 && value <= 1);
+
+// The parts of a path that lie on the picture, each cut off at the edge.
+function clipPath(points) {
+  const paths = isInside(points[0]) ? [[points[0]]] : [];
+  points.slice(1).forEach((to, index) => {
+    const from = points[index];
+    let [enters, leaves] = [0, 1];
+    for (const axis of [0, 1]) {
+      const crossings = [0, 1].map((edge) => (edge - from[axis]) / (to[axis] - from[axis]));
+      if (crossings.some(Number.isNaN)) continue; // It runs along an edge.
+      enters = Math.max(enters, Math.min(...crossings));
+      leaves = Math.min(leaves, Math.max(...crossings));
+    }
+    if (enters > leaves) return;
+    const along = (share) => from.map((value, axis) => clamp(value + share * (to[axis] - value), 0, 1));
+    if (!isInside(from)) paths.push([along(enters)]);
+    paths.at(-1).push(along(leaves));
+  });
+  return paths;
+}
 
 // A picture to zoom, paint and point at, by mouse, touch or keyboard. Places are fractions of it.
 class Viewer {
@@ -16,7 +40,6 @@ class Viewer {
     this.toolbox = add(bar, "div", "group");
     this.sizeLabel = add(bar, "label", "", "Brush");
     this.size = Object.assign(add(this.sizeLabel, "input"), { type: "range", min: 2, max: 60, value: 10, ariaLabel: "Brush size" });
-    this.undo = button(bar, "Undo", () => this.send("undo"));
     this.stage = Object.assign(add(root, "div", "stage"), { tabIndex: 0, role: "application" });
     this.stage.ariaLabel = "The picture. Arrow keys move the cursor, Enter uses the tool, plus and minus zoom.";
     this.canvas = add(this.stage, "canvas");
@@ -37,6 +60,8 @@ class Viewer {
   async update(data, box) {
     const old = this.data ?? {};
     Object.assign(this, { data, box });
+    window.ksegViewer = this;
+    window.ksegHistory?.refresh();
     this.showTools(old);
     const loaded = async (name) => {
       if (!data[name]) return null;
@@ -70,8 +95,6 @@ class Viewer {
       }
     }
     this.sizeLabel.hidden = !paints;
-    this.undo.hidden = data.can_undo === undefined;
-    this.undo.disabled = !data.can_undo && !this.box.acts.length;
     this.pick(name);
   }
 
@@ -87,7 +110,7 @@ class Viewer {
   send(tool, more = {}) {
     this.box.send({ picture: this.picture, tool, ...more });
     this.stage.ariaBusy = "true";
-    this.undo.disabled = false;
+    window.ksegHistory?.refresh();
     this.draw();
   }
 
@@ -118,12 +141,24 @@ class Viewer {
     this.center = [this.center[0] - across / width, this.center[1] - down / height];
   }
 
+  // As a fraction of the picture's width.
+  get brushWidth() {
+    return (this.size.value * Math.max(1, this.photo.height / this.photo.width)) / BRUSH_UNITS / this.zoom;
+  }
+
+  isSecondClick(event) {
+    const last = this.lastClick;
+    this.lastClick = { event, tool: this.tool.name };
+    if (last?.tool !== this.tool.name || event.timeStamp - last.event.timeStamp > DOUBLE_CLICK_MILLISECONDS) return false;
+    return Math.hypot(event.clientX - last.event.clientX, event.clientY - last.event.clientY) <= CLICK_PIXELS;
+  }
+
   use(points) {
     const { kind, name } = this.tool;
-    const inside = points.filter((point) => point.every((value) => value >= 0 && value <= 1));
-    if (!inside.length) return;
-    if (kind === "brush") this.send(name, { points: inside, width: this.size.value / this.frame.width });
-    else if (kind === "point") this.send(name, { points: inside });
+    const paths = clipPath(points);
+    if (!paths.length) return;
+    if (kind === "brush") this.send(name, { paths, width: this.brushWidth });
+    else if (kind === "point") this.send(name, { points });
     else if (kind === "line") {
       const ends = [...(this.first && points.length === 1 ? [this.first] : []), ...points];
       this.first = ends.length === 1 ? ends[0] : null;
@@ -164,7 +199,7 @@ class Viewer {
       pointers.delete(event.pointerId);
       const { drag } = this;
       this.drag = null;
-      if (drag && event.type === "pointerup" && !event.button && !(drag.pans && drag.hasMoved)) {
+      if (drag && event.type === "pointerup" && !event.button && (drag.hasMoved ? !drag.pans : !this.isSecondClick(event))) {
         const { points } = drag;
         this.use(this.tool.kind === "brush" ? points : drag.hasMoved ? [points[0], points.at(-1)] : [points[0]]);
       }
@@ -186,7 +221,6 @@ class Viewer {
       const step = (event.shiftKey ? 0.004 : 0.03) / this.zoom;
       if (arrow) this.center = this.cursor = at.map((value, axis) => clamp(value + arrow[axis] * step, 0, 1));
       else if (event.key === "Enter" || event.key === " ") event.repeat || this.use([at]);
-      else if (event.key === "z" && (event.ctrlKey || event.metaKey)) this.undo.click();
       else if ("+=-".includes(event.key) && !event.ctrlKey) this.zoomBy(event.key === "-" ? 1 / 1.6 : 1.6, at);
       else return;
       event.preventDefault();
@@ -198,11 +232,10 @@ class Viewer {
   get strokes() {
     const strokes = this.data.picture === this.picture ? [...(this.data.strokes ?? [])] : [];
     for (const act of this.box.acts.filter((one) => one.picture === this.picture)) {
-      if (act.tool === "undo") strokes.pop();
-      else if (act.width) strokes.push(act);
+      for (const points of act.paths ?? []) strokes.push({ ...act, points });
     }
     if (this.drag && !this.drag.pans && this.tool.kind === "brush") {
-      strokes.push({ tool: this.tool.name, width: this.size.value / this.frame.width, points: this.drag.points });
+      for (const points of clipPath(this.drag.points)) strokes.push({ tool: this.tool.name, width: this.brushWidth, points });
     }
     return strokes;
   }
@@ -272,13 +305,23 @@ class Viewer {
     Object.assign(pen, { shadowColor: "#000", shadowBlur: 3 * devicePixelRatio });
     pen.drawImage(this.ink, 0, 0, this.stage.clientWidth, this.stage.clientHeight);
     pen.restore();
+    if (this.data.crop && this.data.picture === this.picture) {
+      const [x0, y0, x1, y1] = this.data.crop;
+      const [inside, outside] = [new Path2D(), new Path2D()];
+      inside.rect(left + x0 * width, top + y0 * height, (x1 - x0) * width, (y1 - y0) * height);
+      outside.rect(left, top, width, height);
+      outside.addPath(inside);
+      Object.assign(pen, { fillStyle: "#0009" }).fill(outside, "evenodd");
+      Object.assign(pen, { strokeStyle: "#000", lineWidth: 4 }).stroke(inside);
+      Object.assign(pen, { strokeStyle: "#fff", lineWidth: 2 }).stroke(inside);
+    }
     const start = this.tool.kind === "line" && (this.drag?.hasMoved ? this.drag.points[0] : this.first);
     const line = start ? [start, this.drag?.points.at(-1) ?? this.cursor ?? start] : this.data.line;
     for (const [color, thickness] of line ? [["#000", 5], ["#fff", 2]] : []) {
       trace(pen, line, color, thickness);
       for (const end of line) trace(pen, [end], color, thickness + 6);
     }
-    const radius = this.tool.kind === "brush" ? this.size.value / 2 : 4 * this.stage.matches(":focus-visible");
+    const radius = this.tool.kind === "brush" ? (this.brushWidth * width) / 2 : 4 * this.stage.matches(":focus-visible");
     for (const [color, extra] of this.cursor && radius ? [["#000", 1.5], ["#fff", 0]] : []) {
       Object.assign(pen, { strokeStyle: color, lineWidth: 1.5 }).beginPath();
       pen.arc(left + this.cursor[0] * width, top + this.cursor[1] * height, radius + extra, 0, 2 * Math.PI);
