@@ -66,6 +66,7 @@ class ExactCloud(Cloud):
 
     @property
     def rough(self) -> Points:
+        """The points themselves, however many."""
         return self.points
 
 

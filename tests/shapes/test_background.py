@@ -51,3 +51,11 @@ def test_a_flashs_hard_shadow_is_background_but_a_black_card_is_not():
     found = kseg.segment(np.uint8(pixels), background="auto").labels >= 0
     assert found[20:50, 20:70].all()
     assert (found[60:] != LEAF[60:]).sum() < 50
+
+
+def test_a_black_spot_and_a_glint_belong_to_a_leaf_but_a_hole_does_not():
+    pixels = np.where(LEAF[..., None], (60, 130, 45), (200, 200, 200))
+    for left, gray in (120, 110), (190, 250), (260, 200):
+        pixels[140:160, left : left + 20] = gray
+    is_thing = kseg.segment(np.uint8(pixels), background="auto").labels >= 0
+    assert is_thing[150, [130, 200, 270]].tolist() == [True, True, False]

@@ -104,11 +104,13 @@ class TaughtModel(Model):
 
     @property
     def needs_whole(self) -> bool:
+        """True: it labels each pixel from its surroundings, so a colour table is not enough."""
         return True
 
     @property
     def scene_settings(self) -> Settings:
-        return self.settings.but(features="color")  # It runs the network itself, on no superpixels.
+        """Its settings, but for a scene of colours: it runs the network itself."""
+        return self.settings.but(features="color")
 
     @without_blas_threads()
     def logits(self, features: PixelFeatures) -> Array:
@@ -116,6 +118,7 @@ class TaughtModel(Model):
         return self.head.sharp_logits(features, self.anchor.in_picture(features))
 
     def mark(self, scene: Scene, kept: Array) -> Marked:
+        """The picture's labels, each mapped through `kept`, with any warning and the doubt."""
         part = cropped(scene.picture, self.settings.crop)
         # A plain background is left out afterwards: the model was taught with it in view.
         pixels = part.pixels if self.settings.background == "auto" else shown_pixels(part)
@@ -148,6 +151,8 @@ class TaughtModel(Model):
         return (UNLIKE,) if is_unlike else (), doubt
 
     def saved(self) -> tuple[list[Document], Document]:
+        """For the model file: an entry for each class, and the heads, references and examples."""
+
         def arrays(group: Head | NoveltyReference) -> Document:
             return {name: _as_text(array) for name, array in group._asdict().items()}
 
@@ -167,6 +172,7 @@ class TaughtModel(Model):
 
     @classmethod
     def restored(cls, settings: Settings, entries: list[Document], document: Document) -> Self:
+        """The inverse of `saved`. A KeyError or ValueError says which part is damaged."""
         if (count := len(document["examples"])) > MAX_EXAMPLES:
             raise ValueError(f"it has {count:,} painted pictures; the most is {MAX_EXAMPLES}")
         k, anchor = len(entries), document["anchor"]
