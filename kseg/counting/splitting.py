@@ -24,6 +24,7 @@ _PINHOLE = 9  # points; a shorter outline is a speck of noise, and has no notche
 # A cut's skew, in degrees: how far a notch may point away from it.
 _FACING = 55  # enough to try the cut
 _SQUARELY = 30  # enough to trust a wide neck
+_SKEW_COST = 40  # as bad as one thickness more of length, when cuts compete for a notch
 _NEIGHBOURS = 8  # a notch's partner is among its nearest few, which keeps large heaps fast
 _SHARPEST = 4  # notches that are tried alone, with a cut straight across
 _AIM = 5  # such a cut goes this many pixels further to end one pixel nearer to straight ahead
@@ -111,7 +112,7 @@ def _along(mask: Array, start: complex, end: complex, beyond: float = 0) -> tupl
 
 
 def _facing_cuts(shape: Shape, notches: Notches) -> list[Cut]:
-    """Cuts between notches that point at each other: shortest first, and each notch once."""
+    """Cuts between facing notches: short, square ones first, and each notch only once."""
     from scipy.spatial import KDTree
 
     places, directions, turns, thickness = notches
@@ -127,11 +128,10 @@ def _facing_cuts(shape: Shape, notches: Notches) -> list[Cut]:
     lengths = np.abs(chords)
     # A chord of a pixel or two has no reliable direction, so lengthen it along the notches'.
     chords = chords + directions[a] - directions[b]
-    skews = np.abs(np.angle([chords / directions[a], -chords / directions[b]], deg=True)).max(
-        axis=0
-    )
+    end_skews = np.abs(np.angle([chords / directions[a], -chords / directions[b]], deg=True))
+    skews, costs = end_skews.max(axis=0), lengths / thickness + end_skews.sum(axis=0) / _SKEW_COST
     cuts, used = [], set[int]()
-    for pair in sorted(np.flatnonzero(skews < _FACING), key=lengths.__getitem__):
+    for pair in sorted(np.flatnonzero(skews < _FACING), key=costs.__getitem__):
         first, second = ends = a[pair], b[pair]
         if used.isdisjoint(ends) and _stays_inside(shape, places[first], places[second], thickness):
             used.update(ends)
