@@ -4,7 +4,7 @@ from typing import Any
 import streamlit as st
 
 from kseg.lesson import exercises, sketches
-from kseg.lesson.stage import LARGEST_K
+from kseg.lesson.canvas import LARGEST_K
 from kseg.output import render
 from kseg.segmentation.scores import agreement
 from kseg.segmentation.settings import Settings

@@ -3,7 +3,7 @@ from functools import partial
 import streamlit as st
 
 from kseg.lesson.animation import animation
-from kseg.lesson.stage import LARGEST_K
+from kseg.lesson.canvas import LARGEST_K
 from kseg.ui import choices, components, controls, lesson_page, shell, weights, widgets
 from kseg.ui.samples import web_file
 
@@ -64,4 +64,4 @@ with st.container(key="notices"):
         widgets.notice(lesson_page.NO_UNLUCKY_START, "Open a race that has one", "steps", case)
 
 leave = partial(space.__setitem__, choices.PRESENT, False)
-components.player(lesson.stage, lesson.lanes, lesson.probe, is_presenting, lesson.pick, leave)
+components.player(lesson.canvas, lesson.lanes, lesson.probe, is_presenting, lesson.pick, leave)

@@ -8,7 +8,7 @@ from dataclasses import replace
 from PIL import Image, ImageDraw, ImageFont, ImageOps
 
 from kseg.color.spaces import to_hex
-from kseg.lesson.stage import Frame
+from kseg.lesson.canvas import Frame
 from kseg.output import render
 
 _SIZE = (1280, 720)

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from kseg.color.spaces import to_bytes, to_hex
-from kseg.lesson.stage import SIDE, rgb_text
+from kseg.lesson.canvas import SIDE, rgb_text
 from kseg.output import render
 from kseg.picture.picture import Picture
 from kseg.segmentation.models.clustered import ClusteredModel

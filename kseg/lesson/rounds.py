@@ -8,7 +8,7 @@ import numpy as np
 
 from kseg.cluster.loop import largest_move
 from kseg.cluster.methods import REFINEMENTS
-from kseg.lesson.stage import Frame, Stage, share_text
+from kseg.lesson.canvas import Canvas, Frame, share_text
 from kseg.segmentation.models.clustered import ClusteredModel
 from kseg.segmentation.scores import tally_colors
 from kseg.support.arrays import Array
@@ -43,11 +43,11 @@ class Replay:
     """One run's rounds. Shares and errors are the whole picture's."""
 
     def __init__(
-        self, stage: Stage, model: ClusteredModel, last_round: int, highest_error: float
+        self, canvas: Canvas, model: ClusteredModel, last_round: int, highest_error: float
     ) -> None:
         assert model.trace is not None
-        self.stage, self.model, self.trace = stage, model, model.trace
-        self._x = stage.shown.cloud().points.whole.x
+        self.canvas, self.model, self.trace = canvas, model, model.trace
+        self._x = canvas.shown.cloud().points.whole.x
         self._belong = REFINEMENTS[model.settings.refine].memberships
         self._axes = {"right": max(last_round, 1), "top": max(highest_error, 1)}
         self._told = rounds_to_tell(model)
@@ -59,10 +59,10 @@ class Replay:
     def _labels(self, index: int) -> tuple[Array, Array]:
         """The clusters of the whole table and of the colours on show, after that many rounds."""
         model = self.model.at_round(index)
-        return model.assign(self.stage.table), model.assign(self.stage.shown)
+        return model.assign(self.canvas.table), model.assign(self.canvas.shown)
 
     def _error(self, labels: Array, index: int, when: float) -> float:
-        error = tally_colors(self.stage.table, labels, self.trace.states[index].centers).rmse
+        error = tally_colors(self.canvas.table, labels, self.trace.states[index].centers).rmse
         self._errors.append([when, round(error, 3)])
         return error
 
@@ -82,7 +82,7 @@ class Replay:
             "x": "Round",
             "lines": [{"points": self._errors.copy()}],
         }
-        image, cloud = self.stage.draw(shown, centers if palette is None else palette)
+        image, cloud = self.canvas.draw(shown, centers if palette is None else palette)
         return Frame(
             title,
             sentence,
@@ -99,8 +99,8 @@ class Replay:
         title, state = f"Round {index + 1}: assign", self.trace.states[index]
         if self._belong and (state.covariances is not None or self.model.settings.refine != "em"):
             strength = self._belong(state, self._x, self.model.settings).max(axis=0)
-            cells = self.stage.cells.weights
-            sure = strength[self.stage.color_of_cell] @ cells / cells.sum()
+            cells = self.canvas.cells.weights
+            sure = strength[self.canvas.color_of_cell] @ cells / cells.sum()
             fade = np.linspace(0, 1, _STRENGTHS)[:, None, None]
             palette = (fade * state.centers + (1 - fade) * np.array(_MARKS[self._mark])).reshape(
                 -1, 3
@@ -167,7 +167,7 @@ class Replay:
         )
 
     def frames(self, pauses: list[int]) -> Iterator[Frame]:
-        counts, states = self.stage.table.counts, self.trace.states
+        counts, states = self.canvas.table.counts, self.trace.states
         earlier: tuple[Array, Array] | None = None
         for first, planned in pairwise(pauses):
             if first >= self._told:

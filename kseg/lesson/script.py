@@ -9,8 +9,8 @@ from kseg.cluster.methods import REFINEMENTS
 from kseg.cluster.points import Clusters
 from kseg.color.spaces import to_bytes, to_hex
 from kseg.lesson import starts
+from kseg.lesson.canvas import LARGEST_K, Canvas, Frame
 from kseg.lesson.rounds import Replay, rounds_to_tell, schedule
-from kseg.lesson.stage import LARGEST_K, Frame, Stage
 from kseg.output.records import Row
 from kseg.picture.table import count_colors
 from kseg.segmentation.models.clustered import ClusteredModel
@@ -34,32 +34,32 @@ def with_few_clusters(settings: Settings, k: int) -> Settings:
     )
 
 
-def _refinements(stage: Stage, models: Sequence[ClusteredModel]) -> list[list[Frame]]:
+def _refinements(canvas: Canvas, models: Sequence[ClusteredModel]) -> list[list[Frame]]:
     last = max(map(rounds_to_tell, models))
     highest = max(
-        rmse_of(one, stage.table) for model in models for one in (model, model.at_round(0))
+        rmse_of(one, canvas.table) for model in models for one in (model, model.at_round(0))
     )
-    return [list(Replay(stage, model, last, highest).frames(schedule(last))) for model in models]
+    return [list(Replay(canvas, model, last, highest).frames(schedule(last))) for model in models]
 
 
-def one_run(stage: Stage, model: ClusteredModel, spots: Spots = ()) -> list[Frame]:
+def one_run(canvas: Canvas, model: ClusteredModel, spots: Spots = ()) -> list[Frame]:
     """`spots` are where starts were placed by hand. They stay marked throughout."""
     chosen = (
-        [starts.all_at_once(stage, model)]
+        [starts.all_at_once(canvas, model)]
         if model.seeds.peaks is None
-        else starts.subtractive(stage, model)
+        else starts.subtractive(canvas, model)
     )
-    frames = [starts.opening(stage, model.k), *chosen, *_refinements(stage, [model])[0]]
+    frames = [starts.opening(canvas, model.k), *chosen, *_refinements(canvas, [model])[0]]
     if not spots:
         return frames
     frames[0] = replace(frames[0], centers=model.seeds.centers)
     return [replace(frame, spots=list(spots)) for frame in frames]
 
 
-def race(stage: Stage, models: Sequence[ClusteredModel]) -> list[list[Frame]]:
+def race(canvas: Canvas, models: Sequence[ClusteredModel]) -> list[list[Frame]]:
     """Two runs in step. The first to finish waits, and the last frame gives the outcome."""
-    lanes = _refinements(stage, models)
-    errors, length = [rmse_of(model, stage.table) for model in models], max(map(len, lanes))
+    lanes = _refinements(canvas, models)
+    errors, length = [rmse_of(model, canvas.table) for model in models], max(map(len, lanes))
     for lane, model, own, other in zip(lanes, models, errors, errors[::-1], strict=True):
         lane += lane[-1:] * (length - len(lane))
         if not beats(min(errors), max(errors)):
@@ -67,15 +67,15 @@ def race(stage: Stage, models: Sequence[ClusteredModel]) -> list[list[Frame]]:
         else:
             outcome = "lower error" if own < other else f"{own - other:.1f} levels more error"
         lane[-1] = replace(lane[-1], title=f"Finished: {outcome}")
-        lane.insert(0, starts.all_at_once(stage, model))
+        lane.insert(0, starts.all_at_once(canvas, model))
     return lanes
 
 
-def placing(stage: Stage, placed: Sequence[Sequence[float]], spots: Spots, k: int) -> Frame:
+def placing(canvas: Canvas, placed: Sequence[Sequence[float]], spots: Spots, k: int) -> Frame:
     sentence = (
         "Click a colour in the picture. Or move the cross with the arrow keys and press Enter."
     )
-    return stage.plain(
+    return canvas.plain(
         f"Place start {len(placed) + 1} of {k}",
         sentence,
         np.reshape(placed, (-1, 3)),

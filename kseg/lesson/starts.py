@@ -7,7 +7,7 @@ import numpy as np
 
 from kseg.cluster.seeding import landscape_for
 from kseg.cluster.subtractive import kernel_distances
-from kseg.lesson.stage import Frame, Stage, rgb_text, share_text
+from kseg.lesson.canvas import Canvas, Frame, rgb_text, share_text
 from kseg.output import render
 from kseg.segmentation.models.clustered import ClusteredModel
 from kseg.support.arrays import Array
@@ -35,24 +35,24 @@ _HOW_CHOSEN = {
 _PICKED = "is the colour that you picked.", "are the colours that you picked."
 
 
-def opening(stage: Stage, k: int) -> Frame:
-    pixels, colors = int(stage.table.counts.sum()), len(stage.table)
+def opening(canvas: Canvas, k: int) -> Frame:
+    pixels, colors = int(canvas.table.counts.sum()), len(canvas.table)
     subject = "The one pixel has" if pixels == 1 else f"The {pixels:,} pixels have"
     variety = "one colour" if colors == 1 else f"{colors:,} different colours"
-    return stage.plain(
+    return canvas.plain(
         "Every pixel is a point",
         f"{subject} {variety}. We want just {k} to stand for them all.",
         on_the_cube="Each sits in the cube at its red, green and blue.",
     )
 
 
-def all_at_once(stage: Stage, model: ClusteredModel) -> Frame:
+def all_at_once(canvas: Canvas, model: ClusteredModel) -> Frame:
     init = model.settings.init
     single, several = (
         _HOW_CHOSEN.get(init, ("is chosen.", "are chosen.")) if isinstance(init, str) else _PICKED
     )
     sentence = f"The one start {single}" if model.k == 1 else f"The {model.k} starts {several}"
-    return stage.plain(
+    return canvas.plain(
         "The starts",
         sentence.format(seed=model.settings.seed),
         model.seeds.centers,
@@ -113,7 +113,7 @@ def _peak_chart(peaks: Array, k: int) -> dict[str, Any]:
     }
 
 
-def subtractive(stage: Stage, model: ClusteredModel) -> Iterator[Frame]:
+def subtractive(canvas: Canvas, model: ClusteredModel) -> Iterator[Frame]:
     """The potential, then each peak taken and its neighbourhood flattened."""
     from scipy.spatial import KDTree
 
@@ -125,22 +125,22 @@ def subtractive(stage: Stage, model: ClusteredModel) -> Iterator[Frame]:
         model.seeds.rb,
     )
     assert peaks is not None and ra is not None and rb is not None
-    landscape = landscape_for(stage.table.cloud(), model.k, settings)
+    landscape = landscape_for(canvas.table.cloud(), model.k, settings)
     # The engine knows the potential at its candidates, and a colour shows that of those around it.
     distances, around = KDTree(landscape.points.values.T).query(
-        stage.shown.rgb.T, range(1, min(_BLENDED, len(landscape.points)) + 1)
+        canvas.shown.rgb.T, range(1, min(_BLENDED, len(landscape.points)) + 1)
     )
     blend = 1 / (distances**2 + 1e-6)
     blend /= blend.sum(axis=1, keepdims=True)
     potential = landscape.potential(ra)
     picks = landscape.pick(model.k, np.array([ra]), np.array([rb])).indices[0]
-    spots = [stage.locate(start) for start in starts]
+    spots = [canvas.locate(start) for start in starts]
     palette = render.heat_colors(np.linspace(0, 1, _SHADES))
 
     def frame(title: str, sentence: str, taken: int, **more: Any) -> Frame:
         # The square root keeps the lower peaks visible beside the first.
         shade = np.sqrt(np.clip((potential[around] * blend).sum(axis=1) / peaks[0], 0, 1))
-        image, cloud = stage.draw(np.rint(shade * (_SHADES - 1)).astype(np.int16), palette)
+        image, cloud = canvas.draw(np.rint(shade * (_SHADES - 1)).astype(np.int16), palette)
         more.setdefault("chart", _peak_chart(peaks[:taken], model.k) if taken else None)
         return Frame(
             title,
@@ -180,7 +180,7 @@ def subtractive(stage: Stage, model: ClusteredModel) -> Iterator[Frame]:
                 f"No potential is left, so start {number} is {rgb_text(start)}: a common colour "
                 "that is far from every start so far."
             )
-            yield stage.plain(
+            yield canvas.plain(
                 f"Start {number}: the potential has run out",
                 sentence,
                 starts[:number],

@@ -12,8 +12,8 @@ from kseg.cluster.seeding import landscape_for
 from kseg.cluster.subtractive import kernel_distances
 from kseg.color.spaces import to_bytes
 from kseg.features.superpixels import SuperpixelTable
+from kseg.lesson.canvas import SIDE, Canvas, Frame, share_text
 from kseg.lesson.rounds import rounds_to_tell, schedule
-from kseg.lesson.stage import SIDE, Frame, Stage, share_text
 from kseg.output import render
 from kseg.picture.picture import Picture
 from kseg.picture.table import LEFT_OUT
@@ -35,29 +35,29 @@ def _lying(result: Result) -> str:
     return f"{subject} in {counted(pieces, 'piece')}."
 
 
-def _clustered(stage: Stage, result: Result[ClusteredModel], title: str, sentence: str) -> Frame:
+def _clustered(canvas: Canvas, result: Result[ClusteredModel], title: str, sentence: str) -> Frame:
     image = render.for_screen(render.painted(result.labels, result.centers))
-    cloud, key = to_bytes(stage.cells.values.T), "Each pixel in its cluster's colour"
+    cloud, key = to_bytes(canvas.cells.values.T), "Each pixel in its cluster's colour"
     return Frame(title, sentence, image, cloud, key, result.centers)
 
 
-def by_color_and_place(stage: Stage, settings: Settings) -> Iterator[Frame]:
+def by_color_and_place(canvas: Canvas, settings: Settings) -> Iterator[Frame]:
     """Each run is a real one, on the picture at the size shown."""
-    picture = Picture(stage.picture.pixels, stage.picture.visible)
+    picture = Picture(canvas.picture.pixels, canvas.picture.visible)
     settings = settings.but(crop=None, background=None)
 
     def run(subject: Picture, **changes: Any) -> Result[ClusteredModel]:
         scene = prepare(subject, own := settings.but(**changes))
         return label(fit_scene(scene, own), scene)
 
-    yield stage.plain(
+    yield canvas.plain(
         "You see things",
         "Point at the things in this picture. Will k-means find them?",
         on_the_cube="All that it is given is the cube.",
     )
     plain = run(picture)
     yield _clustered(
-        stage,
+        canvas,
         plain,
         "It finds colours",
         f"{_lying(plain)} Clusters follow light and shade, not things.",
@@ -66,7 +66,7 @@ def by_color_and_place(stage: Stage, settings: Settings) -> Iterator[Frame]:
     pixels[included] = np.random.default_rng(0).permutation(pixels[included])
     shuffled = replace(picture, pixels=pixels)
     yield replace(
-        stage.plain(
+        canvas.plain(
             "Shuffle the pixels",
             "Every pixel has moved, and the things are gone.",
             on_the_cube="But the cube has not changed at all.",
@@ -77,7 +77,7 @@ def by_color_and_place(stage: Stage, settings: Settings) -> Iterator[Frame]:
     again = run(shuffled)
     moved = np.abs(again.centers - plain.centers).max()
     yield _clustered(
-        stage,
+        canvas,
         again,
         "The clusters stay the same",
         f"The centres differ from before by {counted(round(moved), 'level')}. K-means never knew "
@@ -85,13 +85,13 @@ def by_color_and_place(stage: Stage, settings: Settings) -> Iterator[Frame]:
     )
     gentle, strong = (run(picture, features="place", place=weight) for weight in _PLACE_WEIGHTS)
     yield _clustered(
-        stage,
+        canvas,
         gentle,
         "Add place, and they gather",
         f"Now a pixel is five numbers: its colour, and where it is. {_lying(gentle)}",
     )
     yield _clustered(
-        stage,
+        canvas,
         strong,
         "Too much place",
         "If place counts five times as much, the picture is just cut up like a cake. Nearness "

@@ -15,7 +15,7 @@ import streamlit as st
 
 from kseg.cluster.points import Points
 from kseg.color.spaces import to_bytes, to_hex, to_working
-from kseg.lesson.stage import Frame, Stage
+from kseg.lesson.canvas import Canvas, Frame
 from kseg.measuring.items import Item
 from kseg.output import render
 from kseg.picture.table import ColorTable
@@ -189,7 +189,7 @@ def _frame_data(frame: Frame, images: dict[bytes, int]) -> dict[str, Any]:
 
 
 def player(
-    stage: Stage,
+    canvas: Canvas,
     lanes: Mapping[str, Sequence[Frame]],
     probe: Mapping[str, Any] | None,
     presenting: bool,
@@ -212,7 +212,7 @@ def player(
         "names": list(lanes),
         "lanes": frames,
         "images": list(map(render.data_url, images)),
-        **_cloud(stage.cells),
+        **_cloud(canvas.cells),
         "isPair": len(frames[0]) > 1 and not any(frame["chart"] for frame in frames[0]),
         "probe": probe,
         "presenting": presenting,

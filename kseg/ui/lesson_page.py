@@ -7,10 +7,11 @@ import numpy as np
 
 from kseg.color.spaces import to_hex
 from kseg.lesson import script, why_not
-from kseg.lesson.stage import Frame, Stage, rgb_text
+from kseg.lesson.canvas import Canvas, Frame, rgb_text
 from kseg.measuring.items import Item
 from kseg.segmentation.models.clustered import ClusteredModel
-from kseg.segmentation.settings import DESCRIPTIONS, Settings, kinds
+from kseg.segmentation.settings import DESCRIPTIONS, Settings
+from kseg.segmentation.settings.kinds import Stage
 from kseg.studies.experiments import TIE, beats
 from kseg.ui import cache, choices, comparison, weights
 from kseg.ui.workspace import PlacedStart, Point, Workspace
@@ -30,16 +31,16 @@ UNLUCKY_CASE = {"sample": "meadow", "k": "6", "view": "race"}
 class Lesson:
     space: Workspace
     settings: Settings
-    stage: Stage
+    canvas: Canvas
     lanes: dict[str, list[Frame]]
     models: list[ClusteredModel]  # one for each lane; none where no pixel can be worked out
 
     def pick(self, at: Point) -> None:
-        space, color = self.space, self.stage.picture.color_at(*at)
+        space, color = self.space, self.canvas.picture.color_at(*at)
         placed = _placed(space, self.settings)
         if space[choices.LESSON] == choices.WHY_NOT:
             return
-        if not self.stage.counts(at):
+        if not self.canvas.counts(at):
             space.problems.append("That pixel is left out. Pick one that is not chequered.")
         elif self.models:
             space.keep(probe=None if at == space.own.probe else at)
@@ -61,9 +62,9 @@ class Lesson:
     @property
     def probe(self) -> dict[str, Any] | None:
         at = self.space.own.probe
-        if at is None or not self.models or not self.stage.counts(at):
+        if at is None or not self.models or not self.canvas.counts(at):
             return None
-        color = np.array(self.stage.picture.color_at(*at))
+        color = np.array(self.canvas.picture.color_at(*at))
         sums = [
             [script.worked_out(color, frame, model) for frame in lane]
             for lane, model in zip(self.lanes.values(), self.models, strict=True)
@@ -95,17 +96,19 @@ def _placed(space: Workspace, settings: Settings) -> tuple[PlacedStart, ...]:
 
 
 @cache.STORE.cached
-def _stage_of(item: Item, selection: Settings) -> Stage:
-    return Stage(cache.scene(item, selection).picture, cache.table(item, selection), selection.crop)
+def _canvas_of(item: Item, selection: Settings) -> Canvas:
+    return Canvas(
+        cache.scene(item, selection).picture, cache.table(item, selection), selection.crop
+    )
 
 
-def _stage(item: Item, settings: Settings) -> Stage:
-    return _stage_of(item, settings.through(kinds.Stage.SELECT))
+def _canvas(item: Item, settings: Settings) -> Canvas:
+    return _canvas_of(item, settings.through(Stage.SELECT))
 
 
 @cache.STORE.cached
 def _color_and_place_frames(item: Item, settings: Settings) -> list[Frame]:
-    return list(why_not.by_color_and_place(_stage(item, settings), settings))
+    return list(why_not.by_color_and_place(_canvas(item, settings), settings))
 
 
 @cache.STORE.cached
@@ -133,13 +136,13 @@ def _racers(item: Item, settings: Settings) -> dict[str, ClusteredModel]:
 @cache.STORE.cached
 def _race_lanes(item: Item, settings: Settings) -> dict[str, list[Frame]]:
     racers = _racers(item, settings)
-    lanes = script.race(_stage(item, settings), list(racers.values()))
+    lanes = script.race(_canvas(item, settings), list(racers.values()))
     return dict(zip(racers, lanes, strict=True))
 
 
 @cache.STORE.cached
 def _run_frames(item: Item, settings: Settings, spots: tuple[Point, ...]) -> list[Frame]:
-    return script.one_run(_stage(item, settings), cache.model(item, settings), spots)
+    return script.one_run(_canvas(item, settings), cache.model(item, settings), spots)
 
 
 def prepare(space: Workspace) -> Lesson:
@@ -147,17 +150,17 @@ def prepare(space: Workspace) -> Lesson:
     item, settings = space.item, script.in_rgb(space.settings)
     k = min(cache.wanted_k(item, space.settings), len(cache.table(item, settings)))
     settings = script.with_few_clusters(settings, k)
-    stage, placed, view = _stage(item, settings), _placed(space, settings), space[choices.LESSON]
-    spots = tuple(start.at or stage.locate(np.array(start.color)) for start in placed)
+    canvas, placed, view = _canvas(item, settings), _placed(space, settings), space[choices.LESSON]
+    spots = tuple(start.at or canvas.locate(np.array(start.color)) for start in placed)
     has_given_starts = not isinstance(settings.init, str)
     if view == choices.PLACE and not has_given_starts:
         colors = [start.color for start in placed]
-        frame = script.placing(stage, colors, spots, int(settings.k))
-        return Lesson(space, settings, stage, {"": [frame]}, [])
+        frame = script.placing(canvas, colors, spots, int(settings.k))
+        return Lesson(space, settings, canvas, {"": [frame]}, [])
     if view == choices.WHY_NOT:
-        return Lesson(space, settings, stage, {"": _why_not(item, settings)}, [])
+        return Lesson(space, settings, canvas, {"": _why_not(item, settings)}, [])
     if view == choices.RACE:
         models = list(_racers(item, settings).values())
-        return Lesson(space, settings, stage, _race_lanes(item, settings), models)
+        return Lesson(space, settings, canvas, _race_lanes(item, settings), models)
     frames = _run_frames(item, settings, spots if has_given_starts else ())
-    return Lesson(space, settings, stage, {"": frames}, [cache.model(item, settings)])
+    return Lesson(space, settings, canvas, {"": frames}, [cache.model(item, settings)])

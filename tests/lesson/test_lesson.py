@@ -10,7 +10,7 @@ import kseg
 from drawings import patches
 from kseg.lesson import exercises, script
 from kseg.lesson.animation import animation
-from kseg.lesson.stage import Stage
+from kseg.lesson.canvas import Canvas
 
 
 @pytest.mark.parametrize(
@@ -27,7 +27,7 @@ from kseg.lesson.stage import Stage
 )
 def test_a_lesson_replays_the_trace(photo, settings):
     result = kseg.segment(photo, **settings)
-    frames = script.one_run(Stage(result.picture, result.picture.table, None), result.model)
+    frames = script.one_run(Canvas(result.picture, result.picture.table, None), result.model)
     assert all(
         np.array_equal(frame.centers, result.trace.states[frame.round].centers)
         for frame in frames
@@ -46,7 +46,7 @@ def test_a_lesson_replays_the_trace(photo, settings):
 
 def test_a_pixel_is_worked_out_with_its_numbers(photo):
     result = kseg.segment(photo, k=2)
-    frame = Stage(result.picture, result.picture.table, None).plain("", "")
+    frame = Canvas(result.picture, result.picture.table, None).plain("", "")
     frame = replace(frame, centers=np.array([[255, 245, 11], [255, 191, 59.0]]))
     rows = script.worked_out(np.array([24, 64, 186]), frame, result.model)
     assert [row["wins"] for row in rows] == [False, True]
@@ -56,7 +56,7 @@ def test_a_pixel_is_worked_out_with_its_numbers(photo):
 @pytest.mark.parametrize("settings", [{}, {"rb": 50}, {"init": "random"}])
 def test_what_the_gif_says_needs_no_cube_and_no_other_font(photo, settings):
     result = kseg.segment(photo, **settings)
-    frames = script.one_run(Stage(result.picture, result.picture.table, None), result.model)
+    frames = script.one_run(Canvas(result.picture, result.picture.table, None), result.model)
     said = " ".join(f"{frame.title} {frame.sentence} {frame.key}" for frame in frames)
     assert "cube" not in said and "circle" not in said
     font = ImageFont.load_default(24)
@@ -66,12 +66,12 @@ def test_what_the_gif_says_needs_no_cube_and_no_other_font(photo, settings):
 
 def test_each_start_is_where_the_potential_is_drawn_brightest(photo):
     result = kseg.segment(photo, k=3)
-    stage = Stage(result.picture, result.picture.table, None)
-    frames = script.one_run(stage, result.model)
+    canvas = Canvas(result.picture, result.picture.table, None)
+    frames = script.one_run(canvas, result.model)
     for number, start in enumerate(result.starts, start=1):
         cloud = next(frame for frame in frames if frame.title == f"Take peak {number}").cloud
         brightness = cloud.sum(axis=1)
-        nearest = np.square(stage.cells.values.T - start).sum(axis=1).argmin()
+        nearest = np.square(canvas.cells.values.T - start).sum(axis=1).argmin()
         assert brightness[nearest] > 0.95 * brightness.max()
 
 

@@ -13,7 +13,7 @@ import kseg
 from drawings import encoded, flag
 from kseg.features import weights
 from kseg.lesson import exercises, why_not
-from kseg.lesson.stage import Stage
+from kseg.lesson.canvas import Canvas
 from kseg.segmentation.models.fitting import fit_scene
 from kseg.segmentation.scene import prepare
 from kseg.ui import choices, lesson_page, link, views
@@ -105,7 +105,7 @@ def test_bands_and_planes_can_be_chosen():
 @pytest.mark.parametrize("init", ["kernel-subtractive", "random"])
 def test_the_lesson_shuffles_for_real_and_replays_the_run_on_things(photo, init):
     picture, settings = kseg.Picture(photo), kseg.Settings(k=4, init=init)
-    frames = list(why_not.by_color_and_place(Stage(picture, picture.table, None), settings))
+    frames = list(why_not.by_color_and_place(Canvas(picture, picture.table, None), settings))
     assert np.array_equal(frames[1].centers, frames[3].centers)
     assert frames[1].image != frames[3].image
     scene = prepare(picture, things := settings.but(features="things"))

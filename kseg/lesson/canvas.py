@@ -22,7 +22,7 @@ class Frame:
     title: str
     sentence: str
     image: bytes
-    cloud: Array  # n x 3: the colour in which each of the stage's cells is drawn
+    cloud: Array  # n x 3: the colour in which each of the canvas's cells is drawn
     key: str = ""  # how to read the picture
     centers: Array = field(default_factory=lambda: np.empty((0, 3)))
     paths: Array = field(default_factory=lambda: np.empty((0, 0, 3)))  # centres x points x 3
@@ -32,7 +32,7 @@ class Frame:
     round: int | None = None  # which of the trace's states the centres are
     on_the_cube: str = ""  # more of the sentence, for where the cube is shown
     colors: Array | None = None  # of the centres' marks, if not their own
-    directions: Points | None = None  # cells of learned features, drawn in place of the stage's
+    directions: Points | None = None  # cells of learned features, drawn in place of the canvas's
 
 
 def rgb_text(color: Array) -> str:
@@ -43,7 +43,7 @@ def share_text(share: float) -> str:
     return "under 0.1%" if 0 < share < 0.001 else f"{share:.1%}"
 
 
-class Stage:
+class Canvas:
     """`table` is the whole picture's and gives the numbers; the rest is only for drawing."""
 
     def __init__(self, picture: Picture, table: ColorTable, crop: Crop) -> None:
