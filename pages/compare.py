@@ -14,6 +14,7 @@ keys = {item.name: key for key, item in store.pictures.items()}
 
 
 def one_of(names: list[str], label: str, key: str, **options: object) -> str:
+    """The name that is picked from a list. A single name needs no control."""
     if len(names) == 1:
         return names[0]
     return controls.local_control(
@@ -88,7 +89,8 @@ with st.container(horizontal=True, horizontal_alignment="distribute"):
     )
 with st.container():
     if by_grouping:
-        methods = list(GROUPINGS)[: 2 + weights.ready()]
+        has_weights = weights.ready()
+        methods = [title for title in GROUPINGS if has_weights or GROUPINGS[title] != "things"]
     else:
         methods = controls.choice(
             choices.COMPARED_METHODS,
@@ -103,28 +105,31 @@ if not methods:
     st.stop()
 
 with st.container(key="progress"):
-    found = comparison.gather(space, methods, view)
-    for name, problem in found.problems.items():
+    compared = comparison.gather(space, methods, view)
+    for name, problem in compared.problems.items():
         st.warning(widgets.plain(f"{name}: {problem}"))
-if not found.rows:
+if not compared.rows:
     st.stop()
-errors = found.captions
+captions = compared.captions
 with st.container(key="thumbnails"):
-    for name, tiles in found.grid.items():
-        across = len(tiles) if len(found.grid) > 1 or len(tiles) < 4 else 4 + (len(tiles) > 8)
+    for name, tiles in compared.grid.items():
+        across = len(tiles)
+        if len(compared.grid) == 1 and len(tiles) >= 4:  # A lone picture's tiles wrap.
+            across = 5 if len(tiles) > 8 else 4
         for (title, image), slot in zip(
             tiles.items(), widgets.slots(len(tiles), max(across, 2)), strict=True
         ):
             with slot:
                 widgets.tile(
-                    image, name if title == "Original" else title, errors.get((name, title), "")
+                    image, name if title == "Original" else title, captions.get((name, title), "")
                 )
 
-sentences, printed = found.sentences, found.beside_the_published
+sentences, printed = compared.sentences, compared.beside_the_published
 with st.container():
     if printed:
         st.subheader("What holds of the published comparison")
-    st.markdown("\n".join("- " * bool(printed) + widgets.plain(line) for line in sentences))
+    bullet = "- " if printed else ""
+    st.markdown("\n".join(bullet + widgets.plain(line) for line in sentences))
     if printed:
         widgets.table(list(printed[0]), [list(row.values()) for row in printed])
         widgets.note(
@@ -132,38 +137,46 @@ with st.container():
             "pictures. The standard scores are below."
         )
 with st.container(horizontal=True):
-    widgets.download("Table as CSV", "kseg-comparison.csv", partial(report.table_csv, found.rows))
-    components.grid_download("Grid as PNG", "kseg-comparison.png", found.grid)
+    widgets.download(
+        "Table as CSV", "kseg-comparison.csv", partial(report.table_csv, compared.rows)
+    )
+    components.grid_download("Grid as PNG", "kseg-comparison.png", compared.grid)
     widgets.download(
         "Report as HTML",
         "kseg-comparison.html",
-        partial(report.report_html, found.grid, found.rows, found.settings, sentences, printed),
+        partial(
+            report.report_html, compared.grid, compared.rows, compared.settings, sentences, printed
+        ),
     )
 
 scores, rounds, centers, differences, luck = tabs = controls.tabs(choices.COMPARE_TAB)
 if scores.open:
     with scores:
-        table = report.score_table(found.rows)
+        table = report.score_table(compared.rows)
         widgets.data_table(table)
-        widgets.note(
+        caveats = [
             "RMSE and PSNR score colour fidelity, the very thing k-means minimises, so they "
             "favour it."
-            + " Add ground truth in the sidebar to score agreement with people."
-            * (not found.has("covering"))
-            + " Seconds are for the fit alone, without the network." * found.has_things
-        )
-        groups = [group for group, own in charts.SCORE_GROUPS.items() if found.has(own[0])]
+        ]
+        if not compared.has("covering"):
+            caveats.append("Add ground truth in the sidebar to score agreement with people.")
+        if compared.has_things:
+            caveats.append("Seconds are for the fit alone, without the network.")
+        widgets.note(" ".join(caveats))
+        groups = [
+            group for group, members in charts.SCORE_GROUPS.items() if compared.has(members[0])
+        ]
         group = controls.choice(choices.CHARTS, st.pills, options=groups, required=True, wrap=True)
         shown = charts.SCORE_GROUPS[group]
         for score, slot in zip(shown, widgets.slots(len(shown), 2), strict=True):
             with slot:
-                widgets.chart(charts.score_bars(found.rows, score), score, charts.SCORES[score])
+                widgets.chart(charts.score_bars(compared.rows, score), score, charts.SCORES[score])
 else:
     with next(tab for tab in tabs if tab.open):
-        name = one_of(list(found.grid), "Picture", "looked-at", width=320)
-        item, results = store.pictures[keys[name]], found.results[name]
+        name = one_of(list(compared.grid), "Picture", "looked-at", width=320)
+        item, results = store.pictures[keys[name]], compared.results[name]
         if luck.open:
-            settings = found.settings[name]
+            settings = compared.settings[name]
             if settings.features == "things" and not weights.are_here():
                 settings = settings.but(features="color")
             study = comparison.luck(item, settings)
@@ -176,7 +189,7 @@ else:
             for tile, slot in zip(study.extremes, st.columns(2), strict=True):
                 with slot:
                     widgets.tile(*tile)
-        elif len(results) < 1 + bool(differences.open):
+        elif len(results) < (2 if differences.open else 1):
             st.info("Pick more clustering methods to see this.")
         elif rounds.open:
             figure = charts.error_lines(comparison.errors_by_round(item, results))
@@ -195,7 +208,9 @@ else:
             with left:
                 pick = partial(controls.choice, widget=st.selectbox, filter_mode=None)
                 first = pick(choices.METHOD, options=list(results))
-                second = pick(choices.RIVAL, options=[one for one in results if one != first])
+                second = pick(
+                    choices.RIVAL, options=[method for method in results if method != first]
+                )
             image, share = comparison.disagreement(
                 item, results[first].model, results[second].model
             )

@@ -18,10 +18,12 @@ with st.sidebar:
 
 
 def segmented(**settings: Any) -> Any:
+    """A thumbnail result of the chosen picture, with these settings over the defaults."""
     return cache.segmented(space.item, Settings.of(**settings), cache.THUMBNAIL)
 
 
 def example(title: str, **settings: Any) -> None:
+    """Show the picture under these settings, with its scores."""
     result = segmented(**settings)
     widgets.tile(views.drawn(result), title, f"RMSE {result.rmse:.1f}, PSNR {result.psnr:.1f} dB")
 
@@ -37,6 +39,7 @@ def topic(title: str, text: str, equation: str = "") -> Any:
 
 
 def membership_figure(refine: str, fuzziness: float = 2) -> None:
+    """Chart how much each grey level belongs to one of two centres, under a refinement."""
     lines = charts.curves(
         sketches.LEVELS,
         sketches.belonging(refine, fuzziness),
@@ -47,11 +50,13 @@ def membership_figure(refine: str, fuzziness: float = 2) -> None:
 
 
 def slider(label: str, low: float, high: float, default: float, step: float = 1) -> Any:
+    """A slider that changes only this page's figures, not the settings."""
     limits = {"min_value": low, "max_value": high, "step": step}
     return controls.local_control(st.slider, label, f"learn-{label}", default, **limits)
 
 
 def link(page: str, label: str, **query: Any) -> None:
+    """A link to another page, with these settings and k = 3 unless given."""
     st.page_link(
         shell.page(page),
         label=f"**{label}**",

@@ -51,7 +51,7 @@ if count.open:
                         alt=f"The picture in {k} clusters",
                     )
                     st.button(
-                        f"k = {k}{' ★' * (k == advice.k)}",
+                        f"k = {k} ★" if k == advice.k else f"k = {k}",
                         key=f"use-{k}",
                         on_click=partial(space.change, k=k),
                         type="primary" if k == current else "secondary",
@@ -65,12 +65,14 @@ elif is_palette:
 
 elif radii.open:
     with radii:
-        found = sweeps.by_radii(item, settings)
+        radius_map = sweeps.by_radii(item, settings)
         with st.container(horizontal=True):
-            for name, (ra, rb, error) in found.marks.items():
+            for name, (ra, rb, error) in radius_map.marks.items():
                 # Automatic radii that are only current stay automatic.
                 changes = (
-                    {"init": found.settings.init} if name == "Current" else found.changes(ra, rb)
+                    {"init": radius_map.settings.init}
+                    if name == "Current"
+                    else radius_map.changes(ra, rb)
                 )
                 st.button(
                     f"**{name}**: ra {ra:g}, rb {rb:g}, RMSE {error:.2f}",
@@ -80,14 +82,14 @@ elif radii.open:
                 )
         error_map(
             "by-radii",
-            Axis("Neighbourhood radius, ra", found.ra),
-            Axis("Flattening radius, rb", found.rb),
-            found.rmse,
-            found.marked_cells,
-            lambda x, y: space.change(**found.changes(found.ra[x], found.rb[y])),
+            Axis("Neighbourhood radius, ra", radius_map.ra),
+            Axis("Flattening radius, rb", radius_map.rb),
+            radius_map.rmse,
+            radius_map.marked_cells,
+            lambda x, y: space.change(**radius_map.changes(radius_map.ra[x], radius_map.rb[y])),
         )
         widgets.note(
-            f"{tuning.radii_verdict(found)} Paler is better. The map is estimated on coarse "
+            f"{tuning.radii_verdict(radius_map)} Paler is better. The map is estimated on coarse "
             "cells; the buttons give the whole picture's error. Where the potential runs out, "
             "the remaining starts are simply far-off colours."
         )

@@ -32,23 +32,27 @@ def _free_port(host: str, wanted: int | None) -> int:
 
 
 def dashboard(options: Namespace) -> int:
+    """Serve the dashboard on a free port until it is stopped."""
     host, port = options.host, _free_port(options.host, options.port)
     from streamlit.web.cli import main as streamlit
 
     flags = [f"--server.address={host}", f"--server.port={port}", "--server.fileWatcherType=none"]
     # Streamlit's own greeting advertises, and may ask a public service for this machine's address.
     flags += ["--logger.hideWelcomeMessage=true", "--logger.level=warning"]
-    flags += ["--server.headless=true"] if options.no_browser else []
+    if options.no_browser:
+        flags.append("--server.headless=true")
     if host in ("0.0.0.0", "::"):
         where = f"on every network of this machine, port {port}"
     else:
-        where = f"at http://{f'[{host}]' if ':' in host else host}:{port}"
+        address = f"[{host}]" if ":" in host else host
+        where = f"at http://{address}:{port}"
     say(f"kseg is starting {where} (Ctrl-C stops it).", sys.stdout)
     streamlit(["run", str(APP_FOLDER / "app.py"), *flags], prog_name="kseg")
     return 0
 
 
 def compare(options: Namespace) -> int:
+    """Print each method's scores on one picture, as a table or as lines of JSON."""
     with about(options.truth):
         truth = kseg.load_truth(options.truth) if options.truth else None
     with about(options.file):
@@ -64,5 +68,6 @@ def compare(options: Namespace) -> int:
 
 
 def download(_: Namespace) -> int:
+    """Fetch the network's weights, and print where they are."""
     print(weights.download())
     return 0

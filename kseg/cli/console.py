@@ -10,7 +10,7 @@ from kseg.support.errors import KsegError
 
 @contextmanager
 def about(path: object) -> Iterator[None]:
-    """An error from inside names this file."""
+    """Put this path in front of the message of any KsegError raised inside."""
     try:
         yield
     except KsegError as problem:
@@ -40,7 +40,7 @@ def progress(title: str, total: int) -> Any:
 
 
 def say(text: str, stream: TextIO, bar: Any = None) -> None:
-    """One line, at once. A file's name must not be able to steer the terminal."""
+    """Print a line at once. Control characters become "?", so a name cannot steer the terminal."""
     with bar.external_write_mode(stream) if bar is not None else nullcontext():
         print("".join(c if c.isprintable() else "?" for c in text), file=stream, flush=True)
 

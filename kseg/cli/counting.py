@@ -23,7 +23,7 @@ def _reference(text: str) -> tuple[float, float, float]:
 
 
 def add_options(command: ArgumentParser) -> None:
-    """Add them to the command's parser."""
+    """Add the group of options on objects to the command's parser."""
     add = command.add_argument_group("objects", "Each of these implies --objects.").add_argument
     add("--objects", action="store_true", help="a row for each object, in objects.csv")
     add("--objects-of", metavar="CLASS", help="the objects are the pieces of this class")
@@ -45,7 +45,10 @@ def is_asked(options: Namespace) -> bool:
 
 
 def given_rules(options: Namespace, saved: kseg.Rules | None) -> kseg.Rules | None:
-    """A model's rules as the options change them, but for a new reference."""
+    """The `saved` rules of a model, or the defaults, as the options change them.
+
+    None if no objects are wanted. A new reference needs a picture, so `completed` adds it.
+    """
     if not saved and not is_asked(options):
         return None
     changes: dict[str, Any] = {
@@ -65,15 +68,15 @@ def _reference_in(first: Item, spec: MeasureSpec, options: Namespace) -> Referen
         result = (
             kseg.apply(spec.model, picture) if spec.model else kseg.segment(picture, spec.settings)
         )
-        found = kseg.objects(result, kseg.Rules(split=not options.no_split))
+        objects = kseg.objects(result, kseg.Rules(split=not options.no_split))
     try:
-        return found.reference_at((x, y), area, options.unit or "mm")
+        return objects.reference_at((x, y), area, options.unit or "mm")
     except ValueError as problem:
         raise ValueError(f"--reference in {first.name}: {problem}") from None
 
 
 def completed(spec: MeasureSpec, options: Namespace, first: Item) -> MeasureSpec:
-    """With what needs the classes: the reference, and a check of the class's name."""
+    """The spec with --reference found in the first picture, once --objects-of is checked."""
     if not (rules := spec.objects):
         return spec
     if rules.of_class is not None and spec.model:

@@ -34,6 +34,7 @@ class Inputs:
 
 
 def check_output(path: Path, inputs: Inputs, may_replace: bool) -> None:
+    """Raise a ValueError if the path is an input, a folder, or a file that must stay."""
     if path in inputs:
         raise ValueError(f"{path} is one of the inputs and would be replaced; write somewhere else")
     if path.is_dir():
@@ -43,9 +44,9 @@ def check_output(path: Path, inputs: Inputs, may_replace: bool) -> None:
 
 
 def check_folder(folder: Path) -> None:
-    """That files can be written there, without yet making it."""
+    """Raise an error unless files can be written in the folder, without making it yet."""
     with writing(folder):
-        nearest = next(one for one in (folder, *folder.absolute().parents) if _is_taken(one))
+        nearest = next(path for path in (folder, *folder.absolute().parents) if _is_taken(path))
         if not nearest.is_dir():
             raise ValueError(f"{nearest} is not a folder; write somewhere else")
         with tempfile.TemporaryDirectory(dir=nearest, prefix=".kseg-") as trial:
@@ -57,6 +58,7 @@ def _is_taken(path: Path) -> bool:
 
 
 def check_model_path(path: Path, inputs: Inputs, overwrite: bool, run: "Run | None") -> None:
+    """Raise an error unless the model can be saved there. A resumed run may find its own."""
     if run and run.writes(path):
         raise ValueError(f"{path} would be written twice; give the model another name")
     is_ours = bool(run and run.model and _holds(path, model_json(run.model)))
@@ -70,6 +72,7 @@ def _holds(path: Path, data: bytes) -> bool:
 
 
 def write_if_changed(path: Path, data: bytes) -> None:
+    """Write the file and its folders, unless it holds these bytes already."""
     if not _holds(path, data):
         path.parent.mkdir(parents=True, exist_ok=True)
         write_whole(path, data)

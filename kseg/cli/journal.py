@@ -29,14 +29,14 @@ def _encoded(line: Line) -> bytes:
 
 
 class Journal:
-    """The file itself. A line's place is its offset in bytes."""
+    """The journal's file. A line's place is its offset in bytes."""
 
     def __init__(self, path: Path) -> None:
         self.path = path
         self._end = 0  # of the last whole line
 
     def lines(self) -> Iterator[tuple[int, Line]]:
-        """With their places, as far as they are whole: a kill may have cut the last one short."""
+        """Each whole line with its place. A kill may have cut the last one short."""
         if not self.path.is_file():
             return
         with self.path.open("rb") as file:
@@ -84,7 +84,7 @@ class Recorded(NamedTuple):
 
     @classmethod
     def of(cls, place: int, identity: list[str], entry: Entry) -> Self:
-        """For the entry at that place in the journal."""
+        """The summary of the entry at that place in the journal."""
         return cls(place, identity, _shared(tuple(entry.row)), entry.files, bool(entry.record))
 
 

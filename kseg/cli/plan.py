@@ -38,7 +38,7 @@ class Request:
 
     @cached_property
     def prefixes(self) -> set[str]:
-        """Those of all the exports, case-folded."""
+        """The prefixes of all the exports, case-folded."""
         return {prefix.casefold() for _, prefix in self.titles}
 
     def identity(self, number: int) -> list[str]:

@@ -68,7 +68,7 @@ def _model_or_settings(options: Namespace) -> kseg.Model | kseg.Settings:
 
 
 def _first_spec(options: Namespace) -> MeasureSpec:
-    """All that can be said before any picture is read."""
+    """The spec as far as the options decide it, before any picture is read."""
     spec = MeasureSpec(
         _model_or_settings(options),
         Legend(unit=None if options.scale or options.reference or options.model else options.unit),
@@ -78,7 +78,9 @@ def _first_spec(options: Namespace) -> MeasureSpec:
         plane=options.plane,
     )
     rules = counting.given_rules(options, spec.objects)
-    kinds = [export.OVERLAY if rules else "image"] if options.export is None else options.export
+    kinds = options.export
+    if kinds is None:
+        kinds = [export.OVERLAY if rules else "image"]
     if export.OVERLAY in kinds and not rules:
         raise ValueError("--export objects needs --objects")
     spec = replace(spec, exports=tuple(kinds) if options.out else ())
@@ -86,6 +88,7 @@ def _first_spec(options: Namespace) -> MeasureSpec:
 
 
 def _fits_together(options: Namespace) -> bool:
+    """Whether the options need one model fitted on all the pictures."""
     implied = options.save_model or options.names or options.ignore or options.scale is not None
     implied = implied or options.objects_of or options.inks or options.dpi is not None
     return not options.model and bool(options.shared or implied)
@@ -115,7 +118,7 @@ def _with_classes(options: Namespace, spec: MeasureSpec, batch: Batch) -> Measur
 
 
 def _labels_called(text: str, model: kseg.Model) -> list[int]:
-    """By name, or else by number."""
+    """The labels with that name, or else with that number."""
     wanted = text.strip().casefold()
     for titles in (model.names, map(str, range(model.k))):
         if labels := [label for label, title in enumerate(titles) if title.casefold() == wanted]:
@@ -152,7 +155,7 @@ def _entry(measurement: Measurement) -> Entry:
 def _request(options: Namespace, spec: MeasureSpec, items: list[Item]) -> Request:
     recipe: list[Any] = [kseg.__version__, model_json(spec.model) if spec.model else spec.settings]
     recipe += [sorted(set(spec.exports)), [getattr(options, name) for name in _DECIDING]]
-    if _fits_together(options):  # Then every picture has a say in every row.
+    if _fits_together(options):  # A shared fit makes every row depend on every picture.
         recipe.append([(item.name, item.key) for item in items])
     if options.reference:
         recipe.append(items[0].key)
@@ -165,7 +168,7 @@ def _request(options: Namespace, spec: MeasureSpec, items: list[Item]) -> Reques
 def _entries(
     batch: Batch, measurements: Iterator[Measurement], run: Run | None
 ) -> Iterator[tuple[str, Entry]]:
-    """Each picture's, in order, whether it is measured now or was before."""
+    """Each picture's name and entry, in order, whether it is measured now or was before."""
     for number, item in enumerate(batch.items):
         if run and number in run.done:
             yield item.name, run.earlier(number)

@@ -45,6 +45,7 @@ class GrowingTable(TableFile):
         self._journal.add({"growing": digests})
 
     def write(self, data: bytes) -> None:
+        """Replace the file, and keep its hash and length for `append`."""
         super().write(data)
         self._hash, self._size = hashlib.sha256(data), len(data)
 

@@ -21,20 +21,24 @@ from kseg.segmentation.models.taught.example import Example
 from kseg.segmentation.models.taught.model import TaughtModel
 from kseg.segmentation.models.taught.teaching import TAKEN, Painted
 from kseg.segmentation.scores import check_truth_size
+from kseg.support.words import counted
 
 _NAMING_ADVICE = "Give each class its own, as in --names paper=black,leaf=00b000 or paper=0,leaf=1."
 
 
 def _pairs(options: Namespace) -> dict[str, str]:
-    found = [item.name for item in find_items(options.files, None, warn)]
-    apart = [item.name for item in find_items(options.masks, None, warn)] if options.masks else []
-    beside = masks_among(found)
-    pictures = [name for name in found if name not in beside and name not in apart]
-    pairs = paired(pictures, apart or sorted(beside))
+    """Each picture's mask: from --masks, or else from among the files given."""
+    names = [item.name for item in find_items(options.files, None, warn)]
+    given_masks = (
+        [item.name for item in find_items(options.masks, None, warn)] if options.masks else []
+    )
+    masks_beside = masks_among(names)
+    pictures = [name for name in names if name not in masks_beside and name not in given_masks]
+    pairs = paired(pictures, given_masks or sorted(masks_beside))
     if not pairs:
         raise ValueError("no picture has a mask; name it like leaf_mask.png, or give --masks")
-    if left := [name for name in pictures if name not in pairs]:
-        warn(f"passed over {len(left)} with no mask, such as {left[0]}")
+    if unpaired := [name for name in pictures if name not in pairs]:
+        warn(f"passed over {len(unpaired)} with no mask, such as {unpaired[0]}")
     return pairs
 
 
@@ -65,11 +69,13 @@ def _earlier(options: Namespace, names: list[str]) -> TaughtModel | None:
 
 
 def _padded(earlier: TaughtModel, k: int) -> tuple[str, ...]:
-    """Its inks, with none for the classes that are new."""
-    return earlier.legend.colors and earlier.legend.colors + ("",) * (k - earlier.k)
+    """The earlier model's colours for k classes, with blanks for the classes that are new."""
+    colors = earlier.legend.colors
+    return colors + ("",) * (k - earlier.k) if colors else ()
 
 
 def teach(options: Namespace) -> int:
+    """Teach a model from pictures and their masks, or teach one more, and save it."""
     (names, keys), settings = _classes(options.names), given_settings(options)
     wanted = [text.strip() for text in options.ignore.split(",")] if options.ignore else []
     if unknown := set(wanted) - set(names):
@@ -107,7 +113,7 @@ def teach(options: Namespace) -> int:
         kept_legend = replace(earlier.legend, names=model.legend.names, ignored=model.ignored)
         model = model.with_legend(replace(kept_legend, colors=_padded(earlier, model.k)))
     kseg.save_model(model, options.save_model)
-    say(f"Taught {', '.join(names)} from {len(model.packed)} pictures.", sys.stdout)
+    say(f"Taught {', '.join(names)} from {counted(len(model.packed), 'picture')}.", sys.stdout)
     for note in model.notes:
         say(note, sys.stdout)
     if options.check and (rows := kseg.held_out(model)):

@@ -36,15 +36,14 @@ def _draw(sheet: Image.Image, column: int, frame: Frame, heading: str) -> None:
 
 
 def animation(lanes: Mapping[str, Sequence[Frame]]) -> bytes:
-    """Two runs side by side, or one run beside its first frame."""
+    """A GIF of two runs side by side, or of one beside the original. `lanes` are by heading."""
     sheets = []
+    first_frame = next(iter(lanes.values()))[0]
+    original = replace(first_frame, title="Original", sentence="", key="")
     for frames in zip(*lanes.values(), strict=True):
         columns = list(zip(frames, lanes, strict=True))
         if len(columns) == 1:
-            columns.insert(
-                0,
-                (replace(next(iter(lanes.values()))[0], title="Original", sentence="", key=""), ""),
-            )
+            columns.insert(0, (original, ""))
         sheet = Image.new("RGB", _SIZE, "white")
         for column, (frame, heading) in enumerate(columns):
             _draw(sheet, column, frame, heading)

@@ -19,6 +19,8 @@ LARGEST_K = 8
 
 @dataclass(frozen=True)
 class Frame:
+    """One step of a lesson: its words, its picture, and what is drawn in the colour cube."""
+
     title: str
     sentence: str
     image: bytes
@@ -36,15 +38,20 @@ class Frame:
 
 
 def rgb_text(color: Array) -> str:
+    """A colour as in "(24, 64, 186)"."""
     return "({}, {}, {})".format(*to_bytes(color))
 
 
 def share_text(share: float) -> str:
+    """A fraction as a percentage, in which a tiny share does not read as none."""
     return "under 0.1%" if 0 < share < 0.001 else f"{share:.1%}"
 
 
 class Canvas:
-    """`table` is the whole picture's and gives the numbers; the rest is only for drawing."""
+    """A reduced picture and its colour cloud, ready to be painted for each frame.
+
+    `table` is the whole picture's and gives the lesson's numbers. The rest is only for drawing.
+    """
 
     def __init__(self, picture: Picture, table: ColorTable, crop: Crop) -> None:
         self.picture = restricted(picture.reduced(SIDE), table, crop)
@@ -66,7 +73,10 @@ class Canvas:
         return visible is None or bool(visible[int(at[1] * height), int(at[0] * width)])
 
     def draw(self, indices: Array, palette: Array) -> tuple[bytes, Array]:
-        """The picture and the cloud, each shown colour replaced by its entry in the palette."""
+        """The picture's file and the cloud's n x 3 colours, repainted.
+
+        Colour i of `shown` is painted in `palette[indices[i]]`.
+        """
         labels = np.where(self.included, indices[self._color_of_pixel], -1)
         image = render.for_screen(render.painted(labels, palette))
         return image, to_bytes(palette)[indices[self.color_of_cell]]
@@ -76,11 +86,11 @@ class Canvas:
         from scipy.ndimage import uniform_filter
 
         offsets = np.sqrt(np.square(self.shown.rgb.T - color).sum(axis=1), dtype=np.float32)
-        unlike = np.where(self.included, offsets[self._color_of_pixel], 500)
-        row, column = np.unravel_index(
-            (unlike + uniform_filter(unlike, 21, mode="constant", cval=200)).argmin(), unlike.shape
-        )
-        return float(column + 0.5) / unlike.shape[1], float(row + 0.5) / unlike.shape[0]
+        distances = np.where(self.included, offsets[self._color_of_pixel], 500)
+        # Adding the local mean favours the middle of a patch over a lone pixel or the border.
+        costs = distances + uniform_filter(distances, 21, mode="constant", cval=200)
+        row, column = np.unravel_index(costs.argmin(), costs.shape)
+        return float(column + 0.5) / costs.shape[1], float(row + 0.5) / costs.shape[0]
 
     def plain(self, title: str, sentence: str, centers: Array | None = None, **more: Any) -> Frame:
         """The picture and the cloud in their own colours, with any centres marked on both."""

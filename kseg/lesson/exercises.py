@@ -14,11 +14,14 @@ from kseg.segmentation.models.clustered import ClusteredModel
 from kseg.segmentation.result import Result
 from kseg.shapes.pieces import find_pieces
 from kseg.studies.report import html_page, picture_row
+from kseg.support.words import in_words
 
 Segmenter = Callable[..., Result[ClusteredModel]]
 
 
 class Exercise(NamedTuple):
+    """A question with its figures and its worked answer."""
+
     title: str
     question: str
     figures: dict[str, bytes]  # by their captions
@@ -42,15 +45,15 @@ def _distances(segment: Segmenter, picture: Picture) -> Exercise:
         "refine": "none",
         "pixel": f"{(column + 0.5) / width:.4f},{(row + 0.5) / height:.4f}",
     }
-    gaps = np.linalg.norm(centers - pixel.astype(float), axis=1)
+    distances = np.linalg.norm(centers - pixel.astype(float), axis=1)
     listed = ", ".join(map(rgb_text, centers))
     return Exercise(
         "A. Distances by hand",
         f"The centres are {listed}. One pixel is {rgb_text(pixel)}. Work out its distance to each. "
         "Which does it join?",
         {f"k = {result.k}": _painted(result)},
-        f"The distances are {', '.join(f'{gap:.1f}' for gap in gaps)}, so it joins "
-        f"{rgb_text(centers[gaps.argmin()])}.",
+        f"The distances are {', '.join(f'{distance:.1f}' for distance in distances)}, so it joins "
+        f"{rgb_text(centers[distances.argmin()])}.",
         ("steps", "See this pixel and its sums", query),
     )
 
@@ -93,7 +96,7 @@ def _error_against_the_eye(segment: Segmenter, features: str) -> Exercise:
             f"By {name}": render.for_screen(render.outlined(result.picture, result.labels))
             for name, result in runs.items()
         },
-        f"The RMSE is {' and '.join(errors)}. The separate pieces number {' and '.join(pieces)}. "
+        f"The RMSE is {in_words(errors)}. The separate pieces number {in_words(pieces)}. "
         "Clustering by colour aims at RMSE and nothing else, so it wins on that however speckled "
         "it is. To score outlines you need people's own.",
         ("compare", "Set them side by side", {"k": 4, "of": "groupings"}),
@@ -101,7 +104,10 @@ def _error_against_the_eye(segment: Segmenter, features: str) -> Exercise:
 
 
 def exercises(segment: Segmenter, picture: Picture, has_things: bool) -> list[Exercise]:
-    """`segment` takes settings as keywords. `picture` is the copy that the lessons are given."""
+    """The three exercises, worked out on one picture.
+
+    `segment` segments it, given settings as keywords. `picture` is the copy that the lessons show.
+    """
     last = _error_against_the_eye(segment, "things" if has_things else "place")
     return [_distances(segment, picture), _running_out(segment), last]
 

@@ -13,8 +13,8 @@ from kseg.segmentation.models.clustered import ClusteredModel
 from kseg.segmentation.scores import tally_colors
 from kseg.support.arrays import Array
 
-_TOLD_IN_FULL = 4
-_STRENGTHS = 12
+_TOLD_IN_FULL = 4  # rounds that get a frame each for "assign" and "move"
+_STRENGTHS = 12  # shades between a centre's colour and the mark, for soft memberships
 # Pixels are marked in whichever of these is least like the picture.
 _MARKS = {"pink": (255, 0, 200), "cyan": (0, 230, 255), "yellow": (255, 240, 0)}
 
@@ -30,7 +30,10 @@ def schedule(rounds: int) -> list[int]:
 
 
 def rounds_to_tell(model: ClusteredModel) -> int:
-    """Up to the round from which every move is under the tolerance; the rest only confirm it."""
+    """How many rounds the lesson shows: up to the first from which all moves are small.
+
+    A move is small if it is under the tolerance. Later rounds only confirm the result.
+    """
     assert model.trace is not None
     moves = [largest_move(*pair) for pair in pairwise(model.trace.states)]
     large = [
@@ -39,8 +42,12 @@ def rounds_to_tell(model: ClusteredModel) -> int:
     return min(max(large, default=0) + 1, len(moves))
 
 
+def _levels_text(distance: float) -> str:
+    return f"{distance:.1f} levels" if distance >= 1 else f"{distance:.2f} levels"
+
+
 class Replay:
-    """One run's rounds. Shares and errors are the whole picture's."""
+    """One run's rounds as frames. Shares and errors are those of the whole picture."""
 
     def __init__(
         self, canvas: Canvas, model: ClusteredModel, last_round: int, highest_error: float
@@ -48,7 +55,7 @@ class Replay:
         assert model.trace is not None
         self.canvas, self.model, self.trace = canvas, model, model.trace
         self._x = canvas.shown.cloud().points.whole.x
-        self._belong = REFINEMENTS[model.settings.refine].memberships
+        self._memberships = REFINEMENTS[model.settings.refine].memberships
         self._axes = {"right": max(last_round, 1), "top": max(highest_error, 1)}
         self._told = rounds_to_tell(model)
         self._mark = max(
@@ -62,6 +69,7 @@ class Replay:
         return model.assign(self.canvas.table), model.assign(self.canvas.shown)
 
     def _error(self, labels: Array, index: int, when: float) -> float:
+        """The RMSE with round `index`'s centres. It is also added to the chart, at x = `when`."""
         error = tally_colors(self.canvas.table, labels, self.trace.states[index].centers).rmse
         self._errors.append([when, round(error, 3)])
         return error
@@ -95,29 +103,29 @@ class Replay:
             round=index,
         )
 
+    def _soft_assign(self, title: str, index: int, shown: Array, strength: Array) -> Frame:
+        """`strength` is each shown colour's largest membership. Weak ones fade to the mark."""
+        weights = self.canvas.cells.weights
+        mean_strength = strength[self.canvas.color_of_cell] @ weights / weights.sum()
+        fade = np.linspace(0, 1, _STRENGTHS)[:, None, None]
+        shades = fade * self.trace.states[index].centers + (1 - fade) * np.array(_MARKS[self._mark])
+        shade = np.rint(np.clip(2 * strength - 1, 0, 1) * (_STRENGTHS - 1)).astype(np.int16)
+        sentence = (
+            f"Every pixel belongs partly to each centre: on average {mean_strength:.0%} to its "
+            f"strongest. Those torn between centres turn {self._mark}."
+        )
+        key = f"{self._mark.capitalize()}: belongs half or less to any centre"
+        indices = shade * self.model.k + shown
+        return self._frame(title, sentence, index, indices, shades.reshape(-1, 3), key)
+
     def _assign(self, index: int, shown: Array, before: Array | None, changed: float) -> Frame:
+        """`shown` and `before` label the shown colours in this round and the one before."""
         title, state = f"Round {index + 1}: assign", self.trace.states[index]
-        if self._belong and (state.covariances is not None or self.model.settings.refine != "em"):
-            strength = self._belong(state, self._x, self.model.settings).max(axis=0)
-            cells = self.canvas.cells.weights
-            sure = strength[self.canvas.color_of_cell] @ cells / cells.sum()
-            fade = np.linspace(0, 1, _STRENGTHS)[:, None, None]
-            palette = (fade * state.centers + (1 - fade) * np.array(_MARKS[self._mark])).reshape(
-                -1, 3
-            )
-            step = np.rint(np.clip(2 * strength - 1, 0, 1) * (_STRENGTHS - 1)).astype(np.int16)
-            sentence = (
-                f"Every pixel belongs partly to each centre: on average {sure:.0%} to its "
-                f"strongest. Those torn between centres turn {self._mark}."
-            )
-            return self._frame(
-                title,
-                sentence,
-                index,
-                step * self.model.k + shown,
-                palette,
-                f"{self._mark.capitalize()}: belongs half or less to any centre",
-            )
+        # EM's starts have no covariances yet, so its first round is a hard assignment.
+        is_em_start = self.model.settings.refine == "em" and state.covariances is None
+        if self._memberships and not is_em_start:
+            strength = self._memberships(state, self._x, self.model.settings).max(axis=0)
+            return self._soft_assign(title, index, shown, strength)
         if before is None:
             sentence = (
                 "Each pixel joins its nearest centre and takes its colour. The picture is now "
@@ -142,10 +150,8 @@ class Replay:
         before, after = (f"{error:.1f}" for _, error in self._errors[-2:])
         if before == after:
             return f"The error stays near {after}."
-        return (
-            f"The error {'falls' if float(after) < float(before) else 'rises'} from {before} to "
-            f"{after}."
-        )
+        trend = "falls" if float(after) < float(before) else "rises"
+        return f"The error {trend} from {before} to {after}."
 
     def _ending(self) -> Frame:
         trace, tolerance = self.trace, self.model.settings.tolerance
@@ -167,41 +173,36 @@ class Replay:
         )
 
     def frames(self, pauses: list[int]) -> Iterator[Frame]:
+        """Two frames for each early round, one for each later pause, and the ending.
+
+        `pauses` come from `schedule`. In a race they are the longer run's, to keep both in step.
+        """
         counts, states = self.canvas.table.counts, self.trace.states
-        earlier: tuple[Array, Array] | None = None
+        earlier_labels = earlier_shown = None
+        if self._memberships:
+            target = "the average of all pixels, weighted by how much they belong"
+        else:
+            target = "the average of its pixels"
         for first, planned in pairwise(pauses):
             if first >= self._told:
                 break
             last = min(planned, self._told)
-            moved = largest_move(states[first], states[last])
+            moved = _levels_text(largest_move(states[first], states[last]))
             if planned > _TOLD_IN_FULL:
                 labels, shown = self._labels(last)
                 self._error(labels, last, last)
                 title = f"Round {last}" if last == first + 1 else f"Rounds {first + 1} to {last}"
-                yield self._frame(
-                    title,
-                    "Assign and move again: the centres shift by up to "
-                    f"{moved:.{1 if moved >= 1 else 2}f} levels. {self._trend()}",
-                    last,
-                    shown,
-                )
+                sentence = f"Assign and move again: the centres shift by up to {moved}."
+                yield self._frame(title, f"{sentence} {self._trend()}", last, shown)
                 continue
             labels, shown = self._labels(first)
-            self._error(labels, first, first + (0.5 if first else 0))
-            changed = counts[labels != earlier[0]].sum() / counts.sum() if earlier else 0
-            yield self._assign(first, shown, earlier[1] if earlier else None, changed)
+            self._error(labels, first, first + 0.5 if first else 0)
+            changed = 0.0
+            if earlier_labels is not None:
+                changed = counts[labels != earlier_labels].sum() / counts.sum()
+            yield self._assign(first, shown, earlier_shown, changed)
             self._error(labels, last, last)
-            target = (
-                "the average of all pixels, weighted by how much they belong"
-                if self._belong
-                else "the average of its pixels"
-            )
-            yield self._frame(
-                f"Round {last}: move",
-                f"Each centre moves to {target}, by up to {moved:.{1 if moved >= 1 else 2}f} "
-                f"levels. {self._trend()}",
-                last,
-                shown,
-            )
-            earlier = labels, shown
+            sentence = f"Each centre moves to {target}, by up to {moved}."
+            yield self._frame(f"Round {last}: move", f"{sentence} {self._trend()}", last, shown)
+            earlier_labels, earlier_shown = labels, shown
         yield self._ending()

@@ -27,7 +27,7 @@ def in_rgb(settings: Settings) -> Settings:
 
 
 def with_few_clusters(settings: Settings, k: int) -> Settings:
-    """k of them, or as many as are legible."""
+    """The settings with k clusters, or with as many as a lesson can show legibly."""
     k = min(k, LARGEST_K)
     return settings.but(
         k=k, init=settings.init if isinstance(settings.init, str) else settings.init[:k]
@@ -37,13 +37,16 @@ def with_few_clusters(settings: Settings, k: int) -> Settings:
 def _refinements(canvas: Canvas, models: Sequence[ClusteredModel]) -> list[list[Frame]]:
     last = max(map(rounds_to_tell, models))
     highest = max(
-        rmse_of(one, canvas.table) for model in models for one in (model, model.at_round(0))
+        rmse_of(state, canvas.table) for model in models for state in (model, model.at_round(0))
     )
     return [list(Replay(canvas, model, last, highest).frames(schedule(last))) for model in models]
 
 
 def one_run(canvas: Canvas, model: ClusteredModel, spots: Spots = ()) -> list[Frame]:
-    """`spots` are where starts were placed by hand. They stay marked throughout."""
+    """The frames of one run, from the picture through the starts to the last round.
+
+    `spots` are where starts were placed by hand. They stay marked throughout.
+    """
     chosen = (
         [starts.all_at_once(canvas, model)]
         if model.seeds.peaks is None
@@ -60,18 +63,21 @@ def race(canvas: Canvas, models: Sequence[ClusteredModel]) -> list[list[Frame]]:
     """Two runs in step. The first to finish waits, and the last frame gives the outcome."""
     lanes = _refinements(canvas, models)
     errors, length = [rmse_of(model, canvas.table) for model in models], max(map(len, lanes))
-    for lane, model, own, other in zip(lanes, models, errors, errors[::-1], strict=True):
+    for lane, model, error, rival_error in zip(lanes, models, errors, errors[::-1], strict=True):
         lane += lane[-1:] * (length - len(lane))
         if not beats(min(errors), max(errors)):
             outcome = "a tie"
+        elif error < rival_error:
+            outcome = "lower error"
         else:
-            outcome = "lower error" if own < other else f"{own - other:.1f} levels more error"
+            outcome = f"{error - rival_error:.1f} levels more error"
         lane[-1] = replace(lane[-1], title=f"Finished: {outcome}")
         lane.insert(0, starts.all_at_once(canvas, model))
     return lanes
 
 
 def placing(canvas: Canvas, placed: Sequence[Sequence[float]], spots: Spots, k: int) -> Frame:
+    """The frame that asks for the next of k starts. `placed` are the colours picked so far."""
     sentence = (
         "Click a colour in the picture. Or move the cross with the arrow keys and press Enter."
     )
@@ -87,20 +93,20 @@ def worked_out(color: Array, frame: Frame, model: ClusteredModel) -> list[Row]:
     """A pixel's distance to each of the frame's centres, with the numbers that go into it."""
     if not len(frame.centers):
         return []
-    offsets, pixel = (
-        np.abs(frame.centers.round(1) - color),
-        count_colors(to_bytes(color)[None, None]),
-    )
-    then = (
+    offsets = np.abs(frame.centers.round(1) - color)
+    pixel = count_colors(to_bytes(color)[None, None])
+    model_then = (
         model.with_clusters(Clusters(frame.centers))
         if frame.round is None
         else model.at_round(frame.round)
     )
-    taker = then.assign(pixel)[0]
-    remarks = ["nearest" if index == taker else "" for index in range(then.k)]
-    belong = REFINEMENTS[model.settings.refine].memberships
-    if belong and frame.round is not None:
-        shares = belong(then.clusters, pixel.cloud().points.whole.x, model.settings)[:, 0]
+    winner = model_then.assign(pixel)[0]
+    remarks = ["nearest" if index == winner else "" for index in range(model_then.k)]
+    memberships = REFINEMENTS[model.settings.refine].memberships
+    if memberships and frame.round is not None:
+        shares = memberships(model_then.clusters, pixel.cloud().points.whole.x, model.settings)[
+            :, 0
+        ]
         remarks = [f"belongs {share:.0%}" for share in shares]
     return [
         {
@@ -111,7 +117,7 @@ def worked_out(color: Array, frame: Frame, model: ClusteredModel) -> list[Row]:
                 f"{np.linalg.norm(offset):.1f}"
             ),
             "remark": remark,
-            "wins": bool(index == taker),
+            "wins": bool(index == winner),
         }
         for index, (center, offset, remark) in enumerate(
             zip(frame.centers, offsets, remarks, strict=True)

@@ -11,6 +11,7 @@ from kseg.lesson.canvas import Canvas, Frame, rgb_text, share_text
 from kseg.output import render
 from kseg.segmentation.models.clustered import ClusteredModel
 from kseg.support.arrays import Array
+from kseg.support.words import inflected
 
 _SHADES = 48
 _BLENDED = 4
@@ -36,9 +37,10 @@ _PICKED = "is the colour that you picked.", "are the colours that you picked."
 
 
 def opening(canvas: Canvas, k: int) -> Frame:
+    """The first frame: the picture, and how many pixels and colours it has."""
     pixels, colors = int(canvas.table.counts.sum()), len(canvas.table)
-    subject = "The one pixel has" if pixels == 1 else f"The {pixels:,} pixels have"
-    variety = "one colour" if colors == 1 else f"{colors:,} different colours"
+    subject = inflected(pixels, "The one pixel has", f"The {pixels:,} pixels have")
+    variety = inflected(colors, "one colour", f"{colors:,} different colours")
     return canvas.plain(
         "Every pixel is a point",
         f"{subject} {variety}. We want just {k} to stand for them all.",
@@ -47,11 +49,12 @@ def opening(canvas: Canvas, k: int) -> Frame:
 
 
 def all_at_once(canvas: Canvas, model: ClusteredModel) -> Frame:
+    """One frame with all the starts, and a sentence on how they were chosen."""
     init = model.settings.init
     single, several = (
         _HOW_CHOSEN.get(init, ("is chosen.", "are chosen.")) if isinstance(init, str) else _PICKED
     )
-    sentence = f"The one start {single}" if model.k == 1 else f"The {model.k} starts {several}"
+    sentence = inflected(model.k, f"The one start {single}", f"The {model.k} starts {several}")
     return canvas.plain(
         "The starts",
         sentence.format(seed=model.settings.seed),
@@ -61,7 +64,7 @@ def all_at_once(canvas: Canvas, model: ClusteredModel) -> Frame:
 
 
 def felt_distances(center: Array, kernel: str, sigma: float) -> tuple[Array, Array]:
-    """Distances in levels from a colour, towards white, and the kernel's D at each."""
+    """Distances in levels from a colour towards white, and the kernel's squared distance D."""
     levels = np.linspace(0, _DIAGONAL, 443)
     return levels, kernel_distances(
         center[:, None], center[:, None] + levels / 3**0.5, kernel, sigma
@@ -71,7 +74,7 @@ def felt_distances(center: Array, kernel: str, sigma: float) -> tuple[Array, Arr
 def _ring(
     center: Array, name: str, radius: float, model: ClusteredModel
 ) -> tuple[dict[str, Any], str]:
-    """The sphere where D = radius^2, at which a colour's influence has fallen to 2%."""
+    """The sphere where D = radius^2 and a colour's influence is 2%, with its reach in words."""
     levels, felt = felt_distances(center, model.settings.kernel_in_use, model.settings.sigma)
     reach = float(np.interp(radius**2, felt, levels))
     words = "to every colour" if reach >= _DIAGONAL else f"about {reach:.0f} levels"
@@ -117,16 +120,11 @@ def subtractive(canvas: Canvas, model: ClusteredModel) -> Iterator[Frame]:
     """The potential, then each peak taken and its neighbourhood flattened."""
     from scipy.spatial import KDTree
 
-    settings, starts, peaks, ra, rb = (
-        model.settings,
-        model.seeds.centers,
-        model.seeds.peaks,
-        model.seeds.ra,
-        model.seeds.rb,
-    )
+    settings, seeds = model.settings, model.seeds
+    starts, peaks, ra, rb = seeds.centers, seeds.peaks, seeds.ra, seeds.rb
     assert peaks is not None and ra is not None and rb is not None
     landscape = landscape_for(canvas.table.cloud(), model.k, settings)
-    # The engine knows the potential at its candidates, and a colour shows that of those around it.
+    # The potential is known only at the candidates, so interpolate it for the colours on show.
     distances, around = KDTree(landscape.points.values.T).query(
         canvas.shown.rgb.T, range(1, min(_BLENDED, len(landscape.points)) + 1)
     )
@@ -187,14 +185,13 @@ def subtractive(canvas: Canvas, model: ClusteredModel) -> Iterator[Frame]:
                 chart=_peak_chart(peaks[:number], model.k),
             )
             continue
-        height = (
-            "the most crowded of all"
-            if number == 1
-            else f"{share_text(peak / peaks[0])} as high as the first"
-        )
+        if number == 1:
+            subject, height = "The highest peak", "the most crowded of all"
+        else:
+            subject = "The highest peak left"
+            height = f"{share_text(peak / peaks[0])} as high as the first"
         sentence = (
-            f"The highest peak{' left' if number > 1 else ''} is the colour {rgb_text(start)}, "
-            f"{height}. It becomes start {number}."
+            f"{subject} is the colour {rgb_text(start)}, {height}. It becomes start {number}."
         )
         yield frame(f"Take peak {number}", sentence, number, ring=_ring(start, "ra", ra, model)[0])
         if number < model.k:

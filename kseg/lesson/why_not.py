@@ -24,14 +24,14 @@ from kseg.segmentation.scene import Scene, cloud_of, in_cube, prepare
 from kseg.segmentation.settings import Settings
 from kseg.shapes.pieces import find_pieces
 from kseg.support.arrays import Array
-from kseg.support.words import counted
+from kseg.support.words import counted, inflected
 
 _PLACE_WEIGHTS = (1.0, 5.0)
 
 
-def _lying(result: Result) -> str:
+def _pieces_sentence(result: Result) -> str:
     pieces = int(np.count_nonzero(find_pieces(result.labels).labels >= 0))
-    subject = "The one cluster lies" if result.k == 1 else f"The {result.k} clusters lie"
+    subject = inflected(result.k, "The one cluster lies", f"The {result.k} clusters lie")
     return f"{subject} in {counted(pieces, 'piece')}."
 
 
@@ -42,13 +42,14 @@ def _clustered(canvas: Canvas, result: Result[ClusteredModel], title: str, sente
 
 
 def by_color_and_place(canvas: Canvas, settings: Settings) -> Iterator[Frame]:
-    """Each run is a real one, on the picture at the size shown."""
+    """The frames on colour, shuffled pixels and place. Each shows a real run, at the size shown."""
     picture = Picture(canvas.picture.pixels, canvas.picture.visible)
     settings = settings.but(crop=None, background=None)
 
     def run(subject: Picture, **changes: Any) -> Result[ClusteredModel]:
-        scene = prepare(subject, own := settings.but(**changes))
-        return label(fit_scene(scene, own), scene)
+        changed = settings.but(**changes)
+        scene = prepare(subject, changed)
+        return label(fit_scene(scene, changed), scene)
 
     yield canvas.plain(
         "You see things",
@@ -60,7 +61,7 @@ def by_color_and_place(canvas: Canvas, settings: Settings) -> Iterator[Frame]:
         canvas,
         plain,
         "It finds colours",
-        f"{_lying(plain)} Clusters follow light and shade, not things.",
+        f"{_pieces_sentence(plain)} Clusters follow light and shade, not things.",
     )
     pixels, included = picture.pixels.copy(), plain.labels >= 0
     pixels[included] = np.random.default_rng(0).permutation(pixels[included])
@@ -88,7 +89,7 @@ def by_color_and_place(canvas: Canvas, settings: Settings) -> Iterator[Frame]:
         canvas,
         gentle,
         "Add place, and they gather",
-        f"Now a pixel is five numbers: its colour, and where it is. {_lying(gentle)}",
+        f"Now a pixel is five numbers: its colour, and where it is. {_pieces_sentence(gentle)}",
     )
     yield _clustered(
         canvas,
@@ -107,15 +108,15 @@ class ThingsReplay:
         self._picture, self._table, self._model = scene.picture.reduced(SIDE), scene.table, model
         self._states, self._settings = model.trace.states, model.settings
         self._cloud = cloud_of(self._table, self._settings)
-        self._values, cells = self._cloud.points.values, self._cloud.for_display
-        self._cells, self._piece_of_cell = cells, nearest_to(self._values, cells.members.T)
+        self._values, self._cells = self._cloud.points.values, self._cloud.for_display
+        self._superpixel_of_cell = nearest_to(self._values, self._cells.members.T)
         self._ids = self._table.paint(self._picture.pixels, np.arange(len(self._table)))
         self._palette = render.distinct_colors(model.k)
 
     def _frame(self, title: str, sentence: str, key: str, paints: Array, **more: Any) -> Frame:
-        """`paints` has a colour for each piece."""
+        """`paints` has a colour for each superpixel."""
         image = render.for_screen(render.painted(self._ids, paints))
-        cloud = to_bytes(paints[self._piece_of_cell])
+        cloud = to_bytes(paints[self._superpixel_of_cell])
         cells = replace(self._cells, values=in_cube(self._cells.values.T, self._settings).T)
         return Frame(title, sentence, image, cloud, key, directions=cells, **more)
 
@@ -125,8 +126,8 @@ class ThingsReplay:
             "colors": self._palette[: len(centers)],
         }
 
-    def _spot(self, piece: int) -> tuple[float, float]:
-        places = np.argwhere(self._ids == piece)
+    def _spot(self, superpixel: int) -> tuple[float, float]:
+        places = np.argwhere(self._ids == superpixel)
         y, x = (places.mean(axis=0) + 0.5) / self._ids.shape if len(places) else (0.5, 0.5)
         return float(x), float(y)
 
@@ -149,33 +150,37 @@ class ThingsReplay:
             return
         landscape = landscape_for(self._cloud, len(spots), settings)
         picks = landscape.pick(len(spots), np.array([seeds.ra]), np.array([seeds.rb])).indices[0]
-        cell_of_piece = kernel_distances(self._values, landscape.points.values, "linear", 1).argmin(
-            1
-        )
-        potential, heat = landscape.potential(seeds.ra), render.heat_colors
+        distances = kernel_distances(self._values, landscape.points.values, "linear", 1)
+        cell_of_superpixel = distances.argmin(axis=1)
+        potential = landscape.potential(seeds.ra)
         for number, pick in enumerate(picks, start=1):
-            sentence = (
-                "The same rule as for colour: the most crowded spot has the highest potential, "
-                "and becomes the first start."
-                if number == 1
-                else "Around the last start it is flattened, and the highest peak left is next."
-                if seeds.peaks[number - 1] > 0
-                else "The potential has run out, so the farthest crowd is taken."
-            )
+            if number == 1:
+                sentence = (
+                    "The same rule as for colour: the most crowded spot has the highest potential, "
+                    "and becomes the first start."
+                )
+            elif seeds.peaks[number - 1] > 0:
+                sentence = (
+                    "Around the last start it is flattened, and the highest peak left is next."
+                )
+            else:
+                sentence = "The potential has run out, so the farthest crowd is taken."
+            heights = np.clip(potential[cell_of_superpixel] / seeds.peaks[0], 0, 1)
             yield self._frame(
                 f"Start {number}",
                 sentence,
                 "Bright: high potential. Dark: none",
-                heat(np.sqrt(np.clip(potential[cell_of_piece] / seeds.peaks[0], 0, 1))),
+                render.heat_colors(np.sqrt(heights)),
                 spots=spots[:number],
                 **self._marked(seeds.centers[:number]),
             )
             potential = landscape.flattened(potential[None], pick[None], np.array([seeds.rb]))[0]
 
     def frames(self) -> Iterator[Frame]:
+        """The features, each start, the rounds, and last the clusters' outlines."""
         yield from self._starts()
-        told = schedule(rounds_to_tell(self._model))
-        owners = {index: self._model.at_round(index).assign(self._table) for index in told}
+        pauses = schedule(rounds_to_tell(self._model))
+        clusters = {index: self._model.at_round(index).assign(self._table) for index in pauses}
         shares = self._table.counts / self._table.counts.sum()
         sentences = [
             "The same rounds, too. First each small patch of the picture joins its nearest centre."
@@ -183,20 +188,20 @@ class ThingsReplay:
         sentences += [
             f"The centres move to the middle of their patches, and {share_text(changed)} of the "
             "picture changes cluster."
-            for changed in (shares[owners[a] != owners[b]].sum() for a, b in pairwise(told))
+            for changed in (shares[clusters[a] != clusters[b]].sum() for a, b in pairwise(pauses))
         ]
-        for index, sentence in zip(told, sentences, strict=True):
+        for index, sentence in zip(pauses, sentences, strict=True):
             paths = [in_cube(state.centers, self._settings) for state in self._states[: index + 1]]
             last = self._frame(
                 f"After round {index}" if index else "Assign",
                 sentence,
                 "Each cluster in a colour of its own",
-                self._palette[owners[index]],
+                self._palette[clusters[index]],
                 paths=np.stack(paths, axis=1),
                 **self._marked(self._states[index].centers),
             )
             yield last
-        labels = np.append(owners[told[-1]], LEFT_OUT)[self._ids]
+        labels = np.append(clusters[pauses[-1]], LEFT_OUT)[self._ids]
         yield replace(
             last,
             title="Now it finds things",

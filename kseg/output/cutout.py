@@ -19,7 +19,7 @@ from kseg.support.errors import PictureError
 NOTHING_CHOSEN = "Nothing is chosen yet: click the things to keep."
 UNCHANGED = "That keeps the whole picture, so there is nothing to cut out."
 _SIDE = 1024
-_HOLE = 0.08  # of what is kept: a smaller hole is a mark on it
+_HOLE = 0.08  # of the kept area: a smaller hole is taken for a marking, and filled
 _FEATHER = 1 / 1400  # of the longer side
 
 
@@ -72,11 +72,12 @@ def _piece_at(numbered: Array, click: Point) -> int:
 
 
 def toggled(labels: Array, clicks: Sequence[Point], click: Point) -> tuple[Point, ...]:
-    """The clicks after one more, which keeps its piece, or drops it if it was kept."""
+    """The clicks after one more, which selects its connected piece, or deselects it if kept."""
     numbered = _numbered(labels)
     piece = _piece_at(numbered, click)
-    others = tuple(earlier for earlier in clicks if _piece_at(numbered, earlier) != piece)
-    return (*others, click) if len(others) == len(clicks) and piece >= 0 else others
+    remaining = tuple(earlier for earlier in clicks if _piece_at(numbered, earlier) != piece)
+    was_kept = len(remaining) < len(clicks)
+    return remaining if was_kept or piece < 0 else (*remaining, click)
 
 
 def cut_out(picture: PictureLike, labels: Array, clicks: Iterable[Point]) -> CutOut:
@@ -91,9 +92,11 @@ def cut_out(picture: PictureLike, labels: Array, clicks: Iterable[Point]) -> Cut
     numbered = _numbered(labels)
     is_kept = np.zeros(numbered.max() + 2, bool)
     is_kept[[_piece_at(numbered, click) for click in clicks]] = True
-    is_kept[-1] = False
-    sides = find_pieces(is_kept[numbered])
-    is_mark = sides.sizes < _HOLE * sides.sizes[sides.labels].sum()
-    parts = sides.painted(np.arange(len(is_mark)))
-    is_mark[rim_of(parts)] = False
-    return CutOut(as_picture(picture), (sides.labels | is_mark)[parts] & (numbered >= 0))
+    is_kept[-1] = False  # the entry for pixels that are left out
+    # Fill the small holes in what is kept. A gap that reaches the picture's edge is no hole.
+    pieces = find_pieces(is_kept[numbered])
+    is_hole = pieces.sizes < _HOLE * pieces.sizes[pieces.labels].sum()
+    piece_of_pixel = pieces.painted(np.arange(len(is_hole)))
+    is_hole[rim_of(piece_of_pixel)] = False
+    kept = (pieces.labels | is_hole)[piece_of_pixel] & (numbered >= 0)
+    return CutOut(as_picture(picture), kept)

@@ -29,12 +29,10 @@ OVERLAY, OVERLAY_ENDING = "objects", "objects.png"
 
 def safe_name(text: str) -> str:
     """Users' text as part of a file name: no folders, nothing that a system forbids."""
-    name = (
-        re.sub(r'[\x00-\x1f\x7f/\\:*?"<>|\ud800-\udfff]', "_", text)
-        .encode()[:100]
-        .decode(errors="ignore")
-    )
+    name = re.sub(r'[\x00-\x1f\x7f/\\:*?"<>|\ud800-\udfff]', "_", text)
+    name = name.encode()[:100].decode(errors="ignore")  # Systems limit bytes, not characters.
     name = name.strip(". ") or "unnamed"
+    # Windows reserves the names of devices, with any ending.
     return f"_{name}" if re.match(r"(?i)(con|prn|aux|nul|com\d|lpt\d)(\.|$)", name) else name
 
 
@@ -44,7 +42,7 @@ def stem(file_name: str) -> str:
 
 
 def unique(names: Iterable[str], pattern: str = "{} ({})") -> list[str]:
-    """Repeats get a number. Case does not tell names apart, as on most disks."""
+    """The names, with a number added to repeats. Case is ignored, as on most disks."""
     taken: dict[str, int] = {}
     result = []
     for name in names:
@@ -64,19 +62,19 @@ def _cell(value: Any) -> Any:
 
 
 def columns_of(rows: Sequence[Row]) -> list[str]:
-    """In the order of the fullest row."""
+    """Every column that any row has, in the order of the fullest row."""
     return list(dict.fromkeys(name for row in sorted(rows, key=len, reverse=True) for name in row))
 
 
 def csv_line(cells: Iterable[Any]) -> bytes:
-    """In UTF-8."""
+    """One row of CSV in UTF-8, in which no text can run as a formula."""
     text = io.StringIO()
     csv.writer(text).writerow(map(_cell, cells))
     return text.getvalue().encode(errors="replace")
 
 
 def csv_lines(columns: Sequence[str], rows: Iterable[Row]) -> Iterator[bytes]:
-    """With the byte-order mark by which Excel knows UTF-8."""
+    """The heading and then each row, after the byte-order mark by which Excel knows UTF-8."""
     yield codecs.BOM_UTF8 + csv_line(columns)
     for row in rows:
         yield csv_line(row.get(name, "") for name in columns)
@@ -198,9 +196,9 @@ def kind_of(ending: str) -> str | None:
         return "masks"
     if ending == OVERLAY_ENDING:
         return OVERLAY
-    return next(
-        (kind for kind, how in EXPORTS.items() if how.ending == ending != "masks.zip"), None
-    )
+    if ending == EXPORTS["masks"].ending:  # A folder gets loose masks, so this file is not ours.
+        return None
+    return next((kind for kind, how in EXPORTS.items() if how.ending == ending), None)
 
 
 def readings(name: str) -> Iterator[tuple[str, str]]:
@@ -212,12 +210,13 @@ def readings(name: str) -> Iterator[tuple[str, str]]:
 
 def files(result: Result, kinds: Iterable[str]) -> dict[str, bytes]:
     """Those exports by the endings of their names, with the masks loose."""
-    made: dict[str, bytes] = {}
+    by_ending: dict[str, bytes] = {}
     for kind in kinds:
-        made |= (
-            masks(result) if kind == "masks" else {EXPORTS[kind].ending: EXPORTS[kind].make(result)}
-        )
-    return made
+        if kind == "masks":
+            by_ending |= masks(result)
+        else:
+            by_ending[EXPORTS[kind].ending] = EXPORTS[kind].make(result)
+    return by_ending
 
 
 def save(result: Result, path: str | os.PathLike[str], kind: str | None = None) -> None:

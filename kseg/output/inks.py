@@ -30,7 +30,8 @@ def inks_for(model: Model, inks: str | Sequence[str]) -> list[str]:
         raise ValueError(f"inks are colours like #c04010, or one of {', '.join(INKS)}") from None
     order = [i for i in np.argsort(luma(model.centers), kind="stable") if i not in model.ignored]
     places = np.linspace(0, len(given) - 1, len(order))
-    places = places if len(order) > len(given) else places.round()
+    if len(order) <= len(given):  # There are inks enough, so none is blended.
+        places = places.round()
     blends = from_oklab(np.array([np.interp(places, range(len(given)), row) for row in stops]))
     colors = dict(zip(order, map(to_hex, blends.T), strict=True))
     return [colors.get(index, "") for index in range(model.k)]

@@ -32,7 +32,9 @@ def palette_html(model: Model, details: Sequence[str] | None = None) -> str:
     """A swatch for each label, with its name and a detail: by default, its hex code."""
     swatches = []
     for label, color in enumerate(map(to_hex, model.colors[:_MOST_SWATCHES])):
-        detail = "background" if label in model.ignored else details[label] if details else color
+        detail = details[label] if details else color
+        if label in model.ignored:
+            detail = "background"
         swatches.append(
             f'<div style="min-width:5em"><div style="height:2em;background:{color};'
             f'border:1px solid #8888"></div>{escape(model.names[label])}<br>{detail}</div>'
@@ -53,7 +55,7 @@ def result_html(result: Result) -> str:
 
 
 def model_html(model: Model) -> str:
-    """Its palette, under the first picture that it was taught on, if it keeps any."""
+    """A model's palette, under the first picture that it was taught on, if it keeps any."""
     images = {}
     if example := model.first_example():
         pixels, marks = example

@@ -30,7 +30,7 @@ def center_values(result: Result, labels: list[int]) -> dict[int, float]:
 
 
 def center_columns(center: dict[int, float]) -> Row:
-    """From `center_values`."""
+    """The result of `center_values` as columns of a table."""
     return {f"centre (band {band})": value for band, value in center.items()}
 
 

@@ -20,18 +20,17 @@ _HEAT = np.array([(12, 10, 48), (88, 24, 118), (190, 56, 92), (248, 142, 32), (2
 
 
 def distinct_colors(count: int) -> Array:
-    further = [
-        [
-            255 * level
-            for level in colorsys.hls_to_rgb(index * 0.382 % 1, (0.32, 0.52, 0.75)[index % 3], 0.65)
-        ]
-        for index in range(count - len(_FIRST_DISTINCT))
-    ]
+    """`count` x 3 sRGB levels that are easy to tell apart."""
+    further = []
+    for index in range(count - len(_FIRST_DISTINCT)):
+        # Steps of the golden angle keep each new hue far from the earlier ones.
+        hue, lightness = index * 0.382 % 1, (0.32, 0.52, 0.75)[index % 3]
+        further.append([255 * level for level in colorsys.hls_to_rgb(hue, lightness, 0.65)])
     return np.array([*map(from_hex, _FIRST_DISTINCT), *further], float)[:count]
 
 
 def heat_colors(values: Array) -> Array:
-    """0 to 1 as dark to bright."""
+    """Values from 0 to 1 as sRGB levels from dark to bright, along a new last axis."""
     stops = np.linspace(0, 1, len(_HEAT))
     return np.stack([np.interp(values, stops, channel) for channel in _HEAT.T], axis=-1)
 
@@ -52,13 +51,11 @@ def _chequer(shape: tuple[int, ...]) -> Array:
 def painted(labels: Array, colors: Array) -> Image.Image:
     """Labels in flat colours, with a chequerboard where pixels are left out."""
     if labels.min() < 0:
-        labels, colors = (
-            np.where(labels < 0, _chequer(labels.shape) + len(colors), labels),
-            np.vstack([colors, _CHECKS]),
-        )
-    return (
-        indexed(labels, colors) if len(colors) <= 256 else Image.fromarray(to_bytes(colors)[labels])
-    )
+        labels = np.where(labels < 0, _chequer(labels.shape) + len(colors), labels)
+        colors = np.vstack([colors, _CHECKS])
+    if len(colors) <= 256:
+        return indexed(labels, colors)
+    return Image.fromarray(to_bytes(colors)[labels])
 
 
 def masked(pixels: Array, shown: Array | None) -> Image.Image:
@@ -70,11 +67,12 @@ def masked(pixels: Array, shown: Array | None) -> Image.Image:
 
 
 def original(picture: Picture) -> Image.Image:
+    """The picture as an image, with a chequerboard where it is not visible."""
     return masked(picture.pixels, picture.visible)
 
 
 def outlined(picture: Picture, labels: Array) -> Image.Image:
-    """Bright lines with a dark shadow, which show on any colour."""
+    """The picture with its labels' borders in bright lines, whose shadow shows on any colour."""
     edges = label_edges(labels)
     lines = dilated(edges, down_and_right=True) if max(labels.shape) > 700 else edges
     image = original(picture)
@@ -91,9 +89,11 @@ def highlighted(picture: Picture, marked: Array) -> Image.Image:
 
 
 def encode(image: Image.Image, kind: str = "PNG", **options: Any) -> bytes:
-    """Only pixels are written, so no tag of the original can travel with them."""
+    """The image as a file. Only pixels are written, so no tag of the original goes with them."""
     buffer = io.BytesIO()
-    image.save(buffer, kind, **({"compress_level": 1} if kind == "PNG" else {}) | options)
+    if kind == "PNG":
+        options.setdefault("compress_level", 1)
+    image.save(buffer, kind, **options)
     return buffer.getvalue()
 
 
@@ -109,8 +109,10 @@ def for_screen(image: Image.Image) -> bytes:
 
 
 def screen_format(data: bytes) -> str:
+    """Which of its two formats `for_screen` gave."""
     return "PNG" if data.startswith(b"\x89PNG") else "JPEG"
 
 
 def data_url(data: bytes) -> str:
+    """A file from `for_screen` as a URL that holds it."""
     return f"data:image/{screen_format(data).lower()};base64,{base64.b64encode(data).decode()}"

@@ -15,15 +15,18 @@ from kseg.shapes.morphology import border_length
 from kseg.shapes.tracing import Rings, coarsened, coverages, layers, winners
 
 MAX_BYTES = 1_900_000
-_MOST_BORDER = 520_000  # in cells: about what fits in that
-_STEPS = 8  # in a cell: numbers are whole, and controls even, so that midpoints are whole too
+_MOST_BORDER = 520_000  # in cells: about the length of border that fits in MAX_BYTES
+_STEPS = 8  # units of a path in one cell, so that coordinates can be short whole numbers
 # Editors refuse a page of more than about 5.7 metres, and show nothing of a tiny one.
 _PAGE_MILLIMETRES, _LONGEST_PAGE_PIXELS = (5, 5000), 16_000
 
 
 def _path(rings: Rings) -> str:
-    """The curve passes midway between controls, so each after the first is a reflection: `t`."""
-    controls = 2 * np.round(rings.controls * _STEPS / 2)
+    """Path data of quadratic curves that meet midway between the rings' control points.
+
+    Each control is then the reflection of the one before, which SVG's `t` command leaves unwritten.
+    """
+    controls = 2 * np.round(rings.controls * _STEPS / 2)  # even, so that midpoints are whole
     starts = (controls + controls[rings.following(-1)]) / 2
     firsts = rings.sizes.cumsum() - rings.sizes
     heads = np.column_stack([starts[firsts], (controls - starts)[firsts]]).ravel()
@@ -35,7 +38,10 @@ def _path(rings: Rings) -> str:
 
 
 def _paths(covers: Sequence[Image.Image]) -> tuple[list[str], tuple[int, int]]:
-    """On the finest grid that fits. Specks too fine for it take the colour around them."""
+    """Each layer's path, traced on the finest grid that fits in MAX_BYTES, and that grid's size.
+
+    Specks too fine for the grid take the colour around them.
+    """
     factor, grid = 1.0, covers
     while True:
         if (excess := border_length(winners(grid)) / _MOST_BORDER) <= 1:
@@ -47,7 +53,7 @@ def _paths(covers: Sequence[Image.Image]) -> tuple[list[str], tuple[int, int]]:
 
 
 def _size(result: Result) -> str:
-    """True to scale, if that makes a page that an editor opens."""
+    """The width and height attributes: true to scale, if an editor can open such a page."""
     scale, (width, height) = result.scale, result.picture.size
     if scale and (unit := millimetres(scale.unit)):
         pixel = unit / scale.pixels
@@ -58,7 +64,7 @@ def _size(result: Result) -> str:
 
 
 def svg(result: Result) -> bytes:
-    """Large colours lie underneath. What is left out is transparent."""
+    """The result as an SVG file. Large colours lie underneath; what is left out is transparent."""
     counts, model = result.tally.counts, result.model
     order = [int(label) for label in np.argsort(-counts, kind="stable") if counts[label]]
     paths, grid = _paths(coverages(result.labels, [LEFT_OUT, *order]))

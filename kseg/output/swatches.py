@@ -18,6 +18,7 @@ _CARD, _MARGIN, _PAPER, _INK = 1600, 40, "#faf8f4", "#3a3a3a"
 
 
 def used_colors(result: Result) -> Array:
+    """n x 3 sRGB levels of the labels that are not background."""
     return np.delete(result.model.colors, list(result.model.ignored), axis=0)
 
 
@@ -28,10 +29,10 @@ def swatch_picture(colors: Array, width: int = 1200, height: int = 300) -> Image
     image = Image.new("RGB", (width, height * len(rows)))
     pen, font = ImageDraw.Draw(image), ImageFont.load_default(min(32, width // len(rows[0]) // 6))
     for number, row in enumerate(rows):
-        top, each = number * height, width / len(row)
+        top, block_width = number * height, width / len(row)
         for place, color in enumerate(row):
-            pen.rectangle((round(place * each), top, width, top + height), to_hex(color))
-            at = (place + 0.5) * each, top + height - min(height / 2, 40)
+            pen.rectangle((round(place * block_width), top, width, top + height), to_hex(color))
+            at = (place + 0.5) * block_width, top + height - min(height / 2, 40)
             pen.text(
                 at, to_hex(color).upper(), "black" if luma(color) > 135 else "white", font, "mm"
             )
@@ -71,7 +72,7 @@ def card(result: Result, colors: Array | None = None) -> Image.Image:
 
 
 def ase(colors: Array, names: Sequence[str]) -> bytes:
-    """Version 1.0: a block for each named RGB colour, all big-endian."""
+    """An Adobe swatch exchange file, version 1.0: a big-endian block for each named colour."""
     blocks = []
     for color, name in zip(np.rint(colors) / 255, names, strict=True):
         text = f"{name}\0".encode("utf-16-be")

@@ -12,29 +12,30 @@ from kseg.shapes.morphology import label_edges
 from kseg.support.arrays import Array
 
 BACKGROUND = "#d9dce1"
-# The first few are rare in nature, so a missed lesion never looks found.
+# These are rare in nature, so an untinted part of a photo is not mistaken for a tinted one.
 _FIRST = "#3f7bff", "#ff1478", "#ffe600", "#00f0c8", "#a020f0", "#ff8000"
 _OPACITY, _BACKGROUND_OPACITY, _LINE_OPACITY = 115, 170, 255
 
 
 def class_tints(count: int) -> list[str]:
+    """That many distinct colours in hex, for classes in order."""
     return [*_FIRST, *map(to_hex, render.distinct_colors(count + 8)[8:])][:count]
 
 
 def tints_for(names: Sequence[str | None]) -> list[str]:
-    """None is background. Names that differ only in case are one class, with one tint."""
+    """A tint in hex for each class name, or for None, the background. Case is ignored."""
     classes = list(dict.fromkeys(name.casefold() for name in names if name is not None))
     tints = dict(zip(classes, class_tints(len(classes)), strict=True))
     return [BACKGROUND if name is None else tints[name.casefold()] for name in names]
 
 
 def tints_of(model: Model) -> list[str]:
-    """For each label."""
+    """A tint in hex for each of the model's labels."""
     return tints_for([None if n in model.ignored else name for n, name in enumerate(model.names)])
 
 
 def veil(labels: Array, model: Model) -> Image.Image:
-    """A palette image with transparency. Each class but the largest is outlined as well."""
+    """The tints as a translucent palette image. Each class but the largest is outlined too."""
     tints = [*tints_of(model), BACKGROUND]
     distinct = list(dict.fromkeys([BACKGROUND, *tints]))
     shown = np.array([distinct.index(tint) for tint in tints], np.uint8)[labels]
@@ -49,5 +50,6 @@ def veil(labels: Array, model: Model) -> Image.Image:
 
 
 def tinted(photo: Image.Image, labels: Array, model: Model) -> Image.Image:
+    """The photo under the `veil` of its labels, which may be of another size."""
     over = veil(labels, model).convert("RGBA").resize(photo.size, Image.Resampling.NEAREST)
     return Image.alpha_composite(photo.convert("RGBA"), over).convert("RGB")

@@ -25,7 +25,7 @@ class Sheet(NamedTuple):
 
 
 def workbook(sheets: Mapping[str, Sheet | Sequence[Row]]) -> bytes:
-    """Empty sheets are left out. Rows past Excel's limit go on in another sheet."""
+    """An .xlsx file of the sheets that have rows. Rows past Excel's limit go on in another."""
     import xlsxwriter
 
     buffer = io.BytesIO()
@@ -59,6 +59,6 @@ def workbook(sheets: Mapping[str, Sheet | Sequence[Row]]) -> bytes:
 
 
 def _text(text: str) -> str:
-    """The library would take text within <r> tags for markup of its own."""
+    """Text that XlsxWriter writes as it is. It takes text within <r> tags for rich-text markup."""
     text = text.encode(errors="replace").decode()
     return f"{text} " if re.fullmatch("(?s)<r>.*</r>", text) else text

@@ -12,7 +12,7 @@ from kseg.picture.table import rows_per_span
 from kseg.support.arrays import Array, map_spans
 from kseg.support.errors import PictureError
 from kseg.support.notes import Note, NoteKind
-from kseg.support.words import in_words
+from kseg.support.words import in_words, inflected
 
 Range = tuple[float, float]
 
@@ -30,7 +30,10 @@ class Calibration(NamedTuple):
 
 @dataclass(frozen=True)
 class Levels:
-    """One band is shown as grey, two as red and green, three as red, green and blue."""
+    """The bands that are shown, and the values in each that stand for black and white.
+
+    One band is shown as grey, two as red and green, three as red, green and blue.
+    """
 
     bands: tuple[int, ...]  # counted from 1
     black: tuple[float, ...]  # for each of those bands, in the data's own units
@@ -39,6 +42,7 @@ class Levels:
     as_stored: bool = False  # black and white are before any calibration, as in formats 1 and 2
 
     def saved(self) -> dict[str, Any] | str:
+        """As JSON for a model file."""
         return _EACH_ALONE if self == EACH_ALONE else vars(self)
 
     @staticmethod
@@ -77,7 +81,7 @@ class Extent:
     stored: "Extent | None" = None  # the same before that
 
     def calibrated(self, calibration: Calibration) -> "Extent":
-        """In the data's own units."""
+        """The same statistics in the data's own units."""
         gains, offsets = (np.broadcast_to(part, self.count) for part in calibration)
         ends = self.stated or ((0, 255) if self.dtype == np.uint8 else None)
         stated = None if ends is None else np.outer(ends, gains) + offsets
@@ -96,10 +100,12 @@ class Extent:
 
     @property
     def count(self) -> int:
+        """The number of bands."""
         return len(self.variance)
 
     @property
     def is_fraction(self) -> bool:
+        """Whether the values are floats, or booleans, on a scale from 0 to 1."""
         return self.dtype.kind in "fb" and usual_white(*_ends(self.bulk), is_float=True) == 1
 
 
@@ -114,7 +120,7 @@ class Data:
     to_srgb: Callable[[Array], Array] | None = None  # applies the file's colour profile
 
     def pixels(self) -> Array:
-        """H x W x 3 uint8."""
+        """The values at the levels in use, as H x W x 3 uint8 sRGB."""
         levels, shape = self.levels, self.values.shape[:2]
         pixels = np.zeros((*shape, 1 if len(levels.bands) == 1 else 3), np.uint8)
 
@@ -123,8 +129,8 @@ class Data:
             for channel, (band, black, white) in enumerate(ranges):
                 with np.errstate(over="ignore", invalid="ignore"):
                     part = self.values[rows, :, band - 1].astype(float)
-                    if (line := self.extent.calibration) and not levels.as_stored:
-                        part = part * line.gains[band - 1] + line.offsets[band - 1]
+                    if (calibration := self.extent.calibration) and not levels.as_stored:
+                        part = part * calibration.gains[band - 1] + calibration.offsets[band - 1]
                     part = (part - black) * (255 / (white - black or 1))
                 part = np.rint(np.fmin(np.fmax(part, 0), 255))  # These two turn NaN into 0.
                 pixels[rows, :, channel] = 255 - part if self.is_inverted else part
@@ -133,6 +139,7 @@ class Data:
         return np.broadcast_to(self.to_srgb(pixels) if self.to_srgb else pixels, (*shape, 3))
 
     def notes(self) -> list[str]:
+        """Sentences on which bands and range were used, and on any clipping."""
         levels, notes = self.levels, []
         if levels.bands != tuple(range(1, self.extent.count + 1)) or (
             len(levels.bands) > 1 and not self.extent.is_color
@@ -163,18 +170,19 @@ class Data:
         fractions = np.asarray(colors, float)[:, : len(levels.bands)] / 255
         fractions = 1 - fractions if self.is_inverted else fractions
         values = levels.black + fractions * np.subtract(levels.white, levels.black)
-        if (line := self.extent.calibration) and levels.as_stored:
+        if (calibration := self.extent.calibration) and levels.as_stored:
             used = np.subtract(levels.bands, 1)
-            return values * line.gains[used] + line.offsets[used]
+            return values * calibration.gains[used] + calibration.offsets[used]
         return values
 
 
 def _as_levels_see(extent: Extent, levels: Levels | None) -> Extent:
+    """The extent in the units of these levels: before calibration, if they are `as_stored`."""
     return extent.stored if extent.stored and levels and levels.as_stored else extent
 
 
 def _named(bands: Sequence[int]) -> str:
-    return f"bands {in_words(bands)}" if len(bands) > 1 else f"band {bands[0]}"
+    return f"{inflected(len(bands), 'band', 'bands')} {in_words(bands)}"
 
 
 def _ends(extremes: Array) -> Range:
@@ -182,6 +190,7 @@ def _ends(extremes: Array) -> Range:
 
 
 def checked_bands(bands: Iterable[int], count: int) -> tuple[int, ...]:
+    """One to three band numbers from 1 to `count`, as a tuple, or a PictureError."""
     chosen = tuple(bands) if isinstance(bands, Iterable) else (bands,)
     if not 1 <= len(chosen) <= 3 or not all(isinstance(b, Integral) and b > 0 for b in chosen):
         raise PictureError("Choose one, two or three bands, by their numbers from 1.")
@@ -197,7 +206,7 @@ def extent_of(
     bands: Iterable[int] | None = None,
     stated: Range | None = None,
 ) -> Extent:
-    """Of H x W x bands values, where they are visible."""
+    """The statistics of H x W x bands values, over the pixels that are visible."""
     height, width, count = values.shape
 
     def over_spans(work: Callable[[Array], Array]) -> Array:
@@ -211,6 +220,7 @@ def extent_of(
 
     ends = over_spans(lambda part: np.array([part.min(axis=1), part.max(axis=1)]))
     extremes = np.array([ends[:, 0].min(axis=0), ends[:, 1].max(axis=0)])
+    # Sample pairs of neighbouring pixels, for the variance and the neighbour covariance.
     places = np.random.default_rng(0).integers(height * width, size=_SAMPLE)
     y, x = np.divmod(places, width)
     beside = np.where(x, x - 1, min(1, width - 1))
@@ -218,13 +228,14 @@ def extent_of(
     here, there = (values[y, column][kept].astype(float) for column in (x, beside))
     bulk, variance, pattern = extremes, np.zeros(count), np.zeros((count, count))
     if len(here):
+        # Leave far outliers out of the bulk, if they are so few that they must be faulty pixels.
         low, high = np.quantile(here, [0.002, 0.998], axis=0)
-        is_swamped = (high > low) & (np.ptp(extremes, axis=0) > 16 * (high - low))
-        if is_swamped.any():
+        has_outliers = (high > low) & (np.ptp(extremes, axis=0) > 16 * (high - low))
+        if has_outliers.any():
             fence = np.array([2 * low - high, 2 * high - low])[..., None]
             strays = over_spans(lambda part: ((part < fence[0]) | (part > fence[1])).sum(axis=1))
-            is_swamped &= strays.sum(axis=0) <= max(3, height * width // 20_000)
-            bulk = np.where(is_swamped, [low, high], extremes)
+            has_outliers &= strays.sum(axis=0) <= max(3, height * width // 20_000)
+            bulk = np.where(has_outliers, [low, high], extremes)
         here, there = (np.clip(sample, *bulk) for sample in (here, there))
         here, there = here - here.mean(axis=0), there - there.mean(axis=0)
         variance, pattern = here.var(axis=0), (here.T @ there + there.T @ here) / (2 * len(here))
@@ -246,7 +257,10 @@ def usual_white(
 
 
 def _range(low: float, high: float, extents: Sequence[Extent]) -> Range:
-    """Cameras put 10- to 14-bit data in 16-bit files without saying so; only the values tell."""
+    """Black and white for values from `low` to `high`: the file's, a usual depth's, or those.
+
+    Cameras put 10- to 14-bit data in 16-bit files without saying so, and only the values tell.
+    """
     is_color = all(extent.is_color for extent in extents)
     is_flat = low == high
     if all(stated := [extent.stated for extent in extents]):
@@ -306,8 +320,8 @@ def shared_levels(extents: Sequence[Extent]) -> Levels | None:
 
 def levels_for(extent: Extent, shared: Levels | None = None) -> Levels:
     """The shared levels as they apply to this picture, or its own if there are none."""
-    seen = _as_levels_see(extent, shared)
-    return replace(_levels_for(seen, shared), as_stored=seen is not extent)
+    in_same_units = _as_levels_see(extent, shared)
+    return replace(_levels_for(in_same_units, shared), as_stored=in_same_units is not extent)
 
 
 def _levels_for(extent: Extent, shared: Levels | None) -> Levels:
@@ -327,15 +341,16 @@ def _levels_for(extent: Extent, shared: Levels | None) -> Levels:
         if shared.count <= 3 and shared.bands == tuple(range(1, shared.count + 1)):
             shared = _even(alone.bands, span, extent.count)
         checked_bands(shared.bands, extent.count)
-    is_apart = (
+    has_own_scale = (
         extent.dtype == np.uint8
         or (extent.is_fraction and span[0] == 0 and span[1] in _DEPTHS)
         or (extent.dtype.kind in "iu" and span == (0, 1))
     )
-    if is_apart:
+    if has_own_scale:
         return _even(shared.bands, (min(alone.black), max(alone.white)), extent.count)
     return shared
 
 
 def _even(bands: tuple[int, ...], ends: Range, count: int) -> Levels:
+    """Levels with the same black and white in every band."""
     return Levels(bands, (float(ends[0]),) * len(bands), (float(ends[1]),) * len(bands), count)

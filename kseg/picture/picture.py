@@ -49,7 +49,7 @@ class Picture:
 
     @property
     def as_taken(self) -> "Picture":
-        """With its plain background in view again, to check what was taken for it."""
+        """The picture with any plain background that was left out in view again."""
         return replace(self, visible=None) if self.is_opaque_file else self
 
     @property
@@ -59,6 +59,7 @@ class Picture:
 
     @property
     def nbytes(self) -> int:
+        """The size of its arrays, for caches."""
         arrays = self.pixels, self.visible, self.data.values if self.data else None
         return sum(array.nbytes for array in arrays if array is not None)
 
@@ -69,15 +70,19 @@ class Picture:
 
     @cached_property
     def table(self) -> ColorTable:
+        """The distinct colours of its visible pixels, with their counts."""
         return count_colors(self.pixels, self.visible)
 
     def color_at(self, x: float, y: float) -> tuple[int, ...]:
-        """At fractions, below 1, of the width and height."""
+        """The sRGB levels of the pixel at these fractions, below 1, of the width and height."""
         height, width = self.pixels.shape[:2]
         return tuple(self.pixels[int(y * height), int(x * width)].tolist())
 
     def reduced(self, side: int) -> "Picture":
-        """A subset of the pixels, never a blend, so that its labels are the whole picture's."""
+        """A copy of at most `side` pixels a side.
+
+        It is a subset of the pixels, never a blend, so its labels are those of the whole picture.
+        """
         visible = None if self.visible is None else subsample(self.visible, side)
         data = self.data and replace(self.data, values=subsample(self.data.values, side))
         pixels = subsample(self.pixels, side)
@@ -123,7 +128,10 @@ def subsample(array: Array, side: int) -> Array:
 
 
 def check_size(width: int, height: int, layers: int = 1) -> None:
-    """`layers` counts every band of every plane. Three of them make one picture."""
+    """Raise a PictureError if a picture is empty or past a limit.
+
+    `layers` counts every band of every plane. Three of them count as one picture.
+    """
     if (pixels := width * height * max(1, layers / 3)) > MAX_PIXELS:
         counted = f", counting its {layers:,} bands and pages," if layers > 3 else ""
         raise PictureError(
@@ -177,8 +185,9 @@ def _visible(raster: Raster) -> tuple[Array | None, list[str]]:
 
 
 def assemble(raster: Raster, bands: tuple[int, ...] | None = None) -> Picture:
+    """Turn stored values into a picture: leave out gaps, pick bands and levels, go to sRGB."""
     values, data = raster.values, None
-    values.flags.writeable = False  # Its colour table is kept.
+    values.flags.writeable = False  # The cached colour table would go stale if they changed.
     visible, notes = _visible(raster)
     is_plain = (
         values.dtype == np.uint8
@@ -188,10 +197,8 @@ def assemble(raster: Raster, bands: tuple[int, ...] | None = None) -> Picture:
     order: tuple[int, ...] = 1, 2, 3
     if is_plain:
         if raster.named_bands:
-            order, values = (
-                raster.named_bands,
-                copied(values[..., np.subtract(raster.named_bands, 1)]),
-            )
+            order = raster.named_bands
+            values = copied(values[..., np.subtract(order, 1)])
             notes.append(
                 "Read bands {}, {} and {} as red, green and blue, as named.".format(*order)
             )

@@ -62,7 +62,7 @@ class Scale:
 
     @classmethod
     def of_dpi(cls, dpi: float) -> Self:
-        """A scan's, in millimetres."""
+        """The scale, in pixels per mm, of a scan at that resolution."""
         check_number("dpi", dpi)
         return cls(dpi / 25.4, "mm", f"{dpi:g} dpi")
 

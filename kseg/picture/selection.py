@@ -15,6 +15,8 @@ Crop = tuple[float, float, float, float] | None
 
 
 def window(picture: Picture, crop: Crop) -> tuple[slice, slice]:
+    """The rows and columns inside the crop: always at least one of each."""
+
     def between(low: float, high: float, length: int) -> slice:
         start = min(round(low * length), length - 1)
         return slice(start, max(round(high * length), start + 1))
@@ -44,6 +46,7 @@ def uncropped(labels: Array, picture: Picture, crop: Crop) -> Array:
 
 
 def cropped_table(picture: Picture, crop: Crop) -> ColorTable:
+    """The colour table of the visible pixels inside the crop."""
     if crop is None:
         return picture.table
     part = cropped(picture, crop)
@@ -51,7 +54,10 @@ def cropped_table(picture: Picture, crop: Crop) -> ColorTable:
 
 
 def without_color(table: ColorTable, color: Sequence[float], reach: float) -> ColorTable:
-    """Reach is a distance in Lab with lightness halved, so a shadow on paper stays paper."""
+    """The table without the colours within `reach` of an sRGB colour.
+
+    Reach is a distance in Lab with lightness halved, so a shadow on paper stays paper.
+    """
     if not len(table):
         return table
     background = to_working(np.array(color)[:, None], "lab", 0.5)
@@ -64,16 +70,18 @@ def without_color(table: ColorTable, color: Sequence[float], reach: float) -> Co
 
 
 def border_color(picture: Picture) -> tuple[float, ...]:
+    """The median sRGB levels along the picture's four edges: a first guess at its background."""
     pixels = picture.pixels
     return tuple(np.median(rim_of(pixels), axis=0).round())
 
 
 def nothing_left() -> PictureError:
+    """The error for a selection that leaves no pixel."""
     return PictureError("No pixel is left to measure: the crop and the background take them all.")
 
 
 def leave_out(labels: Array, picture: Picture, crop: Crop) -> None:
-    """Mark the pixels that are left out for where they are, whatever their colour."""
+    """In place, set the labels outside the crop or not visible to LEFT_OUT."""
     rows, columns = window(picture, crop)
     labels[: rows.start] = labels[rows.stop :] = LEFT_OUT
     labels[:, : columns.start] = labels[:, columns.stop :] = LEFT_OUT

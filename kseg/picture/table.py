@@ -47,6 +47,7 @@ class ColorTable:
         )
 
     def subset(self, keep: Array) -> "ColorTable":
+        """The entries that `keep` selects."""
         return ColorTable(self.codes[keep], self.counts[keep])
 
     def cloud(self, space: str = "rgb", lightness: float = 1) -> Cloud:
@@ -77,21 +78,23 @@ class ColorTable:
         painted = np.empty(pixels.shape[:2], np.int16)
 
         def paint_rows(rows: slice) -> None:
-            found = lookup.take(color_codes(pixels[rows], np.intp), mode="wrap")
-            np.subtract(found, 1, out=painted[rows].reshape(-1))
+            shifted = lookup.take(color_codes(pixels[rows], np.intp), mode="wrap")
+            np.subtract(shifted, 1, out=painted[rows].reshape(-1))
 
         map_spans(paint_rows, len(pixels), rows_per_span(pixels))
         return painted
 
 
 def rows_per_span(pixels: Array, size: int = _SPAN) -> int:
+    """How many of the picture's rows hold about `size` pixels."""
     return max(1, size // int(pixels.shape[1]))
 
 
 def color_codes(pixels: Array, dtype: type) -> Array:
-    """Pixels as 24-bit codes: overlapping 4-byte reads, three bytes apart, less the extra byte."""
+    """Pixels as a flat array of 24-bit codes, with red in the low byte."""
     packed = np.ascontiguousarray(pixels).reshape(-1)
     codes: Array = np.empty(len(packed) // 3, dtype)
+    # Read four bytes at every third byte, then mask off the next pixel's red.
     codes[:-1] = np.ndarray(len(codes) - 1, "<u4", packed, strides=(3,))
     codes[-1] = int.from_bytes(packed[-3:].tobytes(), "little")
     codes &= _ALL_COLORS - 1
@@ -118,10 +121,10 @@ def count_colors(pixels: Array, visible: Array | None = None) -> ColorTable:
 
     # Adding holds the interpreter's lock and sorting does not, so the other cores sort.
     def sort_then_add(band: slice) -> None:
-        found = _count_by_sorting(codes_in(band, np.uint32))
-        codes = found.codes.astype(np.intp)
+        band_table = _count_by_sorting(codes_in(band, np.uint32))
+        codes = band_table.codes.astype(np.intp)
         with adding:
-            np.add.at(counts, codes, found.counts)
+            np.add.at(counts, codes, band_table.counts)
 
     share_out(queue, add_directly, sort_then_add)
     return _occupied(counts)
@@ -140,13 +143,14 @@ def _count_by_sorting(codes: Array) -> ColorTable:
 
 
 def pack(table: ColorTable) -> PackedTable:
-    """About a quarter of the size: gaps between codes, and counts, nearly all fit in a byte."""
+    """The table in about a quarter of the bytes: most gaps between codes and counts fit in one."""
     numbers = np.concatenate([np.diff(table.codes, prepend=np.uint32(0)), table.counts])
     pure = pack(table.pure) if table.pure else ()
     return np.minimum(numbers, 255).astype(np.uint8), numbers[numbers >= 255], *pure
 
 
 def unpack(packed: PackedTable) -> ColorTable:
+    """The reverse of `pack`."""
     small, large, *pure = packed
     numbers = small.astype(np.uint32)
     numbers[small == 255] = large
@@ -161,10 +165,10 @@ def pool(tables: Iterable[ColorTable]) -> ColorTable:
     for table in tables:
         np.add.at(counts, table.codes.astype(np.intp), table.counts.astype(np.int64))
         if sample := table.pure:
-            has_pure, each = True, max(1, table.counts.sum() // sample.counts.sum())
-            np.add.at(
-                pure, sample.codes.astype(np.intp), sample.counts.astype(np.int64) * int(each)
-            )
+            has_pure = True
+            # Scale each sample up, so that a picture weighs as much as its pixels.
+            weight = int(max(1, table.counts.sum() // sample.counts.sum()))
+            np.add.at(pure, sample.codes.astype(np.intp), sample.counts.astype(np.int64) * weight)
     if not len(pooled := _occupied(counts)):
         raise no_pictures()
     pooled.pure = _occupied(pure) if has_pure else None
@@ -172,13 +176,14 @@ def pool(tables: Iterable[ColorTable]) -> ColorTable:
 
 
 def no_pictures() -> PictureError:
+    """The error for a set of pictures with no pixel that counts."""
     return PictureError("None of the pictures has a pixel to measure.")
 
 
 def _occupied(counts: Array) -> ColorTable:
     def scan(part: slice) -> tuple[Array, Array]:
-        found = np.flatnonzero(counts[part] != 0)
-        return found.astype(np.uint32) + np.uint32(part.start), counts[part].take(found)
+        occupied = np.flatnonzero(counts[part] != 0)
+        return occupied.astype(np.uint32) + np.uint32(part.start), counts[part].take(occupied)
 
     codes, totals = zip(*map_spans(scan, len(counts), 1 << 19), strict=True)
     return ColorTable(np.concatenate(codes), np.concatenate(totals))

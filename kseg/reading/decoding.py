@@ -69,7 +69,7 @@ def header_of(file: IO[bytes]) -> Iterator[PhotoFile | TiffFile]:
 
 
 def pixel_count(source: Source) -> int:
-    """From the header alone. Every three bands count as a picture."""
+    """The picture's pixels, from the header alone. Every three bands count as one picture."""
     with opened(source) as file, header_of(file) as header:
         return header.pixel_count
 

@@ -20,7 +20,10 @@ _STRETCHED = "its map projection stretches the ground. Reproject it, to UTM for 
 
 
 def ground_scale(keys: Mapping[str, Any], size: tuple[int, int]) -> StatedScale:
-    """From a GeoTIFF's keys and its width and height."""
+    """The scale on the ground, from a GeoTIFF's keys and its width and height.
+
+    There is none if the projection stretches the ground at the middle of the picture.
+    """
     from pyproj import CRS, Proj
     from pyproj.database import get_units_map
     from pyproj.exceptions import ProjError
@@ -34,9 +37,9 @@ def ground_scale(keys: Mapping[str, Any], size: tuple[int, int]) -> StatedScale:
     if system != _USER_DEFINED:
         try:
             crs = CRS.from_epsg(int(system))
-            own_metres = crs.axis_info[0].unit_conversion_factor
-            metres = metres or own_metres
-            x, y = to_map @ (size[0] / 2, size[1] / 2, 1) * metres / own_metres
+            crs_metres = crs.axis_info[0].unit_conversion_factor
+            metres = metres or crs_metres
+            x, y = to_map @ (size[0] / 2, size[1] / 2, 1) * metres / crs_metres
             projection = Proj(crs)
             factors = projection.get_factors(*projection(x, y, inverse=True))
         except ProjError:

@@ -14,10 +14,10 @@ from kseg.support.errors import PictureError
 
 Key = int | tuple[int, ...]  # a class's number in the masks, or its colour
 
-MAX_KEYS = 16  # that are found without being named
+MAX_KEYS = 16  # the most classes that are taken from masks without being named
 # In levels. One editor's green is not another's, so a colour of the same name may be further off.
 _NEAR, _NEAR_IF_SAME_NAME = 40, 130
-_SAME = 24
+_SAME = 24  # levels: colours this close are one class
 _BLACKS, _WHITES = (0, (0, 0, 0)), (1, 255, (255, 255, 255))
 
 
@@ -34,7 +34,8 @@ def parse_key(text: str) -> Key:
 
 
 def _is_grey(mask: Mask) -> bool:
-    return bool((np.ptp(mask.colors, axis=1) <= 8 * mask.was_soft).all())
+    tolerance = 8 if mask.was_soft else 0
+    return bool((np.ptp(mask.colors, axis=1) <= tolerance).all())
 
 
 def keys_in(masks: Sequence[Mask]) -> dict[Key, Array]:
@@ -75,13 +76,14 @@ class MaskClasses:
             return binary
         gaps = np.array([self._gaps(mask, numbers, key) for key in self._keys])
         places = gaps.argmin(axis=0)
+        # Each value takes its nearest key. Two values may share one only if they look the same.
         for value in np.argsort(gaps.min(axis=0), kind="stable"):
             rivals = np.flatnonzero(places == places[value])
             nearest = rivals[gaps[places[value], rivals].argmin()]
             is_grey = numbers[value] >= 0 and not mask.has_palette
             apart = np.linalg.norm(mask.colors[value] - mask.colors[nearest])
-            is_other = value != nearest and (is_grey or apart > _SAME)
-            if np.isinf(gaps[places[value], value]) or is_other:
+            is_another_class = value != nearest and (is_grey or apart > _SAME)
+            if np.isinf(gaps[places[value], value]) or is_another_class:
                 raise self._unknown(mask, value)
             if numbers is mask.numbers and mask.has_palette and not self._is_color(places[value]):
                 self._check_index(int(numbers[value]), mask.colors[value], name)
@@ -107,7 +109,8 @@ class MaskClasses:
         """How far each value is from the key; infinite where it cannot be meant."""
         if isinstance(key, int):
             gaps = np.abs(numbers - key)
-            return np.where((numbers >= 0) & (gaps <= _SAME * mask.was_soft), gaps, np.inf)
+            tolerance = _SAME if mask.was_soft else 0
+            return np.where((numbers >= 0) & (gaps <= tolerance), gaps, np.inf)
         gaps = np.linalg.norm(mask.colors - np.array(key), axis=1)
         is_near = gaps < _NEAR
         for value in np.flatnonzero(~is_near & (gaps < _NEAR_IF_SAME_NAME)):
@@ -125,11 +128,11 @@ class MaskClasses:
         )
 
     def _check_index(self, index: int, color: Array, name: str) -> None:
-        earlier, other = self._index_colors.setdefault(index, (color, name))
+        earlier, first_mask = self._index_colors.setdefault(index, (color, name))
         if np.linalg.norm(color - earlier) > _SAME:
             raise UnknownValueError(
-                f"Its palette shows number {index} as {to_hex(color)[1:]}, but that of {other} "
-                f"as {to_hex(earlier)[1:]}, so the numbers do not tell the classes."
+                f"Its palette shows number {index} as {to_hex(color)[1:]}, but that of "
+                f"{first_mask} as {to_hex(earlier)[1:]}, so the numbers do not tell the classes."
             )
 
 

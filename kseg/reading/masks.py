@@ -29,7 +29,7 @@ class Mask(NamedTuple):
 
     @property
     def sizes(self) -> Array:
-        """The pixels of each value."""
+        """How many pixels have each value."""
         return np.bincount(self.labels.ravel() + 1, minlength=len(self.colors) + 1)[1:]
 
 
@@ -111,9 +111,10 @@ def numbered(values: Array, is_painted: Array | None) -> tuple[Array, Array]:
             "Each segment must be one flat colour."
         )
     labels = np.full(values.shape[:2], LEFT_OUT, np.int16)
-    labels[slice(None) if is_painted is None else is_painted] = numbers.reshape(
-        labels.shape if is_painted is None else -1
-    )
+    if is_painted is None:
+        labels[:] = numbers.reshape(labels.shape)
+    else:
+        labels[is_painted] = numbers
     if values.shape[2] == 1:
         return labels, distinct[:, None]
-    return labels, distinct[:, None] >> [0, 16, 32] & 0xFFFF
+    return labels, (distinct[:, None] >> [0, 16, 32]) & 0xFFFF

@@ -7,10 +7,12 @@ TURNED = "Turned upright, as its rotation tag asks."
 
 
 def turns(tag: object) -> bool:
+    """Whether this value of the tag asks for a rotation or a flip."""
     return tag in range(2, 9)
 
 
 def upright(array: Array, tag: object) -> Array:
+    """An H x W or H x W x bands array, rotated and flipped as the tag asks."""
     if not turns(tag):
         return array
     array = array.swapaxes(0, 1) if tag in (5, 6, 7, 8) else array

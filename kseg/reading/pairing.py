@@ -26,7 +26,7 @@ def is_mask(name: str) -> bool:
 
 
 def masks_among(names: Iterable[str]) -> set[str]:
-    """Those that are named like the mask of another."""
+    """The names that are those of a mask for another of the names."""
     names = list(names)
     stems = {_path(name).stem for name in names if not is_mask(name)}
     return {name for name in names if is_mask(name) and _subject(name) in stems}
@@ -66,13 +66,13 @@ def paired(pictures: Iterable[str], masks: Iterable[str]) -> dict[str, str]:
     return {picture: pairs[picture] for picture in pictures if picture in pairs}
 
 
-def _nearest(name: str, others: list[str]) -> list[str]:
-    """Those of the others whose folders have most in common with the name's."""
+def _nearest(name: str, candidates: list[str]) -> list[str]:
+    """The candidates whose folders have most in common with those of `name`."""
     folders = _path(name).parent
 
-    def closeness(other: str) -> tuple[bool, int]:
-        theirs = _path(other).parent
-        return theirs == folders, len(set(theirs.parts) & set(folders.parts))
+    def closeness(candidate: str) -> tuple[bool, int]:
+        candidate_folders = _path(candidate).parent
+        return candidate_folders == folders, len(set(candidate_folders.parts) & set(folders.parts))
 
-    best = max(map(closeness, others), default=None)
-    return [other for other in others if closeness(other) == best]
+    best = max(map(closeness, candidates), default=None)
+    return [candidate for candidate in candidates if closeness(candidate) == best]

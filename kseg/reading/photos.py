@@ -34,13 +34,17 @@ def _prepare_pillow() -> None:
 
 
 def frame_note(index: int, count: int) -> str:
-    return f"Used {f'frame {index + 1}' if index else 'the first frame'} of {count}."
+    """The note on which frame of a file was read. `index` counts from 0."""
+    frame = f"frame {index + 1}" if index else "the first frame"
+    return f"Used {frame} of {count}."
 
 
 class PhotoFile:
+    """A file that Pillow opens, with only its header read until `read` is called."""
+
     @staticmethod
     def formats_of(start: bytes) -> list[str]:
-        """Those that a file with these first bytes may have."""
+        """Pillow's names for the formats that a file with these first bytes may have."""
         _prepare_pillow()
         return [name for name in _FORMATS if (accept := Image.OPEN[name][1]) and accept(start)]
 
@@ -67,7 +71,7 @@ class PhotoFile:
         raise damaged()
 
     def _png_chunks(self) -> dict[bytes, bytes]:
-        """The starts of those before the pixels, some of which Pillow passes over."""
+        """The first bytes of each chunk before the pixels. Pillow passes over some of them."""
         chunks, place = {}, 8
         while self._file.seek(place) and (head := self._file.read(8))[4:] not in (b"IDAT", b""):
             length = int.from_bytes(head[:4])
@@ -77,6 +81,7 @@ class PhotoFile:
 
     @property
     def planes(self) -> int:
+        """The number of frames."""
         # A phone's JPEG (MPO) carries previews and depth maps, which nobody thinks of as frames.
         return 1 if self.image.format == "MPO" else getattr(self.image, "n_frames", 1)
 
@@ -150,7 +155,7 @@ class PhotoFile:
         return profiles.from_exif(tags.get(ExifTags.Base.ColorSpace), tags.get(1), mode)
 
     def read(self, plane: int, bands: tuple[int, ...] | None = None) -> Raster:
-        """`plane` counts from 0. `bands` matter only to TIFF."""
+        """Decode one frame, counted from 0. `bands` matter only to TIFF."""
         image, planes, notes = self.image, self.planes, []
         if planes > 1:
             notes.append(frame_note(plane, planes))

@@ -43,6 +43,8 @@ _HDR_CURVES = {16: "PQ", 18: "HLG"}
 
 
 class Profile(NamedTuple):
+    """An ICC profile, with a name for the notes if it was built from a file's tags."""
+
     icc: bytes
     name: str = ""
 
@@ -66,6 +68,7 @@ def _refuse_hdr(curve: int) -> None:
 
 
 def from_codes(primaries: int, curve: int, mode: str) -> Profile | None:
+    """The profile for H.273's codes of primaries and curve; None if they mean sRGB."""
     _refuse_hdr(curve)
     if primaries not in _PRIMARIES or curve not in _CURVES:
         raise unsupported(f"the colour space with primaries {primaries} and curve {curve} (H.273)")
@@ -78,6 +81,7 @@ def from_codes(primaries: int, curve: int, mode: str) -> Profile | None:
 
 
 def from_png(gamma: float | None, points: Sequence[float] | None, mode: str) -> Profile | None:
+    """The profile for a PNG's gAMA and cHRM chunks; None if they mean sRGB."""
     if points is None or len(points) != 8 or min(points[1::2]) <= 0:
         points = _SRGB
     # A gamma of 1 / 2.2 is how a PNG without the sRGB chunk says sRGB.
@@ -88,7 +92,7 @@ def from_png(gamma: float | None, points: Sequence[float] | None, mode: str) -> 
 
 
 def from_exif(color_space: object, interoperability: object, mode: str) -> Profile | None:
-    """Cameras name Adobe RGB without embedding it."""
+    """Adobe RGB if these EXIF tags name it, as cameras do without embedding it; else None."""
     if mode != "RGB" or not (color_space == 2 or (color_space != 1 and interoperability == "R03")):
         return None
     points = (*_D65, 0.64, 0.33, 0.21, 0.71, 0.15, 0.06)
@@ -113,7 +117,10 @@ def _transform(icc: bytes) -> tuple[ImageCms.ImageCmsTransform | None, str, str]
 def _convert(icc: bytes | None, mode: str, values: Array) -> Array:
     transform = _transform(icc)[0] if icc else None
     # One band that was chosen from a colour picture is grey.
-    mode = "L" if values.shape[2] == 1 else "RGB" if mode == "L" else mode
+    if values.shape[2] == 1:
+        mode = "L"
+    elif mode == "L":
+        mode = "RGB"
     pixels = np.empty((*values.shape[:2], 3), np.uint8)
 
     def convert(rows: slice) -> None:
@@ -130,14 +137,17 @@ def _convert(icc: bytes | None, mode: str, values: Array) -> Array:
 def converter(
     profile: Profile | None, mode: str, notes: list[str]
 ) -> Callable[[Array], Array] | None:
-    """What takes H x W x bands uint8 in one of Pillow's modes to sRGB; None if nothing need."""
+    """A function from H x W x bands uint8 in one of Pillow's modes to sRGB.
+
+    None if the values are sRGB already. What was decided is added to `notes`.
+    """
     if profile and mode != "LAB":
         if (coded := profile.icc.find(b"cicp\0\0\0\0")) > 0:
             _refuse_hdr(int.from_bytes(profile.icc[coded + 9 : coded + 10]))
         try:
-            transform, own, name = _transform(profile.icc)
-            if own != mode and (own, mode) != ("RGB", "L"):
-                raise KeyError(own)
+            transform, profile_mode, name = _transform(profile.icc)
+            if profile_mode != mode and (profile_mode, mode) != ("RGB", "L"):
+                raise KeyError(profile_mode)
         except (OSError, KeyError, TypeError, ValueError, ImageCms.PyCMSError):
             notes.append("Ignored a colour profile that is damaged or does not fit the picture.")
         else:

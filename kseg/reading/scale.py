@@ -40,7 +40,10 @@ def untrusted(reason: str) -> StatedScale:
 def from_pixel_size(
     width: float, height: float, units: Sequence[str], source: str, report_in: str | None = None
 ) -> StatedScale:
-    """`units` are those of the width and the height. Sizes are reported in a unit that suits."""
+    """The scale for a pixel's width and height, in their two `units`, if it is square.
+
+    Sizes are reported in `report_in`, or else in a unit that suits them.
+    """
     lengths = [millimetres(unit) for unit in units]
     if not lengths[0] or not lengths[1]:
         return untrusted(f"its pixels are measured in {units[0]:.20} by {units[1]:.20}")
@@ -59,7 +62,7 @@ def is_nominal(dpi: float) -> bool:
 
 
 def from_resolution(dpi: Sequence[Any] | None, tags: Mapping[int, Any]) -> StatedScale:
-    """A resolution measures something only if a scanner wrote it. `tags` are EXIF's."""
+    """The scale for a file's dpi, only if a scanner seems to have written it. `tags` are EXIF's."""
     if not dpi or not all(0 < float(value) < math.inf for value in dpi):
         return StatedScale()
     # Whole pixels per metre or centimetre come close to a whole dpi.

@@ -110,15 +110,21 @@ def _unmixed(colors: Array, flats: Array) -> tuple[Array, Array]:
 
 
 def _without_halos(labels: Array, flats: Array, codes: Array, is_core: Array) -> Array:
-    """An edge from black to white passes through grey. That is no sign of the grey class."""
+    """Give thin lines of a blend colour to the nearest other class.
+
+    An edge from black to white passes through grey, which must not count as the grey class.
+    """
     from scipy import ndimage
 
+    if len(flats) <= 2:
+        return labels
     is_halo = np.zeros(labels.shape, bool)
-    for index in range(len(flats) if len(flats) > 2 else 0):
+    for index in range(len(flats)):
         if _unmixed(flats[index, None], np.delete(flats, index, axis=0))[1][0] < _NOISE:
             is_class = labels == index
             is_halo |= is_class & ~ndimage.binary_opening(is_class, iterations=1)
             is_halo &= ~(is_class & ndimage.binary_dilation(is_class & is_core, iterations=3))
     if not is_halo.any():
         return labels
-    return labels[tuple(ndimage.distance_transform_edt(is_halo, None, False, True))]
+    nearest = ndimage.distance_transform_edt(is_halo, return_distances=False, return_indices=True)
+    return labels[tuple(nearest)]

@@ -45,7 +45,7 @@ def as_sequence(sources: Iterable[PictureLike] | PictureLike) -> Iterable[Pictur
 
 
 def _as_file(image: Image.Image) -> bytes:
-    """So that its profile, rotation tag and transparency are read as a file's would be."""
+    """The image as a file, so that its profile, rotation and transparency are read as usual."""
     kind = "PNG" if image.has_transparency_data and image.mode != "RGBA" else "TIFF"
     exif = Image.Exif()
     exif[ExifTags.Base.Orientation] = image.getexif().get(ExifTags.Base.Orientation, 1)
@@ -59,6 +59,6 @@ def _as_file(image: Image.Image) -> bytes:
 
 
 def _is_table(array: Array) -> bool:
-    """Long and narrow. Bytes are more often pixels, so those must be very narrow."""
+    """Whether an array is long and narrow. Bytes are often pixels, so those must be narrower."""
     widest = 4 if array.dtype in (bool, np.uint8, np.uint16) else _MOST_TABLE_COLUMNS
     return array.ndim == 2 and 0 < array.shape[1] <= min(widest, len(array) / 8)

@@ -50,26 +50,29 @@ def _count(series: Any, of_bands: bool) -> int:
 
 
 class TiffFile:
+    """A TIFF with only its header read until `read` is called. Previews are not planes."""
+
     def __init__(self, file: IO[bytes]) -> None:
         import tifffile
 
         # An OME header may name other files, which are not ours to open.
         self._tiff: Any = tifffile.TiffFile(file, name="picture.tif", _multifile=False)
-        found = self._tiff.series
-        if any(series.keyframe.photometric in _RAW for series in found):
+        all_series = self._tiff.series
+        if any(series.keyframe.photometric in _RAW for series in all_series):
             raise raw_data()
-        found = [series for series in found if not series.keyframe.is_mask]
-        full = [series for series in found if not series.keyframe.is_reduced] or found
+        all_series = [series for series in all_series if not series.keyframe.is_mask]
+        full = [series for series in all_series if not series.keyframe.is_reduced] or all_series
         # Previews and slide labels are not always marked as such.
         largest = max(map(_area, full))
         self._stacks = [series for series in full if 4 * _area(series) > largest]
-        self._has_preview = found[0] is not self._stacks[0]
+        self._has_preview = all_series[0] is not self._stacks[0]
         self.planes = sum(_count(series, of_bands=False) for series in self._stacks)
         self.pixel_count, self.has_data = 0, False
         for series in self._stacks:
             page, bands = series.keyframe, _count(series, of_bands=True)
             alphas = sum(kind in (_PREMULTIPLIED, _ALPHA) for kind in page.extrasamples)
-            counted = bands - min(alphas, 1) - (page.photometric == _CMYK)
+            # Alpha and CMYK's fourth ink do not count towards the limit on size.
+            counted = bands - min(alphas, 1) - int(page.photometric == _CMYK)
             check_size(page.imagewidth, page.imagelength, counted * self.planes)
             if page.is_tiled:
                 check_size(page.tilewidth, page.tilelength, counted * page.tiledepth)
@@ -144,14 +147,12 @@ class TiffFile:
         if page.photometric == _WHITE_IS_ZERO and page.bitspersample <= 8:
             shades = np.linspace(255, 0, 2**page.bitspersample).round().astype(np.uint8)
             return values, alpha, shades[:, None].repeat(3, axis=1)
-        return (
-            values if page.photometric in (_GREY, _RGB) else _colors(values, page)[0],
-            alpha,
-            None,
-        )
+        if page.photometric not in (_GREY, _RGB):
+            values = _colors(values, page)[0]
+        return values, alpha, None
 
     def read(self, plane: int, bands: tuple[int, ...] | None = None) -> Raster:
-        """`plane` counts from 0. If `bands` name the alpha band, it is read as data."""
+        """Decode one plane, counted from 0. If `bands` name the alpha band, it is read as data."""
         notes = ["Passed over the preview for the full picture."] if self._has_preview else []
         within = plane
         for series in self._stacks:
@@ -183,7 +184,9 @@ class TiffFile:
         if opacity is None and (mask := self._mask(page)) is not None:
             opacity = upright(mask, tag)
         is_color = page.photometric != _GREY or (values.shape[2] == 3 and no_data == 0)
-        color_bands = values.shape[2] if values.dtype == np.uint8 else 3 * is_color
+        color_bands = 3 if is_color else 0
+        if values.dtype == np.uint8:
+            color_bands = values.shape[2]
         has_data = tiff_gaps.by_value(values, no_data, color_bands)
         if written is not None:
             has_data = upright(written, tag) & (True if has_data is None else has_data)
@@ -218,7 +221,7 @@ class TiffFile:
 
 
 def _alpha_band(page: Any) -> tuple[int, int] | None:
-    """Its index and its kind, if there is one."""
+    """The alpha band's index and kind, if there is one."""
     extras = list(page.extrasamples)
     if not extras and page.photometric == _RGB and page.samplesperpixel == 4:
         extras = [_ALPHA]  # as old programs leave unsaid
@@ -229,7 +232,10 @@ def _alpha_band(page: Any) -> tuple[int, int] | None:
 def _alpha_is_data(
     values: Array, page: Any, bands: tuple[int, ...] | None, notes: list[str]
 ) -> bool:
-    """GDAL marks a fourth band as alpha unless told otherwise, even when it is infrared."""
+    """Whether the alpha band really holds data. Any doubt is added to `notes`.
+
+    GDAL marks a fourth band as alpha unless told otherwise, even when it is infrared.
+    """
     band, kind = _alpha_band(page) or (0, None)
     if kind != _ALPHA or page.photometric not in (_GREY, _RGB):
         return False
@@ -251,9 +257,9 @@ def _alpha_is_data(
 
 
 def _without_alpha(values: Array, page: Any) -> tuple[Array, Array | None]:
-    if not (found := _alpha_band(page)):
+    if not (alpha_band := _alpha_band(page)):
         return values, None
-    band, kind = found
+    band, kind = alpha_band
     colors, alpha = np.delete(values, band, axis=2), values[..., band]
     if kind == _PREMULTIPLIED:
         is_whole = values.dtype.kind != "f"
@@ -265,7 +271,7 @@ def _without_alpha(values: Array, page: Any) -> tuple[Array, Array | None]:
 
 
 def _palette(page: Any) -> Array:
-    """n x 3 uint8."""
+    """The page's colour map as n x 3 uint8."""
     return (page.colormap >> 8 if page.colormap.max() > 255 else page.colormap).T.astype(np.uint8)
 
 

@@ -50,7 +50,7 @@ def _gdal_items(page: Any) -> list[ElementTree.Element]:
 
 
 def scale(tiff: Any, page: Any) -> StatedScale:
-    """From an instrument's own tags if there are any, and otherwise from the resolution."""
+    """The pixel size, from an instrument's own tags if any, and otherwise from the resolution."""
     if (ome := _ome_pixels(tiff, page)) is not None and ome.get("PhysicalSizeX"):
         axes = "PhysicalSizeX", "PhysicalSizeY" if ome.get("PhysicalSizeY") else "PhysicalSizeX"
         width, height = (float(ome.attrib[axis]) for axis in axes)
@@ -131,9 +131,8 @@ def calibration(tiff: Any, page: Any) -> Calibration | None:
     else:
         gains, offsets = np.ones(page.samplesperpixel), np.zeros(page.samplesperpixel)
         for item in _gdal_items(page):
-            if (
-                target := {"scale": gains, "offset": offsets}.get(item.get("role", ""))
-            ) is not None:
+            target = {"scale": gains, "offset": offsets}.get(item.get("role", ""))
+            if target is not None:
                 target[int(item.attrib["sample"])] = float(item.text or "")
     is_sound = np.isfinite([gains, offsets]).all() and gains.all()
     return Calibration(gains, offsets) if is_sound and (offsets.any() or any(gains != 1)) else None

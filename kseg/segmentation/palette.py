@@ -27,16 +27,16 @@ from kseg.support.arrays import Array
 _CELL = 16  # levels
 _NEAR = 14  # levels: how far noise spreads an ink
 _VIVID = 0.09  # chroma in Oklab
-_LIGHTNESS = 0.55
-_APART = 28
-_FLAT = 0.25  # of the pixels around it: one exact colour with more is an ink
+_LIGHTNESS = 0.55  # its weight, against hue and chroma
+_APART = 28  # a cell nearer than this to an earlier pick loses appeal
+_FLAT = 0.25  # an exact colour with more than this share of the pixels near it is a flat ink
 _SAMPLE_SIDE = 500
-_RARE = 0.0002  # of the picture: a cell with less fades out
+_RARE = 0.0002  # a cell with a smaller share of the picture gets little weight
 _TRIES = 10
 
 
 def palette_table(picture: Picture) -> ColorTable:
-    """Small enough to keep: a sample of the colours, and one without fringes or lone pixels."""
+    """A small table to pick from: a sample of the colours, and one without fringes or specks."""
     table = picture.reduced(_SAMPLE_SIDE).table
     table = table if len(table) > MAX_K else picture.table
     pure = unblended_colors(picture, without_specks=True)
@@ -78,7 +78,7 @@ def _groups(values: Array, weights: Array, k: int) -> tuple[Array, Array]:
 
 
 def _choices(table: ColorTable, k: int) -> Array:
-    """k x 3: a cell of each cluster that is common, bold, true to it and unlike the others."""
+    """k x 3 colours: from each cluster, a cell that is common, vivid, central and distinct."""
     side = _CELL
     while len((cells := _cells(table, side))[1]) < k:
         side //= 2
@@ -90,7 +90,7 @@ def _choices(table: ColorTable, k: int) -> Array:
     spreads = np.bincount(groups, gaps * shares, k) / (totals + 1e-12)
     boldness = np.linalg.norm(values.T - values @ shares, axis=1) + 255 * 2 * chroma + 10
     appeal = np.sqrt(shares) * boldness**2 / (1 + gaps / (2 * spreads[groups] + 30))
-    appeal[shares > 0.5 * totals[groups]] *= 100  # a flat ink, whatever lies around it
+    appeal[shares > 0.5 * totals[groups]] *= 100  # A cell that is most of its cluster must win.
     picks = []
     for group in np.argsort(-totals, kind="stable"):
         picks.append(best := (appeal * np.where(groups == group, 1, 1e-12)).argmax())
@@ -99,11 +99,14 @@ def _choices(table: ColorTable, k: int) -> Array:
     return means.T[picks]
 
 
-def _real_color(table: ColorTable, start: Array, others: Array) -> Array:
-    """A colour of the table, at the peak that is nearer to `start` than to the others."""
+def _real_color(table: ColorTable, start: Array, rivals: Array) -> Array:
+    """The table's colour at the density peak near `start`, found by two steps of mean shift.
+
+    Colours that are nearer to one of the `rivals`, the other swatches' starts, do not count.
+    """
     around = np.flatnonzero((np.abs(table.rgb.T - start.astype("f4")) < 4 * _NEAR).all(axis=1))
     colors, counts, at = table.rgb.T[around].astype(float), table.counts[around], start
-    leads = colors @ (start - others).T - (start @ start - np.square(others).sum(axis=1)) / 2
+    leads = colors @ (start - rivals).T - (start @ start - np.square(rivals).sum(axis=1)) / 2
     counts = counts * (leads.min(axis=1, initial=1) > 0) + 1e-9
     # The first step is wide, to take in both sides of the ripple that resizing puts on an ink.
     for reach in (2.5 * _NEAR, _NEAR):
@@ -116,7 +119,7 @@ def _real_color(table: ColorTable, start: Array, others: Array) -> Array:
 
 
 def palette_of(table: ColorTable, k: int = 5) -> Array:
-    """From `palette_table`, or from any colour table, such as a scene's."""
+    """At most k x 3 sRGB levels, dark to light, from `palette_table` or any colour table."""
     if isinstance(k := checked("k", k), str):
         raise ValueError("a palette needs a number for k")
     if not len(table):
@@ -145,7 +148,7 @@ def in_own_colors(settings: Settings, colors: Array) -> Settings:
 
 
 def palette_settings(scene: Scene, settings: Settings) -> Settings:
-    """Those that paint a scene, at full size, in its own palette."""
+    """The settings that paint a scene, given at full size, in its own palette."""
     shown = scene.picture
     if isinstance(scene.table, ColorTable) and (settings.crop or settings.background):
         shown = restricted(shown, scene.table, settings.crop)

@@ -24,9 +24,8 @@ from kseg.support.arrays import Array, checkpoint
 
 _DUST = 0.0001  # of the picture; a smaller region joins a neighbour
 _ON_PAPER = 4.0  # added to the threshold on a plain background, so each thing stays whole
-CLASSIFIERS_FILE = Path(__file__).with_name(
-    "boundary_classifiers.json"
-)  # written by benchmarks/fit_regions.py
+# Written by benchmarks/fit_regions.py.
+CLASSIFIERS_FILE = Path(__file__).with_name("boundary_classifiers.json")
 
 
 class BoundaryClassifier(NamedTuple):
@@ -103,7 +102,7 @@ def regions(picture: PictureLike, features: str = "color") -> Array:
     labels = np.zeros(small.shape[:2], np.int32)
     if visible is None or visible.any():
         ids, graph = initial_graph(small, visible, learns)
-        (graph,) = deque(merge_rounds(graph, classifier), 1)
+        graph = deque(merge_rounds(graph, classifier), maxlen=1).pop()  # the last round's
         labels = np.append(graph.owner + 1, 0).astype(np.int32)[ids]
     if paper is not None:
         labels = absorb_specks(labels, _DUST * labels.size)

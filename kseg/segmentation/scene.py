@@ -19,13 +19,16 @@ Table = ColorTable | SuperpixelTable
 
 
 class Scene(NamedTuple):
-    """Making one is the slow step. It holds for all settings that agree `through` Stage.SCENE."""
+    """A picture with the table of its colours or superpixels.
+
+    Making one is the slow step. It holds for all settings that agree `through` Stage.SCENE.
+    """
 
     picture: Picture  # perhaps a reduced copy
     table: Table  # always of the whole picture's included pixels
 
     def reduced(self, side: int) -> "Scene":
-        """Small enough to keep: only the labels shrink, not the fit or the scores."""
+        """With a picture of at most `side` a side. Only labels shrink, not the fit or scores."""
         table = self.table.reduced(side) if isinstance(self.table, SuperpixelTable) else self.table
         return Scene(self.picture.reduced(side), table)
 

@@ -46,7 +46,7 @@ def _total(parts: list[Array]) -> Tally:
 def tally_colors(
     table: ColorTable | SuperpixelTable, labels: Array, centers: Array, ignored: Sequence[int] = ()
 ) -> Tally:
-    """From the label of each entry in a table, which is as exact and far quicker."""
+    """The tally from the label of each entry in a table: as exact as by pixel, and quicker."""
 
     def add_up(part: slice) -> Array:
         return _sums(table.rgb[:, part], table.counts[part], labels[part], centers)
@@ -59,7 +59,7 @@ def tally_colors(
 
 
 def tally_pixels(pixels: Array, labels: Array, centers: Array) -> Tally:
-    """From every pixel's label."""
+    """The tally from H x W x 3 pixels and their H x W labels."""
     sums = label_sums(pixels, labels, len(centers))
     crossed = np.einsum("kc,ck->k", centers, sums[0] * centers.T - 2 * sums[1:4])
     return Tally(sums[0].astype(np.int64), np.maximum(sums[4] + crossed, 0))
@@ -97,27 +97,29 @@ def check_truth_size(truth: Array, size: Sequence[int]) -> None:
 
 
 def _agreement(labels: Array, truth: Array) -> Agreement:
+    """All three scores, from the sparse contingency table of segments against true segments."""
     width = int(truth.max()) + 1
-    found = []
+    per_span = []
     for rows in spans(len(labels), rows_per_span(labels, 1 << 20)):
         scored = (labels[rows] >= 0) & (truth[rows] >= 0)
         pairs = labels[rows][scored].astype(np.int64) * width + truth[rows][scored]
-        found.append(np.unique(pairs, return_counts=True))
-    pairs, which = np.unique(np.concatenate([pair for pair, _ in found]), return_inverse=True)
+        per_span.append(np.unique(pairs, return_counts=True))
+    pairs, which = np.unique(np.concatenate([pair for pair, _ in per_span]), return_inverse=True)
     if not len(pairs):
         raise PictureError("The ground truth covers none of the included pixels.")
-    shared = np.bincount(which, np.concatenate([count for _, count in found]))
-    ours, theirs = (np.unique(side, return_inverse=True)[1] for side in np.divmod(pairs, width))
-    our_sizes, their_sizes, total = (
-        np.bincount(ours, shared),
-        np.bincount(theirs, shared),
-        shared.sum(),
+    shared = np.bincount(which, np.concatenate([count for _, count in per_span]))
+    segment, true_segment = (
+        np.unique(side, return_inverse=True)[1] for side in np.divmod(pairs, width)
     )
-    disagreeing = our_sizes @ our_sizes + their_sizes @ their_sizes - 2 * shared @ shared
-    best_overlap = np.zeros(len(their_sizes))
-    np.maximum.at(best_overlap, theirs, shared / (our_sizes[ours] + their_sizes[theirs] - shared))
+    sizes, true_sizes = np.bincount(segment, shared), np.bincount(true_segment, shared)
+    total = shared.sum()
+    disagreeing = sizes @ sizes + true_sizes @ true_sizes - 2 * shared @ shared
+    best_overlap = np.zeros(len(true_sizes))
+    np.maximum.at(
+        best_overlap, true_segment, shared / (sizes[segment] + true_sizes[true_segment] - shared)
+    )
     return Agreement(
         pri=1 - disagreeing / max(total * (total - 1), 1),
-        vi=shared @ np.log2(our_sizes[ours] * their_sizes[theirs] / shared**2) / total,
-        covering=their_sizes @ best_overlap / total,
+        vi=shared @ np.log2(sizes[segment] * true_sizes[true_segment] / shared**2) / total,
+        covering=true_sizes @ best_overlap / total,
     )

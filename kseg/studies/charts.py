@@ -44,20 +44,23 @@ _PATTERNS = ("", "/", ".", "x", "\\", "-", "|", "+")
 
 
 def as_text(value: str) -> str:
-    """Plotly reads tags in labels."""
+    """Escape users' text for a label, in which Plotly would read tags."""
     return html.escape(value, quote=False)
 
 
 def short(name: str) -> str:
+    """A name as a tick label. A long one keeps its end, where file names differ."""
     return as_text(name if len(name) < 30 else "…" + name[-28:])
 
 
 def method_style(method: str) -> tuple[str, str]:
+    """A method's colour and marker, the same in every chart."""
     index = [*(GROUPINGS if method in GROUPINGS else METHODS), REGIONS].index(method)
     return _SERIES[index], _SYMBOLS[index % len(_SYMBOLS)]
 
 
 def new_figure(traces: Sequence[Row], x: str = "", y: str = "", **layout: Any) -> go.Figure:
+    """A figure in kseg's style, with axis titles `x` and `y`. `layout` overrides the style."""
     base: Row = {
         "template": "none",
         "height": 360,
@@ -76,15 +79,18 @@ def score_bars(rows: Sequence[Row], score: str) -> go.Figure:
     pictures = list(dict.fromkeys(row["picture"] for row in rows))
     traces = []
     for index, picture in enumerate(pictures):
-        own = [row for row in rows if row["picture"] == picture and score in row]
-        values = [row[score] for row in own]
+        picture_rows = [row for row in rows if row["picture"] == picture and score in row]
+        values = [row[score] for row in picture_rows]
         digits = {"iterations": 0, "seconds": 3, "pri": 3, "covering": 3}.get(score, 2)
         traces.append(
             {
                 "type": "bar",
                 "orientation": "h",
                 "name": as_text(picture),
-                "y": [row["method"].replace("subtractive k", "subtractive<br>k") for row in own],
+                "y": [
+                    row["method"].replace("subtractive k", "subtractive<br>k")
+                    for row in picture_rows
+                ],
                 "x": [value if np.isfinite(value) else 0 for value in values],
                 "text": [f"{value:.{digits}f}".replace("inf", "infinite") for value in values],
                 "textposition": "outside",
@@ -111,6 +117,7 @@ def score_bars(rows: Sequence[Row], score: str) -> go.Figure:
 
 
 def error_lines(errors: Mapping[str, Mapping[int, float]]) -> go.Figure:
+    """A line for each method, from its RMSE by round."""
     traces = []
     for method, by_round in errors.items():
         color, symbol = method_style(method)
@@ -200,6 +207,7 @@ def stacked_shares(
 
 
 def curves(x: Array, lines: Mapping[str, Array], x_title: str, y_title: str) -> go.Figure:
+    """A line for each named series of y values, over the same x."""
     traces = [
         {
             "name": name,

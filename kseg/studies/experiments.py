@@ -41,9 +41,11 @@ REGIONS = "Regions"
 GROUPINGS = {title: name for name, title in FEATURES.items()}
 REPEATABLE = ("Kernel-subtractive k-means", "Subtractive + k-means")
 TIE = 0.005  # errors within this fraction of each other are a tie
+_ROUNDS_SCORED = 12  # of a long run, since each takes a pass over the whole table
 
 
 def settings_for(method: str, settings: Settings) -> Settings:
+    """The settings, changed to run one of METHODS or GROUPINGS."""
     if method in GROUPINGS:
         return settings.but(features=GROUPINGS[method])
     if method not in METHODS:
@@ -115,16 +117,17 @@ def compare(
 
 
 def rmse_of(model: ClusteredModel, table: Table) -> float:
+    """The RMSE, in sRGB levels, of painting the table's pixels in the model's centres."""
     return tally_colors(table, model.assign(table), model.centers).rmse
 
 
 def error_by_round(model: ClusteredModel, table: Table) -> dict[int, float]:
     """The whole picture's RMSE after each round; a long run is sampled, more thinly as it goes."""
     last = model.trace.rounds if model.trace else 0
-    rounds = (
-        range(last + 1) if last <= 12 else np.unique(np.rint(np.geomspace(1, last + 1, 12)) - 1)
-    )
-    return {int(index): rmse_of(model.at_round(int(index), table), table) for index in rounds}
+    rounds = list(range(last + 1))
+    if last > _ROUNDS_SCORED:
+        rounds = sorted({round(step) - 1 for step in np.geomspace(1, last + 1, _ROUNDS_SCORED)})
+    return {index: rmse_of(model.at_round(index, table), table) for index in rounds}
 
 
 def match(reference: Array, labels: Array, k: int, weights: Array | None = None) -> Array:
@@ -142,16 +145,22 @@ def match(reference: Array, labels: Array, k: int, weights: Array | None = None)
 
 
 def partners_in(reference: Result, result: Result) -> Array:
+    """For each cluster of `result`, the cluster of `reference` that `match` pairs it with."""
     return match(reference.labels, result.labels, result.k)
 
 
 def disagreement(
     first: ClusteredModel, second: ClusteredModel, table: Table
 ) -> tuple[Array, float]:
-    """The second's partners in the first, and the share of the picture that is not in partners."""
-    one, other = first.assign(table), second.assign(table)
-    partners = match(one, other, second.k, table.counts)
-    return partners, float(table.counts[one != partners[other]].sum() / table.counts.sum())
+    """Pair two models' clusters by overlap.
+
+    Gives each of the second's partner in the first, and the share of pixels on which they differ.
+    """
+    first_labels, second_labels = first.assign(table), second.assign(table)
+    partners = match(first_labels, second_labels, second.k, table.counts)
+    return partners, float(
+        table.counts[first_labels != partners[second_labels]].sum() / table.counts.sum()
+    )
 
 
 def beats(error: float, rival: float) -> bool:
@@ -168,12 +177,13 @@ def verdict(errors: Mapping[str, float]) -> str:
             f"{in_words(leaders)} tie for the lowest error: RMSE {best:.2f}, within {TIE:.1%} of "
             "each other."
         )
-    others = sorted((error, name) for name, error in errors.items() if name != leaders[0])
-    if not others:
+    rivals = [(error, name) for name, error in errors.items() if name != leaders[0]]
+    if not rivals:
         return f"{leaders[0]} has an RMSE of {best:.2f}."
+    next_error, runner_up = min(rivals)
     return (
-        f"{leaders[0]} has the lowest error: RMSE {best:.2f}, against {others[0][0]:.2f} for "
-        f"{others[0][1]}."
+        f"{leaders[0]} has the lowest error: RMSE {best:.2f}, against {next_error:.2f} for "
+        f"{runner_up}."
     )
 
 

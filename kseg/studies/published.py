@@ -34,6 +34,7 @@ LIMITS_NOTE = (
 
 
 def is_repeated_by(settings: Settings, methods: Collection[str]) -> bool:
+    """Whether these are the study's six methods at its settings, with any seed."""
     neutral = settings.but(init=SETTINGS.init, refine=SETTINGS.refine, seed=SETTINGS.seed)
     return neutral == SETTINGS and set(methods) == set(SIX)
 
@@ -43,7 +44,8 @@ def side_by_side(rmse: Mapping[str, float]) -> list[dict[str, str]]:
     rows = []
     for index, method in enumerate(SIX):
         error = (rmse[method] / 255) ** 2
-        ours = f"{error:.4f} / {PSNR_OFFSET - 10 * math.log10(error) if error else math.inf:.2f}"
+        psnr = PSNR_OFFSET - 10 * math.log10(error) if error else math.inf
+        ours = f"{error:.4f} / {psnr:.2f}"
         printed = {
             f"Printed, picture {number}": f"{errors[index]:.4f} / {ratios[index]:.2f}"
             for number, (errors, ratios) in enumerate(
@@ -56,31 +58,35 @@ def side_by_side(rmse: Mapping[str, float]) -> list[dict[str, str]]:
 
 def _judged(claim: str, holds: Mapping[str, bool], evidence: Mapping[str, str]) -> str:
     count = sum(holds.values())
-    verdict = (
-        "Reproduces"
-        if count == len(holds)
-        else f"Reproduces in part, on {count} of {len(holds)} pictures"
-        if count
-        else "Does not reproduce"
-    )
-    return f"{verdict}: in the study, {claim} " + " ".join(
-        f"{name}: {evidence[name]}." for name in holds
-    )
+    if count == len(holds):
+        verdict = "Reproduces"
+    elif count:
+        verdict = f"Reproduces in part, on {count} of {len(holds)} pictures"
+    else:
+        verdict = "Does not reproduce"
+    details = " ".join(f"{name}: {evidence[name]}." for name in holds)
+    return f"{verdict}: in the study, {claim} {details}"
 
 
-def _alone_at_the_end(
+def _judged_extreme(
     claim: str, method: str, is_best: bool, by_picture: Mapping[str, Mapping[str, float]]
 ) -> str:
     """Judge a claim that one method has the lowest error, or the highest, by more than a tie."""
     holds, evidence = {}, {}
     for name, errors in by_picture.items():
-        rivals = {other: errors[other] for other in SIX if other != method}
-        own, rival = errors[method], (min if is_best else max)(rivals.values())
-        pair = (own, rival) if is_best else (rival, own)
-        holds[name] = beats(*pair)
-        answer = "yes" if holds[name] else "no" if beats(*pair[::-1]) else "a tie"
-        who = in_words([other for other, error in rivals.items() if error == rival])
-        evidence[name] = f"{answer}, RMSE {own:.2f} against {rival:.2f} for {who}"
+        rivals = {rival: errors[rival] for rival in SIX if rival != method}
+        error = errors[method]
+        closest = min(rivals.values()) if is_best else max(rivals.values())
+        claimed_lower, claimed_higher = (error, closest) if is_best else (closest, error)
+        holds[name] = beats(claimed_lower, claimed_higher)
+        if holds[name]:
+            answer = "yes"
+        elif beats(claimed_higher, claimed_lower):
+            answer = "no"
+        else:
+            answer = "a tie"
+        who = in_words([rival for rival in rivals if rivals[rival] == closest])
+        evidence[name] = f"{answer}, RMSE {error:.2f} against {closest:.2f} for {who}"
     return _judged(claim, holds, evidence)
 
 
@@ -91,22 +97,22 @@ def findings(by_picture: Mapping[str, Mapping[str, float]]) -> list[str]:
         for name, errors in by_picture.items()
     }
     return [
-        _alone_at_the_end(
+        _judged_extreme(
             "kernel-subtractive k-means beats every other method (a tie is an RMSE within "
             f"{TIE:.1%}).",
             SIX[-1],
-            True,
-            by_picture,
+            is_best=True,
+            by_picture=by_picture,
         ),
         _judged(
             "it has about half the error of k-means, on the study's scale.",
             {name: ratio < 0.6 for name, ratio in ratios.items()},
             {name: f"{ratio:.0%} of it" for name, ratio in ratios.items()},
         ),
-        _alone_at_the_end(
+        _judged_extreme(
             "subtractive clustering with no refinement has the highest error.",
             "Subtractive",
-            False,
-            by_picture,
+            is_best=False,
+            by_picture=by_picture,
         ),
     ]

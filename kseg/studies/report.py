@@ -33,6 +33,7 @@ td,th{padding:.2rem .8rem;border-bottom:1px solid #ccc;text-align:left}
 
 
 def html_page(title: str, parts: Sequence[str]) -> bytes:
+    """A styled page in UTF-8. The title and parts are HTML, so the caller escapes them."""
     head = (
         f'<!doctype html><html lang="en"><meta charset="utf-8"><title>kseg: {title}</title>'
         f'<meta name="viewport" content="width=device-width"><style>{_STYLE}</style>'
@@ -51,11 +52,13 @@ def picture_row(tiles: Mapping[str, bytes], least: int = 1) -> str:
 
 
 def score_table(rows: Sequence[Row]) -> pd.DataFrame:
+    """The rows under their headings on screen, with only the scores that some row has."""
     table = pd.DataFrame(rows)
     return table[[name for name in HEADINGS if name in table]].rename(columns=HEADINGS)
 
 
 def table_csv(rows: Sequence[Row]) -> bytes:
+    """`score_table` as a CSV file, to four decimals."""
     return export.csv_bytes(score_table(rows).round(4).fillna("").to_dict("records"))
 
 
@@ -66,15 +69,18 @@ def report_html(
     sentences: Sequence[str],
     printed: Sequence[Row] = (),
 ) -> bytes:
+    """A comparison as one page: its sentences, pictures, scores, charts and settings.
+
+    `printed` are the rows of `published.side_by_side`, if the study was repeated.
+    """
     parts = [f"<p>{escape(sentence)}</p>" for sentence in sentences]
     parts += [f"<h2>{escape(name)}</h2>{picture_row(tiles)}" for name, tiles in grid.items()]
     parts += [
         "<h2>Scores</h2>",
         score_table(rows).to_html(index=False, border=0, na_rep="", float_format="{:.3f}".format),
     ]
-    for index, score in enumerate(
-        name for name in charts.SCORES if any(name in row for row in rows)
-    ):
+    scores = [name for name in charts.SCORES if any(name in row for row in rows)]
+    for index, score in enumerate(scores):
         chart = charts.score_bars(rows, score)
         parts.append(
             chart.to_html(
@@ -90,8 +96,8 @@ def report_html(
     set_by_each_method = ["features"] if by_grouping else ["init", "refine"]
     used = pd.DataFrame(
         {
-            picture: {name: str(value) for name, value in asdict(own).items()}
-            for picture, own in settings.items()
+            picture: {name: str(value) for name, value in asdict(picture_settings).items()}
+            for picture, picture_settings in settings.items()
         }
     ).drop(set_by_each_method)
     parts += [

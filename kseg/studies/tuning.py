@@ -30,6 +30,8 @@ def with_radii(settings: Settings) -> Settings:
 
 @dataclass(frozen=True)
 class RadiusMap:
+    """The error over a grid of subtractive radii, with the published, current and best pairs."""
+
     ra: list[float]
     rb: list[float]
     rmse: Array  # rb x ra, estimated on cells
@@ -39,7 +41,7 @@ class RadiusMap:
 
     @property
     def marked_cells(self) -> dict[str, list[tuple[int, int]]]:
-        """As columns and rows."""
+        """For each mark, its cells as (column, row)."""
         cells = {
             name: [(self.ra.index(ra), self.rb.index(rb))]
             for name, (ra, rb, _) in self.marks.items()
@@ -52,7 +54,7 @@ class RadiusMap:
 
 
 def _cell_table(table: Table) -> Table:
-    """A small table with one colour for each coarse cell. Pieces are few already."""
+    """A small table with one colour for each coarse cell. Superpixels are few already."""
     if not isinstance(table, ColorTable):
         return table
     cells = table.cloud().rough
@@ -71,7 +73,10 @@ def _axis(steps: Array, marked: list[float]) -> list[float]:
 
 
 def radius_map(table: Table, settings: Settings, report: Callable[[float], object]) -> RadiusMap:
-    """`settings` must have a start with radii. `report` hears the fraction done."""
+    """Estimate the RMSE for a grid of radii on coarse cells, then score the best few exactly.
+
+    `settings` must have a start with radii. `report` is called with the fraction done.
+    """
     current = fit_table(table, settings)
     assert current.seeds.ra is not None and current.seeds.rb is not None
     named = {
@@ -87,26 +92,22 @@ def radius_map(table: Table, settings: Settings, report: Callable[[float], objec
     )
     ra_grid, rb_grid = (grid.ravel() for grid in np.meshgrid(ra, rb))
     picks = landscape.pick(current.k, ra_grid, rb_grid)
-    # The error inside the cells is much the same for every setting.
+    # Cells hide the squared error within them. It hardly depends on the radii, so add it back.
     current_rmse = rmse_of(current, table)
-    inside = current_rmse**2 - rmse_of(current, cells) ** 2
-    known: dict[bytes, float] = {}
+    within_cells = current_rmse**2 - rmse_of(current, cells) ** 2
+    rough = replace(settings, tolerance=max(settings.tolerance * ROUGH_TOLERANCE, 0.05))
+
+    def estimate(starts: Array) -> float:
+        trace = refine(cloud_of(cells, settings), starts, rough)
+        on_cells = rmse_of(current.with_clusters(trace.states[-1], cells), cells)
+        return max(on_cells**2 + within_cells, 0) ** 0.5
+
+    by_starts: dict[bytes, float] = {}  # Many pairs of radii pick the same starts.
     estimates = []
     for indices, starts in zip(np.sort(picks.indices), landscape.starts(picks), strict=True):
-        if (key := indices.tobytes()) not in known:
-            trace = refine(
-                cloud_of(cells, settings),
-                starts,
-                replace(settings, tolerance=max(settings.tolerance * ROUGH_TOLERANCE, 0.05)),
-            )
-            known[key] = (
-                max(
-                    rmse_of(current.with_clusters(trace.states[-1], cells), cells) ** 2 + inside,
-                    0,
-                )
-                ** 0.5
-            )
-        estimates.append(known[key])
+        if (key := indices.tobytes()) not in by_starts:
+            by_starts[key] = estimate(starts)
+        estimates.append(by_starts[key])
         if len(estimates) % len(ra) == 0:
             report(len(estimates) / len(ra_grid))
 
@@ -126,8 +127,9 @@ def radius_map(table: Table, settings: Settings, report: Callable[[float], objec
     return RadiusMap(ra, rb, np.reshape(estimates, shape), ran_out, marks, settings)
 
 
-def radii_verdict(found: RadiusMap) -> str:
-    return verdict({f"“{name}”": mark[2] for name, mark in found.marks.items()})
+def radii_verdict(grid: RadiusMap) -> str:
+    """One sentence on which of the marked pairs has the lowest RMSE."""
+    return verdict({f"“{name}”": mark[2] for name, mark in grid.marks.items()})
 
 
 def reasons(advice: Suggestion) -> str:

@@ -26,14 +26,14 @@ _free_helpers: threading.Semaphore | None = None
 
 
 def available_cores() -> int:
-    """Those that this process may use, given its affinity and any container's CPU quota."""
+    """How many cores this process may use, given its affinity and any container's CPU quota."""
     from joblib import cpu_count
 
     return cpu_count()
 
 
 def _helpers() -> threading.Semaphore:
-    """Counted on first use, which keeps joblib out of `import kseg`."""
+    """The semaphore of free helper threads. It is made on first use, as joblib loads slowly."""
     global _free_helpers
     if _free_helpers is None:
         _free_helpers = threading.Semaphore(available_cores() - 1)
@@ -62,7 +62,7 @@ _blas_lock = threading.Lock()
 
 @contextmanager
 def without_blas_threads() -> Iterator[None]:
-    """For large products, whose rounding would otherwise depend on the number of cores."""
+    """Run BLAS on one thread, so that rounding does not depend on the number of cores."""
     with _blas_lock:
         _blas_users.append(_blas().limit(limits=1))
     try:
@@ -73,16 +73,19 @@ def without_blas_threads() -> Iterator[None]:
 
 
 def work_alone() -> None:
-    """For a thread that is one of several workers: it never starts a helper of its own."""
+    """Keep this thread from starting helper threads, as it is one of several workers."""
     _is_alone.set(True)
 
 
 def spans(length: int, size: int) -> list[slice]:
+    """Consecutive slices that cover `length` items, `size` at a time."""
     return [slice(start, min(start + size, length)) for start in range(0, length, size)]
 
 
-def share_out(queue: deque[T], own: Callable[[T], object], helpers: Callable[[T], object]) -> None:
-    """Empty the queue, with this thread doing `own` and any free helpers doing `helpers`."""
+def share_out(
+    queue: deque[T], in_caller: Callable[[T], object], in_helper: Callable[[T], object]
+) -> None:
+    """Run every job in the queue: with `in_caller` on this thread, `in_helper` on free ones."""
 
     def take(work: Callable[[T], object]) -> None:
         try:
@@ -96,12 +99,12 @@ def share_out(queue: deque[T], own: Callable[[T], object], helpers: Callable[[T]
     while not _is_alone.get() and count < len(queue) // 2 and free.acquire(blocking=False):
         count += 1
     if not count:
-        take(own)
+        take(in_caller)
         return
     try:
         with ThreadPoolExecutor(count) as threads:
-            helping = [threads.submit(take, helpers) for _ in range(count)]
-            take(own)
+            helping = [threads.submit(take, in_helper) for _ in range(count)]
+            take(in_caller)
             for helper in helping:
                 helper.result()
     finally:

@@ -23,20 +23,20 @@ _POLL_SECONDS = 0.05
 
 
 def size_of(value: Any) -> int:
-    """The bytes of all that it refers to, each counted once. `nbytes` is taken at its word."""
-    total, seen, waiting = 0, set(), [value]
+    """The bytes of a value and all that it refers to, each counted once. `nbytes` is trusted."""
+    total, visited, waiting = 0, set(), [value]
     while waiting:
         part = waiting.pop()
-        if id(part) in seen or isinstance(part, type | ModuleType):
+        if id(part) in visited or isinstance(part, type | ModuleType):
             continue
-        seen.add(id(part))
+        visited.add(id(part))
         if hasattr(part, "nbytes"):
             total += int(part.nbytes) + 100
         elif isinstance(part, Image):
             total += 4 * part.width * part.height
         else:
             total += sys.getsizeof(part)
-            # A function's globals are the whole program's.
+            # Follow only a function's closure: its globals would lead to the whole program.
             is_function = isinstance(part, FunctionType)
             waiting += (part.__closure__ or ()) if is_function else gc.get_referents(part)
     return total
@@ -47,7 +47,7 @@ def _key_part(argument: Any) -> Hashable:
 
 
 class ByteCache:
-    """Drops the least recently used entries; whatever was dropped is computed again."""
+    """A thread-safe cache of at most `limit` bytes, which drops the least recently used entries."""
 
     def __init__(self, limit: int) -> None:
         self.limit = limit

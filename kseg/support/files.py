@@ -1,4 +1,4 @@
-"""Writing a file whole or not at all, and knowing it again."""
+"""Atomic writes and appends, and the digest of a file."""
 
 import hashlib
 import os
@@ -13,7 +13,7 @@ UNFINISHED = ".kseg-*.part"
 
 @contextmanager
 def writing(path: str | os.PathLike[str]) -> Iterator[None]:
-    """An OSError from inside names this file, which one from a full disk does not."""
+    """Add this path to any OSError raised inside. One from a full disk names no file."""
     try:
         yield
     except OSError as problem:
@@ -21,7 +21,7 @@ def writing(path: str | os.PathLike[str]) -> Iterator[None]:
 
 
 def write_whole(path: str | os.PathLike[str], data: bytes | Iterable[bytes]) -> None:
-    """If this fails or is cut short, an earlier file of that name is left as it was."""
+    """Write a file atomically: if this is cut short, an earlier file is left as it was."""
     parts = [data] if isinstance(data, bytes) else data
     with writing(path):
         if os.path.exists(path) and not os.path.isfile(path):  # such as /dev/stdout

@@ -52,7 +52,7 @@ class Gate:
 
     @contextmanager
     def room_for(self, pixels: int) -> Iterator[None]:
-        """Inside another job, it waits only if it is of a larger size."""
+        """Wait until a job of that many pixels fits. A nested job waits only for a larger lane."""
         size = min(largest for largest in self._lanes if pixels <= largest)
         held = getattr(self._thread, "size", 0)
         if size <= held:
@@ -70,10 +70,10 @@ room_for = Gate({4e6: 8_000_000, 26e6: 40_000_000, float("inf"): 100_000_000}).r
 
 
 class RerunLimiter:
-    """Lets short jobs go in order, so that half of a crowd is served in half the time.
+    """Runs short jobs a few at a time, so that the first to come are the first to finish.
 
-    Sharing the interpreter would finish them all together. A job holds up the rest only for its
-    first `seconds`, so a long one is never waited for.
+    Run all together, they would share the interpreter and all finish late. A job blocks the rest
+    only for its first `seconds`, so nobody waits for a long one.
     """
 
     def __init__(self, at_once: int, seconds: float) -> None:
@@ -89,6 +89,7 @@ class RerunLimiter:
 
     @contextmanager
     def take(self) -> Iterator[None]:
+        """Wait for a turn, and hold it for the `with` block or until it expires."""
         with self._next, self._changed:
             while len(left := self._holding()) >= self._at_once:
                 self._changed.wait(min(left))

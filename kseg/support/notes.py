@@ -27,7 +27,7 @@ class Note(str):
 
 
 def kind_of(note: str) -> NoteKind | None:
-    """None for a remark that nothing acts on."""
+    """A note's kind, or None for a plain remark that nothing acts on."""
     return note.kind if isinstance(note, Note) else None
 
 

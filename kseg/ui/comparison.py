@@ -1,6 +1,6 @@
 """What the Compare page shows, gathered from the cache."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 
 import numpy as np
@@ -25,7 +25,7 @@ SEEDS = 100
 
 @dataclass
 class Comparison:
-    """Each mapping is by the pictures' names."""
+    """The results of several methods on several pictures. Each mapping is by picture name."""
 
     grid: dict[str, dict[str, bytes]] = field(default_factory=dict)
     rows: list[Row] = field(default_factory=list)
@@ -35,60 +35,76 @@ class Comparison:
 
     @property
     def _errors(self) -> dict[str, dict[str, float]]:
-        """Regions paints with as many colours as it finds, so its error is no fair rival."""
+        """RMSE by picture and method. Regions is left out, as it is not held to k colours."""
         return {
-            name: {method: result.rmse for method, result in own.items()}
-            for name, own in self.results.items()
+            name: {method: result.rmse for method, result in by_method.items()}
+            for name, by_method in self.results.items()
         }
 
     @property
     def _mean_errors(self) -> dict[str, float]:
         errors = list(self._errors.values())
-        return {method: float(np.mean([own[method] for own in errors])) for method in errors[0]}
+        return {
+            method: float(np.mean([by_method[method] for by_method in errors]))
+            for method in errors[0]
+        }
 
     @property
     def is_published(self) -> bool:
+        """Whether every picture was run with the published study's methods and settings."""
         methods = {row["method"] for row in self.rows}
-        return all(published.is_repeated_by(one, methods) for one in self.settings.values())
+        return all(
+            published.is_repeated_by(settings, methods) for settings in self.settings.values()
+        )
 
     @property
     def beside_the_published(self) -> list[dict[str, str]]:
+        """Our mean errors beside the study's figures; no rows unless it was repeated."""
         return published.side_by_side(self._mean_errors) if self.is_published else []
 
     @property
+    def _features(self) -> set[str]:
+        """What the clustering methods grouped by."""
+        return {
+            result.model.settings.features
+            for by_method in self.results.values()
+            for result in by_method.values()
+        }
+
+    @property
     def sentences(self) -> list[str]:
+        """The verdicts under the pictures: on ground truth if there is any, then on RMSE."""
         if self.is_published:
             return [*published.findings(self._errors), published.SCALE_NOTE, published.LIMITS_NOTE]
-        over = f"On average over {len(self.grid)} pictures: " if len(self.grid) > 1 else ""
+        return [*self._on_covering(), *self._on_error()]
+
+    def _on_covering(self) -> Iterator[str]:
+        scored = [row for row in self.rows if "covering" in row]
+        coverings: dict[str, list[float]] = {}
+        for row in scored:
+            coverings.setdefault(row["method"], []).append(row["covering"])
+        if len(coverings) > 1:
+            means = {method: float(np.mean(values)) for method, values in coverings.items()}
+            pictures = list(dict.fromkeys(row["picture"] for row in scored))
+            yield experiments.agreement_verdict(means, pictures, len(self.grid))
+
+    def _on_error(self) -> Iterator[str]:
         regions = [row["rmse"] for row in self.rows if row["method"] == REGIONS]
-        told = []
         if self._mean_errors:
+            over = f"On average over {len(self.grid)} pictures: " if len(self.grid) > 1 else ""
             apart = "Regions apart, " if regions else ""
-            told.append(over + apart + experiments.verdict(self._mean_errors))
+            yield over + apart + experiments.verdict(self._mean_errors)
         if regions:
-            told.append(
+            yield (
                 f"Regions has an RMSE of {np.mean(regions):.2f}, but it takes a colour for each "
                 "region that it finds, whatever k is."
             )
-        if any(
-            one.model.settings.features != "color"
-            for own in self.results.values()
-            for one in own.values()
-        ):
-            told.append(
-                "RMSE scores colours alone, so it says nothing of how well things are found."
-            )
-        coverings: dict[str, list[float]] = {}
-        for row in filter(lambda row: "covering" in row, self.rows):
-            coverings.setdefault(row["method"], []).append(row["covering"])
-        means = {method: float(np.mean(own)) for method, own in coverings.items()}
-        if len(means) < 2:
-            return told
-        scored = list(dict.fromkeys(row["picture"] for row in self.rows if "covering" in row))
-        return [experiments.agreement_verdict(means, scored, len(self.grid)), *told]
+        if self._features - {"color"}:
+            yield "RMSE scores colours alone, so it says nothing of how well things are found."
 
     @property
     def captions(self) -> dict[tuple[str, str], str]:
+        """The scores to show under each tile, by picture and method."""
         return {
             (row["picture"], row["method"]): f"RMSE {row['rmse']:.2f}"
             + (f", covering {row['covering']:.2f}" if "covering" in row else "")
@@ -97,10 +113,11 @@ class Comparison:
 
     @property
     def has_things(self) -> bool:
-        results = (one for own in self.results.values() for one in own.values())
-        return any(one.model.settings.features == "things" for one in results)
+        """Whether any method used the pretrained network."""
+        return "things" in self._features
 
     def has(self, score: str) -> bool:
+        """Whether any row has that score."""
         return any(score in row for row in self.rows)
 
     def add(
@@ -137,15 +154,15 @@ def _agreement(truth: Item, item: Item, model: Model) -> Agreement:
 
 
 def gather(space: Workspace, methods: Sequence[str], view: str) -> Comparison:
-    """Methods are compared on what they give, before any cleaning."""
-    found = Comparison()
+    """Run the methods on each picture that is being compared, without any cleaning."""
+    comparison = Comparison()
     for key in widgets.each(space.in_comparison, "Going through the pictures…"):
         item, settings = space.store.pictures[key], space.settings_of(key).uncleaned
         try:
-            found.add(item, settings, methods, view, space.store.truths.get(key))
+            comparison.add(item, settings, methods, view, space.store.truths.get(key))
         except PictureError as problem:
-            found.problems[item.name] = str(problem)
-    return found
+            comparison.problems[item.name] = str(problem)
+    return comparison
 
 
 @cache.STORE.cached
@@ -163,15 +180,19 @@ def errors_by_round(
 
 
 def disagreement(item: Item, first: ClusteredModel, second: ClusteredModel) -> tuple[bytes, float]:
-    one, other = cache.result(item, first), cache.result(item, second)
+    """A picture that marks where two models disagree, and that share of the pixels."""
+    first_result, second_result = cache.result(item, first), cache.result(item, second)
     if first.settings.features == second.settings.features:
         table = cache.scene(item, first.settings).table
         partners, share = experiments.disagreement(first, second, table)
     else:  # They have no table in common, so the pixels on screen stand for all.
-        partners, counted = experiments.partners_in(one, other), one.labels >= 0
-        share = (one.labels != partners[other.labels])[counted].mean()
-    differs = one.labels != np.append(partners, -1)[other.labels]
-    return render.for_screen(render.highlighted(one.picture, differs)), share
+        partners, counted = (
+            experiments.partners_in(first_result, second_result),
+            first_result.labels >= 0,
+        )
+        share = (first_result.labels != partners[second_result.labels])[counted].mean()
+    differs = first_result.labels != np.append(partners, -1)[second_result.labels]
+    return render.for_screen(render.highlighted(first_result.picture, differs)), share
 
 
 def seed_errors(item: Item, settings: Settings, count: int = SEEDS) -> list[float]:
@@ -182,6 +203,8 @@ def seed_errors(item: Item, settings: Settings, count: int = SEEDS) -> list[floa
 
 @dataclass(frozen=True)
 class Luck:
+    """How the RMSE of k-means varies with the seed, beside that of the repeatable starts."""
+
     by_seed: list[float]
     repeatable: dict[str, float]
     verdict: str
@@ -189,6 +212,7 @@ class Luck:
 
 
 def luck(item: Item, settings: Settings) -> Luck:
+    """Run k-means from each of SEEDS random starts."""
     base = experiments.settings_for("K-means", settings)
     errors = seed_errors(item, base)
     marks = {

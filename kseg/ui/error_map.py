@@ -14,6 +14,8 @@ _MOST_NUMBERED = 7  # columns in which a phone has room for the errors
 
 
 class Axis(NamedTuple):
+    """One side of an error map, with a tick for each column or row."""
+
     title: str
     ticks: Sequence[str | float]
 
@@ -26,16 +28,19 @@ def error_map(
     marks: Mapping[str, Sequence[tuple[int, int]]],
     adopt: Callable[[int, int], object],
 ) -> None:
-    """`rmse` has a row for each tick of `down`. Cells are given as a column and a row."""
+    """A heat map of the RMSE, in which a click calls `adopt` with the cell's column and row.
+
+    `rmse` has a row for each tick of `down`. `marks` give their cells as (column, row).
+    """
     best = rmse.min()
     worst = max(rmse.max(), 1.03 * best, 0.01)  # so that a trifling spread looks trifling
     levels = np.transpose(list(_SHADES.values()))
     shades = np.dstack(
-        [np.interp((rmse - best) / (worst - best), list(_SHADES), one) for one in levels]
+        [np.interp((rmse - best) / (worst - best), list(_SHADES), channel) for channel in levels]
     )
     data = {
         "axes": [
-            {"title": one.title, "ticks": list(map(str, one.ticks))} for one in (across, down)
+            {"title": axis.title, "ticks": list(map(str, axis.ticks))} for axis in (across, down)
         ],
         "errors": [[f"{error:.2f}" for error in row] for row in rmse],
         "shades": [list(map(to_hex, row)) for row in shades],
@@ -57,6 +62,7 @@ def error_map(
 def error_curve(
     errors: Mapping[int, float], suggested: int, current: int, adopt: Callable[[int], object]
 ) -> None:
+    """The RMSE against k, in which a click calls `adopt` with that k."""
     data = {
         "ks": list(errors),
         "errors": list(errors.values()),

@@ -29,6 +29,8 @@ UNLUCKY_CASE = {"sample": "meadow", "k": "6", "view": "race"}
 
 @dataclass(frozen=True)
 class Lesson:
+    """The frames on show, with the actions that the page's buttons and clicks call."""
+
     space: Workspace
     settings: Settings
     canvas: Canvas
@@ -36,6 +38,7 @@ class Lesson:
     models: list[ClusteredModel]  # one for each lane; none where no pixel can be worked out
 
     def pick(self, at: Point) -> None:
+        """A click on the picture: probe that pixel, or place a start while some are missing."""
         space, color = self.space, self.canvas.picture.color_at(*at)
         placed = _placed(space, self.settings)
         if space[choices.LESSON] == choices.WHY_NOT:
@@ -50,17 +53,21 @@ class Lesson:
             space.place([*placed, PlacedStart(color, at)], int(self.settings.k))
 
     def undo(self) -> None:
+        """Take back the last start that was placed."""
         self.space.place(_placed(self.space, self.settings)[:-1], int(self.settings.k))
 
     def place_again(self) -> None:
+        """Take back all the starts."""
         self.space.place((), int(self.settings.k))
 
     @property
     def has_placed(self) -> bool:
+        """Whether there is a start to take back."""
         return bool(_placed(self.space, self.settings))
 
     @property
     def probe(self) -> dict[str, Any] | None:
+        """For the player: the clicked pixel, and its distances in each frame of each lane."""
         at = self.space.own.probe
         if at is None or not self.models or not self.canvas.counts(at):
             return None
@@ -78,6 +85,7 @@ class Lesson:
         }
 
     def next_seed(self) -> None:
+        """Race another random start."""
         self.space.change(seed=(self.settings.seed + 1) % int(DESCRIPTIONS["seed"].range[1]))
 
     def find_unlucky_seed(self) -> bool:
@@ -90,9 +98,10 @@ class Lesson:
 
 
 def _placed(space: Workspace, settings: Settings) -> tuple[PlacedStart, ...]:
-    """Those that the lesson shows. Unless they are in force, at least one is still to place."""
+    """The placed starts on show: all k once they are in force, and until then at most k - 1."""
     is_complete = not isinstance(settings.init, str)
-    return space.own.starts[: int(settings.k) - (not is_complete)]
+    k = int(settings.k)
+    return space.own.starts[: k if is_complete else k - 1]
 
 
 @cache.STORE.cached
@@ -118,7 +127,7 @@ def _things_frames(item: Item, settings: Settings) -> list[Frame]:
 
 
 def _why_not(item: Item, settings: Settings) -> list[Frame]:
-    """Without the weights it ends before the things."""
+    """The lesson on objects. Without the network's weights, it stops before the part on things."""
     frames = _color_and_place_frames(item, settings)
     if not weights.are_here():
         return [*frames[:-1], replace(frames[-1], sentence=f"{frames[-1].sentence} {_THE_REST}")]

@@ -27,6 +27,7 @@ _is_framed = ContextVar("is_framed", default=False)
 
 
 def page(name: str) -> Any:
+    """The Streamlit page for one of PAGES."""
     # No Material icon: the browser would fetch it from Google to use as the tab's icon.
     path = APP_FOLDER / "pages" / f"{name}.py"
     return st.Page(path, title=PAGES[name], default=name == "segment")
@@ -74,7 +75,10 @@ def run(script: str | None = None) -> None:
 
 
 def begin(script: str) -> Workspace:
-    """Every page's first call, as a fresh server runs a deep link without app.py."""
+    """Every page's first call. Gives the visitor's workspace.
+
+    A fresh server runs a deep link without app.py, so this then puts the shell around the page.
+    """
     if not _is_framed.get():
         run(script)
         st.stop()

@@ -20,7 +20,7 @@ _THUMBNAIL = 240
 
 
 def by_k(space: Workspace) -> dict[int, Result]:
-    """As Segment would have them, before cleaning."""
+    """A small result for each k, as Segment would give it before cleaning."""
     item = space.item
     ks = range(1, min(LARGEST_K, len(cache.scene(item, space.settings).table)) + 1)
     return {
@@ -48,6 +48,8 @@ def _differ(errors: Array) -> bool:
 
 @dataclass(frozen=True)
 class KernelMap:
+    """The error for each kernel (rows) and sigma (columns)."""
+
     kernels: list[str]
     sigmas: list[float]
     rmse: Array  # kernels x sigmas
@@ -60,6 +62,7 @@ class KernelMap:
 
     @property
     def verdict(self) -> str:
+        """In Markdown: which kernel is best, or that they tie."""
         if _differ(self.rmse):
             best = zip(self.kernels, self.rmse.min(axis=1), strict=True)
             titles = DESCRIPTIONS["kernel"].choices
@@ -80,6 +83,7 @@ class KernelMap:
         return [(self.sigmas.index(settings.sigma), self.kernels.index(settings.kernel))]
 
     def changes(self, column: int, row: int) -> dict[str, Any]:
+        """The settings to change to use that cell's kernel and sigma."""
         kernel, sigma = self.kernels[row], self.sigmas[column]
         return {"init": "kernel-subtractive", "kernel": kernel, "sigma": sigma}
 

@@ -25,7 +25,10 @@ OF_A_START = (COLORS, MAP, OUTLINES)  # those in which starts can be set side by
 
 
 def drawn(result: Result, view: str = COLORS, like: Result | None = None) -> bytes:
-    """In a cluster map, each cluster takes the colour of its partner in `like`."""
+    """A result in one of the views, as a file for the browser.
+
+    In a cluster map, each cluster takes the colour of its partner in `like`.
+    """
     image: Image.Image
     if view == OUTLINES:
         image = render.outlined(result.picture, result.labels)
@@ -41,6 +44,7 @@ def drawn(result: Result, view: str = COLORS, like: Result | None = None) -> byt
 
 
 def one_cluster(result: Result, index: int) -> bytes:
+    """The pixels of one cluster on a chequerboard, as a file for the browser."""
     return render.for_screen(render.masked(result.picture.pixels, result.labels == index))
 
 
@@ -53,5 +57,5 @@ def false_color(item: Item, settings: Settings) -> bytes:
 def false_color_image(scene: Scene, settings: Settings) -> Image.Image:
     """For things: the learned features' three main directions as red, green and blue."""
     colors = in_cube(cloud_of(scene.table, settings).points.values.T, settings)
-    pieces = scene.table.paint(scene.picture.pixels, np.arange(len(colors)))
-    return render.painted(pieces, colors)
+    superpixels = scene.table.paint(scene.picture.pixels, np.arange(len(colors)))
+    return render.painted(superpixels, colors)

@@ -15,6 +15,7 @@ _is_sound = threading.Event()
 
 
 def are_here() -> bool:
+    """Whether sound weights are on disk. A yes is remembered, so they are checked only once."""
     if not _is_sound.is_set() and weights.are_sound():
         _is_sound.set()
     return _is_sound.is_set()

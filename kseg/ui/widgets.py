@@ -27,15 +27,17 @@ def plain(text: str) -> str:
 
 
 def heading(title: str, question: str) -> None:
+    """A page's title, and the question that it answers. Both are HTML."""
     st.html(f'<div class="page-heading"><h1>{title}</h1><span>{question}</span></div>')
 
 
 def note(text: str) -> None:
+    """A line of small plain text."""
     st.html(f'<p class="note">{escape(text)}</p>')
 
 
 def notice(text: str, label: str, page: str, query: Mapping[str, str]) -> None:
-    """With a link that loads afresh, so that it is followed even from the same page."""
+    """A status line with a link. The link loads afresh, so it works even to the same page."""
     link = f'<a href="{page}?{escape(urlencode(query))}">{escape(label)}</a>'
     st.html(f'<p class="notice" role="status">{escape(text)} {link}</p>')
 
@@ -53,10 +55,12 @@ def slots(count: int, across: int) -> list[Any]:
 
 
 def chart(figure: Any, key: str, alt: str) -> None:
+    """A Plotly figure without its toolbar. `alt` describes it to screen readers."""
     st.plotly_chart(figure, key=key, alt=alt, config={"displayModeBar": False, "scrollZoom": False})
 
 
 def swatch(color: Any, label: object = "") -> str:
+    """HTML for a patch of an sRGB colour, followed by `label`, which is not escaped."""
     return f'<span class="swatch" style="background:{to_hex(color)}"></span>{label}'
 
 
@@ -66,15 +70,14 @@ def number(value: Any) -> str:
         return escape(value)
     if value != value:  # NaN, for a score that this row lacks
         return ""
-    return (
-        f"{value:,.0f}"
-        if value % 1 == 0
-        else f"{value:,.{3 if value < 1 else 2}f}".replace("inf", "∞")
-    )
+    if value % 1 == 0:
+        return f"{value:,.0f}"
+    decimals = 3 if value < 1 else 2
+    return f"{value:,.{decimals}f}".replace("inf", "∞")
 
 
 def table(header: Sequence[str], rows: Sequence[Sequence[str]]) -> None:
-    """Cells are HTML."""
+    """A table that scrolls. The header is plain text, but the cells are HTML."""
     head = "".join(f"<th>{escape(title)}</th>" for title in header)
     body = "".join(f"<tr>{''.join(f'<td>{cell}</td>' for cell in row)}</tr>" for row in rows)
     st.html(
@@ -96,24 +99,22 @@ def palette(
     ignored: Sequence[int] = (),
     map_colors: Array | None = None,
 ) -> None:
+    """A table of each label's colour, name and share. `what` heads the first column."""
     rows = []
     for index, (color, name, share) in enumerate(zip(colors, names, shares, strict=True)):
         bar = f'<span class="bar" style="width:{3.5 * share / shares.max():.2f}rem"></span>'
-        rows.append(
-            [
-                ("" if map_colors is None else swatch(map_colors[index]))
-                + swatch(color, index + 1),
-                escape(name),
-                f"<code>{to_hex(color)}</code>",
-                "background"
-                if index in ignored
-                else f'<span class="share">{share:.1%}</span>{bar}',
-            ]
+        swatches = swatch(color, index + 1)
+        if map_colors is not None:
+            swatches = swatch(map_colors[index]) + swatches
+        amount = (
+            "background" if index in ignored else f'<span class="share">{share:.1%}</span>{bar}'
         )
+        rows.append([swatches, escape(name), f"<code>{to_hex(color)}</code>", amount])
     table([what, "Name", "Hex", "Share"], rows)
 
 
 def denominator(tally: Tally, size: tuple[int, int]) -> str:
+    """A sentence on which pixels the shares and scores count, in a picture of that size."""
     included, pixels = int(tally.counts.sum()), size[0] * size[1]
     if included == pixels:
         return f"Shares and scores count all {included:,} pixels."
@@ -137,6 +138,7 @@ def progress(text: str) -> Iterator[Callable[[float], None]]:
 
 
 def each(things: Sequence[T], text: str) -> Iterator[T]:
+    """Iterate, with a progress bar if it takes long."""
     with progress(text) as report:
         for done, thing in enumerate(things, start=1):
             yield thing
@@ -154,7 +156,10 @@ class _Screen:
 
 @contextmanager
 def drawing(page: str) -> Iterator[None]:
-    """Around a whole page. A run that is cut short may never reach the browser."""
+    """Wrap a page's run, to track which `bound` widgets the browser holds.
+
+    A run that is cut short may never reach the browser, so only a whole one adds to them.
+    """
     screen = st.session_state.get("screen")
     if screen is None or screen.page != page:
         screen = st.session_state["screen"] = _Screen(page)
@@ -187,7 +192,7 @@ def bound(
 
 
 def popover(label: str, draw: Callable[[], object], **options: Any) -> None:
-    """For `bound` widgets, which a closed popover would drop and bring back with defaults."""
+    """A popover for `bound` widgets, drawn only while open: a closed one would reset them."""
     with (folded := st.popover(label, key=f"popover {label}", on_change="rerun", **options)):
         if folded.open:
             draw()
@@ -215,7 +220,7 @@ def _uploader(
 
 
 def uploader(label: str, name: str, take: Callable[[str, bytes], object], **options: Any) -> None:
-    """`take` gets each file's name and bytes."""
+    """A file uploader that calls `take` with each file's name and bytes."""
     _uploader(label, name, lambda files: [take(*file) for file in files], **options)
 
 
@@ -226,13 +231,13 @@ def many_uploader(
     folder: bool = False,
     **options: Any,
 ) -> None:
-    """`take` gets all the files at once."""
+    """An uploader of many files, or a folder, that calls `take` once with them all."""
     options.setdefault("label_visibility", "collapsed")
     _uploader(label, name, take, accept_multiple_files="directory" if folder else True, **options)
 
 
 def download(label: str, file_name: str, make: Callable[[], bytes], **options: Any) -> None:
-    """The file is made when the button is pressed, and only once the page is up to date."""
+    """A button whose file is made when it is pressed, and only once the page is up to date."""
     st.download_button(
         label, make, file_name, on_click="ignore", icon=":material/download:", **options
     )

@@ -40,7 +40,7 @@ class ClusteredModel(Model):
     order: Array | None = None  # for each cluster, its place in the trace
 
     def assign(self, table: Table) -> Array:
-        """The cluster of each colour or piece in the table."""
+        """The cluster of each colour or superpixel in the table."""
         return self.nearest(cloud_of(table, self.settings, self.axes).points)
 
     def nearest(self, points: Points) -> Array:
@@ -50,6 +50,7 @@ class ClusteredModel(Model):
         )
 
     def mark(self, scene: Scene, kept: Array) -> Marked:
+        """Label the scene's table, then paint its pixels with `kept[cluster]`."""
         clusters = self.assign(scene.table)
         is_plain = np.array_equal(kept, np.arange(self.k))
         is_soft = REFINEMENTS[self.settings.refine].memberships is not None
@@ -61,11 +62,11 @@ class ClusteredModel(Model):
         )
 
     def _memberships(self, scene: Scene) -> Array:
-        """H x W x k float32. A pixel that is not in the table gets those of some other."""
-        belong, table = REFINEMENTS[self.settings.refine].memberships, scene.table
-        assert belong is not None
+        """H x W x k float32 memberships. Those of a pixel that is left out mean nothing."""
+        memberships, table = REFINEMENTS[self.settings.refine].memberships, scene.table
+        assert memberships is not None
         points, pixels = cloud_of(table, self.settings, self.axes).points, scene.picture.pixels
-        parts = points.map(lambda block: belong(self.clusters, block.x, self.settings), self.k)
+        parts = points.map(lambda block: memberships(self.clusters, block.x, self.settings), self.k)
         if isinstance(table, ColorTable):
             entries = table.codes.searchsorted(color_codes(pixels, np.uint32))
         else:
@@ -91,7 +92,10 @@ class ClusteredModel(Model):
         return bool(shares[radii > _STRAYING * self.spreads + _NOISE].sum() > 0.25 * shares.sum())
 
     def with_clusters(self, clusters: Clusters, table: Table | None = None) -> Self:
-        """Other clusters in the same space. Those of pieces take their colours from `table`."""
+        """A copy with other clusters in the same working space, and no legend or trace.
+
+        Clusters of superpixels take their mean colours from `table`, if it is given.
+        """
         centers = in_cube(clusters.centers, self.settings)
         model = replace(
             self,
@@ -125,11 +129,12 @@ class ClusteredModel(Model):
         )
 
     def saved(self) -> tuple[list[Document], Document]:
+        """For the model file: each cluster's parameters, then the starts, radii and any axes."""
         columns = {"center": self.clusters.centers} | {
             name: getattr(self.clusters, f"{name}s")
             for name in REFINEMENTS[self.settings.refine].saves
         }
-        whole: Document = {
+        document: Document = {
             "starts": self.seeds.centers.tolist(),
             "radii": {"ra": self.seeds.ra, "rb": self.seeds.rb},
         }
@@ -138,18 +143,21 @@ class ClusteredModel(Model):
         if self.spreads is not None:
             columns["spread"] = self.spreads
         if self.axes:
-            whole["axes"] = {name: array.tolist() for name, array in self.axes._asdict().items()}
-        return [
+            document["axes"] = {name: array.tolist() for name, array in self.axes._asdict().items()}
+        entries = [
             {name: column[index].tolist() for name, column in columns.items()}
             for index in range(self.k)
-        ], whole
+        ]
+        return entries, document
 
     @classmethod
     def restored(cls, settings: Settings, entries: list[Document], document: Document) -> Self:
+        """The reverse of `saved`. A KeyError or ValueError says which part is damaged."""
+
         def column(name: str, *shape: int) -> Array:
             return numbers(name, [entry[name] for entry in entries], (len(entries), *shape))
 
-        axes, width = None, 3 + 2 * (settings.features == "place")
+        axes, width = None, 5 if settings.features == "place" else 3
         if settings.features == "things":
             directions = numbers("axes", document["axes"]["directions"], (-1, WIDTH))
             if len(directions) > DIRECTIONS:

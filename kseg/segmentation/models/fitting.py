@@ -1,4 +1,4 @@
-"""From a table of colours or pieces to a fitted model."""
+"""From a table of colours or superpixels to a fitted model."""
 
 import time
 from dataclasses import replace
@@ -32,7 +32,10 @@ def fit_scene(scene: Scene, settings: Settings) -> ClusteredModel:
 
 
 def fit_table(table: Table, settings: Settings, levels: Levels | None = None) -> ClusteredModel:
-    """`levels` are those at which the table's pictures were read, for the model to keep."""
+    """Choose the starts, refine them, and order the clusters from dark to light.
+
+    `levels` are those at which the table's pictures were read, for the model to keep.
+    """
     if not len(table):
         raise nothing_left()
     cloud = cloud_of(table, settings)
@@ -87,6 +90,6 @@ def _seeds(table: Table, cloud: Cloud, k: int, settings: Settings) -> Seeds:
     if len(table) < k:
         return Seeds(cloud.points.values.T.astype(float))
     colors = np.array(settings.init)
-    if isinstance(table, SuperpixelTable):  # A given colour stands for the piece most like it.
+    if isinstance(table, SuperpixelTable):  # Start from the superpixel nearest to each colour.
         return Seeds(cloud.points.values.T[nearest_to(table.rgb, colors)].astype(float))
     return Seeds(to_working(colors.T, settings.space, settings.lightness).T)

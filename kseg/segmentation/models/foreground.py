@@ -28,11 +28,14 @@ class ForegroundModel(Model):
         return cls(settings=selection, centers=np.full((1, 3), 128.0)).described(["objects"])
 
     def mark(self, scene: Scene, kept: Array) -> Marked:
+        """Give `kept[0]` to every pixel whose colour is in the scene's table."""
         return Marked(scene.table.paint(scene.picture.pixels, kept.repeat(len(scene.table))))
 
     def saved(self) -> tuple[list[Document], Document]:
+        """One empty entry, as the settings are the whole model."""
         return [{}], {}
 
     @classmethod
     def restored(cls, settings: Settings, entries: list[Document], document: Document) -> Self:
+        """The model for those settings."""
         return cls.of(settings)

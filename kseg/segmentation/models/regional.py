@@ -29,7 +29,7 @@ class RegionModel(Model):
 
     @staticmethod
     def reads(settings: Settings) -> Settings:
-        """Only the crop, the background and whether things are used decide the regions."""
+        """The settings that decide the regions: crop, background, and whether things are used."""
         features = "things" if settings.features == "things" else "color"
         return settings.through(Stage.SELECT).but(features=features)
 
@@ -49,25 +49,30 @@ class RegionModel(Model):
 
     @property
     def needs_whole(self) -> bool:
+        """True: its labels are stored at full size."""
         return True
 
     @property
     def scene_settings(self) -> Settings:
+        """Only the crop and background, so that preparing a scene never runs the network."""
         return self.settings.through(Stage.SELECT)
 
     @cached_property
     def digest(self) -> str:
+        """A hash of the labels and their colours, since there is no saved form to hash."""
         return sha256(self.compressed_labels + self.centers.tobytes()).hexdigest()
 
     def mark(self, scene: Scene, kept: Array) -> Marked:
+        """The stored labels, mapped through `kept`. The scene must be of the same picture."""
         labels = np.frombuffer(zlib.decompress(self.compressed_labels), np.int32)
-        return Marked(
-            np.append(kept, -1).astype(np.int32)[labels].reshape(scene.picture.size[::-1])
-        )
+        lookup = np.append(kept, -1).astype(np.int32)  # The last entry is for label -1.
+        return Marked(lookup[labels].reshape(scene.picture.size[::-1]))
 
     def saved(self) -> tuple[list[Document], Document]:
+        """Always a ValueError, as regions fit no other picture."""
         raise ValueError("regions belong to one picture, so they cannot be saved as a model")
 
     @classmethod
     def restored(cls, settings: Settings, entries: list[Document], document: Document) -> Self:
+        """Always a KeyError, as no sound file holds regions."""
         raise KeyError("kind")

@@ -98,7 +98,7 @@ DEFAULTS = Settings()
 
 
 def names_in(*stages: Stage) -> tuple[str, ...]:
-    """Those of the settings that these stages read."""
+    """The names of the settings that these stages read."""
     return tuple(name for name, described in DESCRIPTIONS.items() if described.stage in stages)
 
 

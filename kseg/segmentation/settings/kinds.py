@@ -95,11 +95,13 @@ class NumberSetting(Description):
 
     @property
     def allowed(self) -> str:
+        """The range, in words."""
         kind = "a whole number" if isinstance(self.step, int) else "a number"
         text = f"{kind} from {self.range[0]} to {self.range[1]}"
         return f'{text}, or "auto"' if self.may_be_automatic else text
 
     def standard(self, value: Any) -> Any:
+        """An int if the step is one, otherwise a float. Booleans are refused."""
         if self.may_be_automatic and _is_auto(value):
             return value
         is_number = isinstance(value, Integral if isinstance(self.step, int) else Real)
@@ -108,6 +110,7 @@ class NumberSetting(Description):
         return _REFUSED
 
     def from_text(self, text: str) -> Any:
+        """An int or a float, as the step is."""
         return type(self.step)(text)
 
 
@@ -116,12 +119,15 @@ class ChoiceSetting(Description):
 
     @property
     def allowed(self) -> str:
+        """The choices, in a list."""
         return f"one of {', '.join(self.choices)}"
 
     def standard(self, value: Any) -> Any:
+        """The word itself, if it is a choice."""
         return value if isinstance(value, str) and value in self.choices else _REFUSED
 
     def from_text(self, text: str) -> Any:
+        """The word, in which "colour" may be spelled either way."""
         return text.replace("colour", "color")
 
 
@@ -130,18 +136,22 @@ class StartSetting(ChoiceSetting):
 
     @property
     def allowed(self) -> str:
+        """The starts' names, and what colours may be given instead."""
         return f"{super().allowed}, or 1 to {MAX_K} colours with levels from 0 to 255"
 
     def standard(self, value: Any) -> Any:
+        """k x 3 sRGB levels as nested tuples, or else a start's name."""
         colors = _array(value, 255)
         if colors.shape[1:] == (3,) and 1 <= len(colors) <= MAX_K:
             return tuple(map(tuple, colors.tolist()))
         return super().standard(value)
 
     def from_text(self, text: str) -> Any:
+        """Colours from hex codes between commas. A name raises ValueError, and stays text."""
         return [from_hex(color) for color in text.split(",")]
 
     def as_text(self, value: Any) -> str:
+        """The name, or hex codes between commas."""
         return value if isinstance(value, str) else ",".join(to_hex(color)[1:] for color in value)
 
 
@@ -151,14 +161,17 @@ class ColorSetting(Description):
     allowed = 'a colour, with red, green and blue from 0 to 255, or "auto"'
 
     def standard(self, value: Any) -> Any:
+        """Three sRGB levels as a tuple. None and "auto" stay as they are."""
         if value is None or _is_auto(value):
             return value
         return tuple(color.tolist()) if (color := _array(value, 255)).shape == (3,) else _REFUSED
 
     def from_text(self, text: str) -> Any:
+        """The levels of a hex code."""
         return from_hex(text)
 
     def as_text(self, value: Any) -> str:
+        """A hex code without its #, or else the word."""
         return to_hex(value)[1:] if isinstance(value, tuple) else str(value)
 
 
@@ -168,12 +181,15 @@ class BoxSetting(Description):
     allowed = "left, top, right, bottom as fractions from 0 to 1, with some area"
 
     def standard(self, value: Any) -> Any:
+        """Four floats as a tuple, if they enclose some area. None stays as it is."""
         if (box := _array(value, 1)).shape == (4,) and (box[:2] < box[2:]).all():
             return tuple(box.tolist())
         return None if value is None else _REFUSED
 
     def from_text(self, text: str) -> Any:
+        """The edges, from numbers between commas."""
         return [float(edge) for edge in text.split(",")]
 
     def as_text(self, value: Any) -> str:
+        """The edges with commas between them."""
         return ",".join(map(str, value))

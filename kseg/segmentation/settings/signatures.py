@@ -23,7 +23,7 @@ class PixelKeywords(TypedDict, total=False):
 
 
 class TuningKeywords(PixelKeywords, total=False):
-    """Those too that every method shares."""
+    """The pixel settings, and all others that do not choose k or the method."""
 
     features: str
     place: float
@@ -80,9 +80,11 @@ def shows_settings(keywords: type) -> Callable[[F], F]:
 
 
 def combined(settings: Settings | None, k: Any = None, **keywords: Any) -> Settings:
-    """The `settings` or the defaults, with the keywords over them. They may stand in k's place."""
+    """The `settings` or the defaults, changed by the keywords. `k` may itself be Settings."""
     if isinstance(k, Settings):
         settings, k = k, None
     if not isinstance(settings, Settings | None):
         raise ValueError(f"settings must be a kseg.Settings, not {settings!r:.40}")
-    return (settings or DEFAULTS).but(**keywords, **({} if k is None else {"k": k}))
+    if k is not None:
+        keywords["k"] = k
+    return (settings or DEFAULTS).but(**keywords)

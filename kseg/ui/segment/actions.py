@@ -19,38 +19,47 @@ from kseg.ui.workspace import Workspace
 
 
 def view_of(space: Workspace) -> str:
+    """The chosen view, or the plain colours if it does not suit the settings."""
     view: str = space[choices.VIEW]
     return view if view in views_of(space) else views.COLORS
 
 
 def views_of(space: Workspace) -> list[str]:
+    """The views on offer. Features is one only when grouping by things."""
     has_features = space.settings.features == "things"
-    return [one for one in choices.VIEW.options.values() if one != views.FEATURES or has_features]
+    return [
+        view for view in choices.VIEW.options.values() if view != views.FEATURES or has_features
+    ]
 
 
 def shows_three(space: Workspace) -> bool:
+    """Whether three starts are set side by side."""
     return bool(space[choices.THREE_STARTS]) and view_of(space) in views.OF_A_START
 
 
 def shows_clusters(space: Workspace) -> bool:
+    """Whether the view is made from clusters, and not from regions."""
     if view_of(space) == views.CUT_OUT:
         return bool(space[choices.CUT_ALONG] == choices.CLUSTERS)
     return view_of(space) != views.REGIONS
 
 
 def paint_of(space: Workspace) -> str:
-    """Three starts are shown in their own centres."""
+    """The paint in force. Three starts side by side show their centres, not own colours."""
     paint = space.own.making.paint
     return CENTERS if paint == OWN_COLORS and shows_three(space) else paint
 
 
 def is_palette(space: Workspace) -> bool:
-    """By colour, own colours take the place of a start. Otherwise they only paint the clusters."""
+    """Whether the picture's own colours replace the start and refinement.
+
+    They do when grouping by colour. Otherwise they only paint the clusters.
+    """
     return paint_of(space) == OWN_COLORS and space.settings.features == "color"
 
 
 def settings_of(space: Workspace, **changes: Any) -> Settings:
-    """Those that Segment really fits with."""
+    """The settings that Segment fits with, including any palette of own colours."""
     settings = space.settings.but(**changes)
     if is_palette(space):
         return in_own_colors(settings, cache.palette(space.item, settings))
@@ -83,6 +92,7 @@ def result_of(space: Workspace, **changes: Any) -> Result[ClusteredModel]:
 
 
 def make(space: Workspace, **changes: Any) -> None:
+    """Change fields of the picture's `Making`: its paint, swatches or kept pieces."""
     space.keep(making=replace(space.own.making, **changes))
 
 
@@ -92,6 +102,7 @@ def _show_colors(space: Workspace) -> None:
 
 
 def choose_paint(space: Workspace, paint: str) -> None:
+    """Paint in the centres, own colours or a set of inks, and go to a view that shows it."""
     make(space, paint=PARSERS["paint"](paint))
     _show_colors(space)
     if paint == OWN_COLORS:
@@ -99,6 +110,7 @@ def choose_paint(space: Workspace, paint: str) -> None:
 
 
 def recolor(space: Workspace, index: int, color: str) -> None:
+    """Give cluster `index` a colour in hex, and go to a view that shows it."""
     result = _uncleaned(space, settings_of(space))
     if index in range(result.k):
         space.keep(making=space.own.making.recolored(result, index, color))
@@ -106,10 +118,12 @@ def recolor(space: Workspace, index: int, color: str) -> None:
 
 
 def smooth(space: Workspace, is_on: bool) -> None:
+    """Turn light cleaning on, or all cleaning off."""
     space.change(**CLEANING["light" if is_on else "off"])
 
 
 def keep_or_drop(space: Workspace, labels: Array, at: Point) -> None:
+    """Add the connected piece under a click to the cut-out, or take it out again."""
     x, y = (min(round(number, 4), 0.9999) for number in at)
     keep = toggled(labels, space.own.making.keep, (x, y))
     if len(keep) > MOST_KEPT:

@@ -77,7 +77,7 @@ def _of_view(item: Item, result: Result, view: str) -> None:
 
 
 def of_clusters(item: Item, result: Result, view: str) -> None:
-    """The pictures are those of the view on show."""
+    """The download buttons for clusters. The pictures are those of the view on show."""
 
     def offer(kind: str, **options: Any) -> None:
         _offer(item, kind, partial(cache.exported, item, result.model, kind), **options)
@@ -99,7 +99,7 @@ def of_clusters(item: Item, result: Result, view: str) -> None:
 
 
 def of_regions(item: Item, result: Result) -> None:
-    """Regions can be thousands, so only the files that hold any number of them are offered."""
+    """The download buttons for regions: only the files that can hold thousands of labels."""
     with st.container(horizontal=True, gap="xsmall", key="downloads"):
         for kind, help in {"image": None, "labels": _NUMBERING, "csv": _NUMBERING}.items():
             make = partial(cache.exported, item, result.model, kind)
@@ -107,6 +107,8 @@ def of_regions(item: Item, result: Result) -> None:
 
 
 def of_cut_out(item: Item, lifted: CutOut) -> None:
+    """The download button for the cut-out, which is made again at full size."""
+
     def make() -> bytes:
         with cache.whole(item) as picture:
             return CutOut(picture, lifted.kept).png()

@@ -15,7 +15,7 @@ _CAMERA = "camera is open"
 
 @functools.cache
 def _style() -> str:
-    """With each sample as the face of its button."""
+    """The page's CSS, with each sample as the face of its button."""
     faces = (
         f".st-key-samples button:nth-of-type({place}) "
         f"{{ background-image: url({render.data_url(cache.face(item))}); }}"
@@ -25,6 +25,7 @@ def _style() -> str:
 
 
 def masthead(space: Workspace) -> None:
+    """The page's title, the ways to choose a picture, and any problem with the last one."""
     st.html(_style())
     with st.container(horizontal=True, vertical_alignment="center", key="masthead"):
         st.html(
@@ -59,7 +60,7 @@ def masthead(space: Workspace) -> None:
 
 
 def camera(space: Workspace) -> None:
-    """The browser asks for the camera when this is drawn, so it is drawn only once chosen."""
+    """The camera, once it is opened. Drawing it makes the browser ask for permission."""
     state = st.session_state
     if not state.get(_CAMERA):
         return

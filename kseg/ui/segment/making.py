@@ -31,6 +31,7 @@ class Recoloring:
 
     @classmethod
     def of(cls, result: Result, index: int, color: str) -> "Recoloring":
+        """A colour for the pixels that cluster `index` has in this result."""
         packed = np.packbits(result.labels == index).tobytes()
         return cls(color, packed, result.labels.shape, (result.model.digest, index))
 
@@ -51,21 +52,28 @@ class Recoloring:
 
 @dataclass(frozen=True)
 class Making:
+    """One picture's paint, recoloured clusters, and the clicks that select its cut-out."""
+
     paint: str = CENTERS
     swatches: tuple[str, ...] = ()  # as a link has them: a colour or "" for each cluster on show
     keep: tuple[Point, ...] = ()
     recolorings: tuple[Recoloring, ...] = field(default=(), compare=False)  # the newest last
 
     def swatches_at(self, k: int) -> tuple[str, ...]:
+        """The k swatches, or k blanks if they were chosen for another number of clusters."""
         return self.swatches if len(self.swatches) == k else ("",) * k
 
     def recolored(self, result: Result, index: int, color: str) -> "Making":
+        """A copy in which cluster `index` of the result has that colour in hex."""
         new = Recoloring.of(result, index, _swatch(color.removeprefix("#")))
-        others = [old for old in self.on(result).recolorings if old.origin != new.origin]
-        return replace(self, recolorings=(*others, new)[-2 * MAX_K :]).on(result)
+        earlier = [old for old in self.on(result).recolorings if old.origin != new.origin]
+        return replace(self, recolorings=(*earlier, new)[-2 * MAX_K :]).on(result)
 
     def on(self, result: Result) -> "Making":
-        """With the swatches of that result's clusters. Those from a link are tied to its pixels."""
+        """A copy whose swatches follow each recolouring to this result's most similar cluster.
+
+        Swatches from a link have no pixels yet, so they are first tied to this result's.
+        """
         recolorings = self.recolorings or tuple(
             Recoloring.of(result, index, color)
             for index, color in enumerate(self.swatches_at(result.k))
@@ -73,19 +81,26 @@ class Making:
         )
         if not recolorings:
             return self
-        matches = [(*fit, each.color) for each in recolorings if (fit := each.match(result))]
-        colors = {index: color for _, index, color in sorted(matches, key=lambda fit: fit[0])}
+        matches = [
+            (*match, recoloring.color)
+            for recoloring in recolorings
+            if (match := recoloring.match(result))
+        ]
+        matches.sort(key=lambda match: match[0])  # so that a cluster's best match is written last
+        colors = {index: color for _, index, color in matches}
         swatches = tuple(colors.get(index, "") for index in range(result.k))
         return replace(self, swatches=swatches, recolorings=recolorings)
 
     def painted(self, model: AnyModel, inks: Sequence[str] = ()) -> AnyModel:
-        """In the chosen inks, or else those given, under any recolouring."""
-        inks = inks_for(model, self.paint) if self.paint in INKS else inks or [""] * model.k
-        pairs = zip(self.swatches_at(model.k), inks, strict=True)
+        """The model in the chosen set of inks, or else in `inks`. Recolourings override both."""
+        if self.paint in INKS:
+            inks = inks_for(model, self.paint)
+        pairs = zip(self.swatches_at(model.k), inks or [""] * model.k, strict=True)
         colors = [swatch or ink for swatch, ink in pairs]
         return model.described(colors=colors) if any(colors) else model
 
     def query(self) -> dict[str, str]:
+        """The parameters for a link, without those at their defaults. PARSERS read them."""
         swatches = ",".join(color[1:] or "-" for color in self.swatches)
         texts = {
             "paint": "" if self.paint == CENTERS else self.paint,

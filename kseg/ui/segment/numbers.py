@@ -41,6 +41,7 @@ def _scores(item: Item, tally: Tally, caption: str) -> None:
 
 
 def credit(item: Item) -> None:
+    """Name the photographer, if the picture is a sample."""
     if item.key in SAMPLES:
         st.caption(widgets.plain(f"Photo: {SAMPLES[item.key].credit}."))
 
@@ -64,7 +65,7 @@ def _of_the_fit(result: Result) -> None:
 
 
 def show(item: Item, result: Result, caption: str) -> None:
-    """All that stands under the 3D scatter."""
+    """The scores, the fold with the details, the notes and the credit, under the colour cube."""
     _scores(item, result.tally, caption)
     _of_the_fit(result)
     if notes := [note for note in result.notes if note not in result.picture.notes]:
@@ -76,9 +77,9 @@ def show(item: Item, result: Result, caption: str) -> None:
 
 def reading(picture: Picture) -> None:
     """How its file was read, and what the numbers under its swatches are."""
-    said = list(picture.notes)
+    notes = list(picture.notes)
     if picture.levels and picture.in_units(np.empty((0, 3))) is not None:
         bands = ", ".join(map(str, picture.levels.bands))
-        said.append(f"Under each swatch is its centre in the data's own units, by band ({bands}).")
-    if said:
-        widgets.note(" ".join(said))
+        notes.append(f"Under each swatch is its centre in the data's own units, by band ({bands}).")
+    if notes:
+        widgets.note(" ".join(notes))

@@ -45,14 +45,16 @@ def _legend(result: Result) -> parts.Legend:
 def _three_starts(space: Workspace, result: Result, view: str) -> None:
     for start, slot in zip(_THREE, st.columns(3), strict=True):
         with slot:
-            other = actions.result_of(space, init=start)
-            detail = f"RMSE {other.rmse:.2f}, {counted(other.iterations, 'iteration')}"
-            widgets.tile(views.drawn(other, view, like=result), STARTS[start].title, detail)
+            from_start = actions.result_of(space, init=start)
+            detail = f"RMSE {from_start.rmse:.2f}, {counted(from_start.iterations, 'iteration')}"
+            widgets.tile(views.drawn(from_start, view, like=result), STARTS[start].title, detail)
 
 
 def _each_cluster(space: Workspace, result: Result) -> None:
     small = cache.result(space.item, result.model, cache.THUMBNAIL)
-    across = 2 if result.k in (1, 2, 4) else 3 if result.k < 10 else 4
+    across = 3 if result.k < 10 else 4
+    if result.k in (1, 2, 4):
+        across = 2
     with st.container(key="thumbnails"):
         for index, slot in enumerate(widgets.slots(result.k, across)):
             with slot:
@@ -82,7 +84,8 @@ def _stage(space: Workspace, result: Result[ClusteredModel], view: str, caption:
 
 
 def clusters(space: Workspace) -> None:
-    view, is_own = actions.view_of(space), actions.is_palette(space)
+    """The clusters and their palette, beside the downloads, the colour cube and the scores."""
+    view, is_palette = actions.view_of(space), actions.is_palette(space)
     with st.container(key="above"):
         with st.spinner("Segmenting…"):
             result = actions.result_of(space)
@@ -90,7 +93,7 @@ def clusters(space: Workspace) -> None:
         numbers.reading(result.picture)
         if actions.shows_three(space):
             _three_starts(space, result, view)
-    model, caption = result.model, counted(result.k, "own colour" if is_own else "cluster")
+    model, caption = result.model, counted(result.k, "own colour" if is_palette else "cluster")
     left, right = _columns()
     with left:
         if view == views.EACH:
@@ -108,6 +111,7 @@ def clusters(space: Workspace) -> None:
 
 
 def regions(space: Workspace) -> None:
+    """The connected regions in outline, beside their downloads, colour cube and scores."""
     item, settings = space.item, space.settings
     with st.container(key="above"), st.spinner("Finding regions…"):
         result = cache.regions(item, settings)
@@ -142,6 +146,7 @@ def _preview(space: Workspace, lifted: CutOut) -> bytes:
 
 
 def cutting(space: Workspace) -> None:
+    """The picture in which to click the things to keep, beside the cut-out so far."""
     item, keep = space.item, space.own.making.keep
     with st.container(key="above"), st.spinner("Finding things to keep…"):
         by_clusters = actions.shows_clusters(space)

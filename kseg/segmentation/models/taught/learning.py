@@ -2,6 +2,7 @@
 
 import warnings
 from collections.abc import Sequence
+from itertools import cycle
 from typing import NamedTuple
 
 import numpy as np
@@ -106,17 +107,17 @@ class Learner:
         labels = resample(self._marks[index], *features.lab.shape[1:])
         if (unpainted := labels < 0).mean() > 0.1:
             guess = most_likely(head.sharp_logits(features, anchor))
-            is_each = guess == np.arange(self._k)[:, None, None]
+            is_class = guess == np.arange(self._k)[:, None, None]
             width = max(1, round(_VOTING_WIDTH * max(guess.shape))) | 1
-            votes = uniform_filter(is_each.astype(np.float32), width, axes=(1, 2))
+            votes = uniform_filter(is_class.astype(np.float32), width, axes=(1, 2))
             majority = np.where(votes.max(axis=0) > _CLEAR_MAJORITY, most_likely(votes), -1)
             for label in range(self._k):  # A class of thin lines must not be voted away.
-                painted_and_guessed = (labels == label) & is_each[label]
+                painted_and_guessed = (labels == label) & is_class[label]
                 if (
                     painted_and_guessed.any()
                     and (majority[painted_and_guessed] == label).mean() < _SURVIVING_SHARE
                 ):
-                    majority[is_each[label]] = label
+                    majority[is_class[label]] = label
             labels = np.where(unpainted, majority, labels)
         count = min(_UNIFORM_SAMPLES, 2 * self._capacity.samples // 3 // len(self._marks))
         return self._samples(
@@ -135,18 +136,12 @@ class Learner:
         from sklearn.neural_network import MLPClassifier
 
         checkpoint.get()()
-        color = np.hstack(
-            [
-                sample.lab
-                if anchors is None
-                else color_features(sample.lab, anchors[index % len(anchors)])
-                for index, sample in enumerate(samples)
-            ]
-        ).T
-        mean, spread = (
-            color.mean(axis=0),
-            np.maximum(color.std(axis=0), _LEAST_SPREADS[: color.shape[1]]),
-        )
+        colors = [sample.lab for sample in samples]
+        if anchors is not None:  # The samples go through the pictures in order, once or twice.
+            colors = list(map(color_features, colors, cycle(anchors)))
+        color = np.hstack(colors).T
+        mean = color.mean(axis=0)
+        spread = np.maximum(color.std(axis=0), _LEAST_SPREADS[: color.shape[1]])
         x = np.hstack(
             [(color - mean) / spread, np.vstack([sample.learned for sample in samples])], dtype="f4"
         )
@@ -192,17 +187,18 @@ class Learner:
         guesses = [
             most_likely(coarse_head.logits(thumbnail, NO_ANCHOR)) for thumbnail in thumbnails
         ]
-        areas = (
-            np.bincount(np.concatenate([guess.ravel() for guess in guesses]), minlength=self._k)
-            + 0.0
-        )
+        all_guesses = np.concatenate([guess.ravel() for guess in guesses])
+        areas = np.bincount(all_guesses, minlength=self._k).astype(float)
         rim = np.concatenate([rim_of(guess) for guess in guesses])
         # A class that fills the rim is a background, unless there is only one other class.
         surrounds = np.bincount(rim, minlength=self._k) > 0.9 * len(rim)
         areas[[*ignored, *np.flatnonzero(surrounds & (self._k > 2))]] *= 1e-9
         label = int(areas.argmax())
         main_colors = np.hstack(
-            [s.lab[:, g == label] for s, g in zip(thumbnails, guesses, strict=True)]
+            [
+                thumbnail.lab[:, guess == label]
+                for thumbnail, guess in zip(thumbnails, guesses, strict=True)
+            ]
         )
         return Anchor(coarse_head, label, anchor_of(main_colors))
 
@@ -226,7 +222,9 @@ class Learner:
         ]
         uniform = [self._uniform_samples(index, head, anchors[index]) for index in pictures]
         head = self._fit(painted + uniform, anchors, is_mlp)[0]
-        return self._calibrated(head, anchors) if self._has_many_masks else head, anchor
+        if self._has_many_masks:
+            head = self._calibrated(head, anchors)
+        return head, anchor
 
     def _calibrated(self, head: Head, anchors: Sequence[Array]) -> Head:
         """The head with biases shifted until it predicts as much of each class as masks have."""
@@ -244,9 +242,12 @@ class Learner:
 
     def novelty_reference(self) -> NoveltyReference:
         """A few colours and patches that between them represent all the examples."""
-        each = [NoveltyReference.of(features) for features in self._features]
+        per_picture = [NoveltyReference.of(features) for features in self._features]
         return NoveltyReference(
-            *(_representatives(np.vstack(rows), MAX_REFERENCES) for rows in zip(*each, strict=True))
+            *(
+                _representatives(np.vstack(rows), MAX_REFERENCES)
+                for rows in zip(*per_picture, strict=True)
+            )
         )
 
 

@@ -63,21 +63,20 @@ class NoveltyReference(NamedTuple):
     @classmethod
     def of(cls, features: PixelFeatures) -> "NoveltyReference":
         """All the colours of the picture's thumbnail, and all its last-layer patches."""
-        colors = features.thinned(COARSE_SIDE).lab.reshape(3, -1).T * np.array(
-            [0.5, 1, 1], np.float32
-        )
+        lab = features.thinned(COARSE_SIDE).lab.reshape(3, -1).T
+        colors = lab * np.array([0.5, 1, 1], np.float32)
         if features.patches is None:
             return cls(colors, np.empty((0, WIDTH), np.float32))
         last = features.patches[..., -WIDTH:].reshape(-1, WIDTH).astype(np.float32)
         return cls(colors, last / np.linalg.norm(last, axis=1, keepdims=True))
 
-    def distances_to(self, other: "NoveltyReference") -> list[Array]:
-        """For each of the other's colours, and patches, the distance to the nearest of these."""
+    def distances_to(self, sample: "NoveltyReference") -> list[Array]:
+        """For each of the sample's colours, and patches, the distance to the nearest of these."""
         return [
             np.sqrt(
                 squared_distances(known, np.vstack([new.T, np.ones(len(new), "f4")])).min(axis=0)
             )
-            for known, new in zip(self, other, strict=True)
+            for known, new in zip(self, sample, strict=True)
             if len(known)
         ]
 
@@ -99,6 +98,7 @@ class TaughtModel(Model):
         return [packed.unpacked(self.k) for packed in self.packed]
 
     def first_example(self) -> tuple[Array, Array] | None:
+        """The pixels and marks of its first painted picture, if it keeps any."""
         example = self.packed[0].unpacked(self.k) if self.packed else None
         return (example.pixels, example.marks) if example else None
 
@@ -148,7 +148,8 @@ class TaughtModel(Model):
         is_unlike = any(len(is_new) and is_new.mean() > _MOSTLY_NEW for is_new in new)
         second, first = np.sort(logits[:, ::3, ::3][:, labels[::3, ::3] >= 0], axis=0)[-2:]
         doubt = float((first - second < _SURE).mean()) if len(first) else 1.0
-        return (UNLIKE,) if is_unlike else (), doubt
+        notes = (UNLIKE,) if is_unlike else ()
+        return notes, doubt
 
     def saved(self) -> tuple[list[Document], Document]:
         """For the model file: an entry for each class, and the heads, references and examples."""

@@ -134,9 +134,8 @@ def _examples(
 
 
 def _painted_colors(examples: Sequence[Example], k: int) -> Array:
-    sums = sum(label_sums(example.pixels, example.marks, k) for example in examples) + np.zeros(
-        (5, k)
-    )
+    """k x 3: the mean colour under each class's marks, or grey if it has none."""
+    sums = np.sum([label_sums(example.pixels, example.marks, k) for example in examples], axis=0)
     return np.divide(sums[1:4], sums[0], out=np.full((3, k), 128.0), where=sums[0] > 0).T
 
 
@@ -172,16 +171,18 @@ def held_out(
     """
     examples, k = model.examples if examples is None else examples, model.k
     folds, rows = min(len(examples), MOST_FOLDS), {}
-    for fold in range(folds if folds > 1 else 0):
+    if folds < 2:
+        return []
+    for fold in range(folds):
         rest = [example for index, example in enumerate(examples) if index % folds != fold]
-        if len({label for example in rest for label in np.unique(example.marks)} - {UNPAINTED}) > 1:
+        classes = {label for example in rest for label in np.unique(example.marks)} - {UNPAINTED}
+        if len(classes) > 1:
             head, anchor = Learner(rest, k, model.needs_weights).heads(model.ignored)
             fold_model = replace(model, head=head, anchor=anchor)
             for index in range(fold, len(examples), folds):
                 example, is_painted = examples[index], examples[index].marks >= 0
-                predicted = most_likely(fold_model.logits(example.features(model.needs_weights)))[
-                    is_painted
-                ]
+                logits = fold_model.logits(example.features(model.needs_weights))
+                predicted = most_likely(logits)[is_painted]
                 pairs = np.bincount(
                     example.marks[is_painted].astype(int) * k + predicted, minlength=k * k
                 )
