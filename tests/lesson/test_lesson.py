@@ -83,3 +83,12 @@ def test_the_exercise_on_running_out_counts_the_true_peaks():
     )
     assert wide < narrow and len(task.figures) == 2
     assert task.answer.startswith(f"{wide} at rb = 3, and {narrow} at rb = 0.6. A wide rb flattens")
+
+
+def test_the_share_that_changes_cluster_counts_pixels_and_not_colours():
+    # From starts at 0 and 100, the centres move to 0 and 172, so the pixels at 60 change sides.
+    pixels = np.repeat(np.uint8([0, 60, 200]), [50, 10, 40]).reshape(10, 10)
+    result = kseg.segment(pixels, init=[(0, 0, 0), (100, 100, 100)])
+    frames = script.one_run(Canvas(result.picture, result.picture.table, None), result.model)
+    second = next(frame for frame in frames if frame.title == "Round 2: assign")
+    assert "10.0% of them change cluster" in second.sentence

@@ -222,6 +222,14 @@ def row_of(result):
     return picture_row(Measurement.of(result, are_classes_shared=False))
 
 
+def test_a_class_of_several_clusters_has_the_mean_value_of_its_pixels():
+    values = np.repeat(np.uint16([1000, 2000, 4000]), [600, 200, 800]).reshape(40, 40)
+    model = kseg.fit(values).described(["low", "low", "high"])
+    row = picture_row(Measurement.of(kseg.apply(model, values), are_classes_shared=True))
+    one_level = 4095 / 255
+    assert row["low: centre (band 1)"] == pytest.approx(1250, abs=one_level)
+
+
 def test_centres_are_given_in_the_datas_units():
     result = kseg.segment(kseg.load(WHOLE["heights"]))
     assert result.values[:, 0] == pytest.approx([612, 612.6, 613.3], abs=0.005)

@@ -224,3 +224,9 @@ def test_importing_and_help_load_no_heavy_library():
 
 def test_masked_pixels_are_left_out():
     assert kseg.segment(np.ma.masked_equal(flag(), BLUE[2]), k=2).left_out == pytest.approx(0.6)
+
+
+def test_a_fit_on_many_pictures_weighs_every_pixel_alike():
+    pictures = [flag(), flag()[:24], blobs(0)]
+    pixels = np.vstack([picture.reshape(-1, 3) for picture in pictures])
+    assert kseg.fit(pictures, k=1).centers[0] == pytest.approx(pixels.mean(axis=0), abs=0.01)

@@ -141,3 +141,20 @@ def test_adopted_radii_are_kept_even_if_they_are_the_automatic_ones(photo):
     ra, rb, _ = found.marks["Current"]
     assert kseg.Settings().but(**found.changes(ra, rb)) == kseg.Settings(ra=ra, rb=rb)
     assert kseg.Settings().but(**found.changes(0.5, 1.2)) == published.SETTINGS
+
+
+@pytest.mark.parametrize("tolerance", [8, 1e-6], ids=["short run", "long run"])
+def test_the_error_by_round_runs_from_the_starts_to_the_result(photo, tolerance):
+    result = kseg.segment(photo, k=5, init="random", tolerance=tolerance)
+    unrefined = kseg.segment(photo, k=5, init="random", refine="none")
+    errors = experiments.error_by_round(result.model, result.picture.table)
+    assert errors[0] == pytest.approx(unrefined.rmse)
+    assert errors[result.iterations] == pytest.approx(result.rmse)
+    assert errors[0] > errors[1] > errors[result.iterations]
+
+
+def test_our_errors_are_put_on_the_studys_scale():
+    # 20.4 levels are 0.08 of the range, whose square the study prints as its "RMSE".
+    row = published.side_by_side(dict.fromkeys(experiments.SIX, 20.4))[0]
+    assert row["Ours, on its scale"] == "0.0064 / 70.07"
+    assert row["Printed, picture 1"] == "0.0064 / 70.01"

@@ -258,3 +258,13 @@ def test_compare_says_what_its_sentences_leave_out():
     said = text(upload(app, encoded(flag()), "a_gt.png", 1))
     assert "ground truth on a.png alone (1 of the 2 pictures)" in said
     assert "Regions apart, K-means" in said and "Regions has an RMSE of" in said
+
+
+def test_compare_averages_the_error_over_its_pictures():
+    pictures = {"a.png": blobs(0), "b.png": blobs(1, spread=30)}
+    app = visit("compare")
+    app.session_state["workspace"][choices.COMPARED_METHODS] = ["K-means"]
+    for name, pixels in pictures.items():
+        upload(app, encoded(pixels), name)
+    mean = np.mean([kseg.segment(pixels, init="random").rmse for pixels in pictures.values()])
+    assert f"over 2 pictures: K-means has an RMSE of {mean:.2f}." in text(app).replace("\u2060", "")
