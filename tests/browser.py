@@ -2,6 +2,7 @@
 
 import base64
 import io
+import os
 import shutil
 import socket
 import subprocess
@@ -22,12 +23,22 @@ PHONE = {"width": 390, "height": 844}
 
 
 @contextmanager
-def server(command=(sys.executable, "-m", "kseg"), folder=Path(__file__).parents[1], **options):
+def server(
+    command=(sys.executable, "-m", "kseg"),
+    folder=Path(__file__).parents[1],
+    port=0,
+    base_path="",
+    **options,
+):
     """Yields its address and its process."""
-    with socket.socket() as probe:
-        probe.bind(("127.0.0.1", 0))
-        port = probe.getsockname()[1]
-    address = f"http://127.0.0.1:{port}"
+    if not port:
+        with socket.create_server(("127.0.0.1", 0)) as probe:
+            port = probe.getsockname()[1]
+    address = f"http://127.0.0.1:{port}{base_path}"
+    if base_path:
+        options["env"] = options.get("env", os.environ) | {
+            "STREAMLIT_SERVER_BASE_URL_PATH": base_path
+        }
     process = subprocess.Popen(
         [*command, "--port", str(port), "--no-browser"],
         cwd=folder,
@@ -69,6 +80,7 @@ def settle(page):
             && !document.querySelector('[data-stale=true], [data-testid=stSkeleton]')""",
             timeout=45_000,
         )
+        page.wait_for_function("window.ksegEntry?.module.then(() => true)")
 
 
 def choose_files(page, files, where="stApp", nth=0):

@@ -25,8 +25,7 @@ from kseg.segmentation.settings import DEFAULTS, Settings
 from kseg.studies.charts import method_style
 from kseg.studies.report import Grid
 from kseg.support.arrays import Array
-from kseg.ui import cache, session
-from kseg.ui.samples import web_file
+from kseg.ui import cache, internals, session
 from kseg.ui.workspace import Point
 
 Act = Mapping[str, Any]
@@ -35,41 +34,34 @@ _HANDLERS = "act handlers"
 
 
 def point_of(sent: Sequence[float]) -> Point:
+    """A point that a browser sent, as fractions that lie inside the picture."""
     x, y = np.clip(np.nan_to_num(np.array(sent[:2], float)), 0, 0.999999)
     return float(x), float(y)
 
 
-def _mount(name: str, scripts: Sequence[str], data: Mapping[str, Any]) -> None:
-    js = "\n".join(web_file(f"{script}.js") for script in ("pointer", *scripts, name))
-    component = st.components.v2.component(f"kseg_{name}", css=web_file("components.css"), js=js)
-    component(key=name, data=data)
-
-
 def mount_with_acts(
     key: str,
-    scripts: Sequence[str],
+    name: Sequence[str],
     css: str,
     data: Mapping[str, Any],
     on_act: Callable[[Act], object],
 ) -> None:
     """Messages can be merged or lost, so a browser repeats its acts until they are confirmed.
 
-    The last script is the component's own.
+    The parts of `name`, such as ("measure", "viewer"), give its entry in web/main.js.
     """
-    shared = "pointer", "connection", "measure/acts"
-    js = "\n".join(web_file(f"{name}.js") for name in (*shared, *scripts))
-    name = f"kseg_{scripts[-1].replace('/', '_')}"
-    component = st.components.v2.component(name, css=web_file(css), js=js)
     st.session_state.setdefault(_HANDLERS, {})[key] = on_act
     done = session.workspace().local_state.get(f"{key}-done", {})
-    component(key=key, data={**data, "done": done}, on_acts_change=_handle_acts)
+    internals.mount("_".join(name), key, {**data, "done": done}, css, on_acts_change=_handle_acts)
 
 
 def _handle_acts() -> None:
     """Streamlit calls back in no set order, so the first call takes every component's acts."""
     # In the workspace, so that a new session does not repeat what the last one did.
     state, local_state = st.session_state, session.workspace().local_state
-    handlers = state[_HANDLERS] = {key: on for key, on in state[_HANDLERS].items() if key in state}
+    handlers = state[_HANDLERS] = {
+        key: handler for key, handler in state[_HANDLERS].items() if key in state
+    }
     received = [
         (key, sent["sender"], act)
         for key in handlers
@@ -97,7 +89,7 @@ def grid_download(label: str, file_name: str, grid: Grid) -> None:
             for name, tiles in grid.items()
         ]
         data = {"rows": rows, "name": file_name, "request": secrets.token_hex(4)}
-    _mount("grid", (), data)
+    internals.mount("grid", "grid", data)
 
 
 def _cloud(cells: Points) -> dict[str, Any]:
@@ -130,8 +122,8 @@ def _scatter(
     if are_directions := settings.features == "things":
         dots = "Dots are parts of the picture, along the learned features' three main directions."
     data = empty | _cloud(cells) | marks | {"areDirections": are_directions}
-    caption = f"{dots} {caption}"
-    _mount("scatter", ("light", "cube"), data | {"caption": f"{caption} Drag to turn."})
+    data["caption"] = f"{dots} {caption} Drag to turn."
+    internals.mount("scatter", "scatter", data, "components.css")
 
 
 def run_cube(table: Table, model: ClusteredModel) -> None:
@@ -140,11 +132,11 @@ def run_cube(table: Table, model: ClusteredModel) -> None:
     _scatter(
         table,
         model.settings,
-        "Lines lead from the starts (rings) to the centres." * has_moved,
+        "Lines lead from the starts (rings) to the centres." if has_moved else "",
         model,
         centers=model.paths[:, -1].round(1).tolist(),
         colors=list(map(to_hex, model.colors)),
-        paths=model.paths.round(1).tolist() * has_moved,
+        paths=model.paths.round(1).tolist() if has_moved else [],
     )
 
 
@@ -156,9 +148,8 @@ def regions_cube(table: ColorTable, centers: Array) -> None:
 def methods_cube(item: Item, models: Mapping[str, ClusteredModel]) -> None:
     """Models that describe pixels differently have only their mean colours in common."""
     settings = next(iter(models.values())).settings
-    if not (
-        is_one_space := all(one.settings.features == settings.features for one in models.values())
-    ):
+    is_one_space = all(model.settings.features == settings.features for model in models.values())
+    if not is_one_space:
         settings = settings.but(features="color")
     methods = [
         {
@@ -184,7 +175,7 @@ def _frame_data(frame: Frame, images: dict[bytes, int]) -> dict[str, Any]:
         "spots": frame.spots,
         "ring": frame.ring,
         "chart": frame.chart,
-        "own": frame.directions and _cloud(frame.directions) | {"areDirections": True},
+        "directions": frame.directions and _cloud(frame.directions) | {"areDirections": True},
     }
 
 
@@ -217,4 +208,4 @@ def player(
         "probe": probe,
         "presenting": presenting,
     }
-    mount_with_acts("player", ("cube", "chart", "player"), "components.css", data, acted)
+    mount_with_acts("player", ("player",), "components.css", data, acted)

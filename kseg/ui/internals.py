@@ -3,17 +3,21 @@
 tests/ui/test_internals.py has a test for each, and requirements.txt caps Streamlit's version.
 """
 
-from collections.abc import Callable
+import hashlib
+from collections.abc import Callable, Mapping
+from functools import cache
 from typing import Any
 
 import streamlit as st
 from starlette.formparsers import MultiPartParser
 from streamlit import runtime
+from streamlit.components.v2.get_bidi_component_manager import get_bidi_component_manager
+from streamlit.components.v2.manifest_scanner import ComponentConfig, ComponentManifest
 from streamlit.runtime import forward_msg_queue
 from streamlit.runtime.scriptrunner import ScriptRunContext, get_script_run_ctx
 from streamlit.runtime.state import SessionState
 
-from kseg.ui.samples import web_file
+from kseg.ui.samples import WEB_FOLDER, web_file
 
 # Streamlit's web server would pass any upload over 1 MB through a temporary file.
 MultiPartParser.spool_max_size = 1 << 40
@@ -28,10 +32,39 @@ def _context() -> ScriptRunContext:
     return context
 
 
+@cache
+def _modules_digest() -> str:
+    sources = b"".join(path.read_bytes() for path in sorted(WEB_FOLDER.rglob("*.js")))
+    return hashlib.sha256(sources).hexdigest()[:12]
+
+
+def _serve_modules() -> str:
+    """The path of main.js from the app's root. Its digest keeps any cache from mixing versions.
+
+    Streamlit serves the folder of a packaged component, but finds the package only by a manifest
+    in an installed distribution, and a Streamlit host runs kseg from a checkout.
+    """
+    manager, digest = get_bidi_component_manager(), _modules_digest()
+    if manager.get(f"kseg.{digest}") is None:
+        manifest = ComponentManifest("kseg", digest, [ComponentConfig(digest, WEB_FOLDER.name)])
+        manager.register_from_manifest(manifest, WEB_FOLDER.parent)
+    return f"_stcore/bidi-components/kseg.{digest}/main.js"
+
+
+def mount(
+    name: str, key: str, data: Mapping[str, Any], css: str | None = None, **callbacks: Any
+) -> Mapping[str, Any]:
+    """Show a component that web/main.js lists as `kseg_{name}`, and return its state."""
+    component = st.components.v2.component(
+        f"kseg_{name}", css=css and web_file(css), js=web_file("loader.js")
+    )
+    return component(key=key, data={**data, "entry": _serve_modules()}, **callbacks)
+
+
 def patch_the_page() -> None:
-    """Each script gives its reason."""
-    scripts = "".join(web_file(f"{name}.js") for name in ("back_leaves_page", "patience"))
-    st.html(f"<script>{scripts}</script>", unsafe_allow_javascript=True)
+    """Keep changes of settings out of the browser's history, so that Back leaves the page."""
+    script = web_file("page/back_leaves_page.js")
+    st.html(f"<script>{script}</script>", unsafe_allow_javascript=True)
 
 
 def greeting(is_asked: bool) -> dict[str, Any] | None:
@@ -39,9 +72,7 @@ def greeting(is_asked: bool) -> dict[str, Any] | None:
 
     It comes when asked for, and after each dropped connection.
     """
-    js = web_file("connection.js") + web_file("reconnect.js")
-    component = st.components.v2.component("kseg_reconnect", js=js)
-    state = component(key="reconnect", data={"isAsked": is_asked}, on_greeting_change=lambda: None)
+    state = mount("reconnect", "reconnect", {"isAsked": is_asked}, on_greeting_change=lambda: None)
     return state.get("greeting")
 
 
@@ -83,8 +114,8 @@ def close_session(session: str) -> None:
 
     def close() -> None:
         # The server's loop holds on to the last session it served, so that is emptied too.
-        if found := server._session_mgr.get_session_info(session):
-            found.session._session_state = SessionState()
+        if info := server._session_mgr.get_session_info(session):
+            info.session._session_state = SessionState()
         server.close_session(session)
         server.media_file_mgr.remove_orphaned_files()  # Downloads go only on a second pass.
 

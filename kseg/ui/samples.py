@@ -8,11 +8,13 @@ _PACKAGE = Path(__file__).parents[1]
 # A wheel carries app.py, pages/ and assets/ inside the package; a checkout has them beside it.
 APP_FOLDER = _PACKAGE / "_app" if (_PACKAGE / "_app").is_dir() else _PACKAGE.parent
 ASSETS = APP_FOLDER / "assets"
+WEB_FOLDER = _PACKAGE / "ui" / "web"
 
 
 @cache
 def web_file(name: str) -> str:
-    return (_PACKAGE / "ui" / "web" / name).read_text(encoding="utf-8")
+    """The text of a style sheet or a script."""
+    return (WEB_FOLDER / name).read_text(encoding="utf-8")
 
 
 class Sample(NamedTuple):

@@ -8,7 +8,6 @@ from functools import cache
 import streamlit as st
 
 from kseg.ui import internals, link
-from kseg.ui.samples import web_file
 from kseg.ui.visitors import Tab, Visitors
 from kseg.ui.workspace import Workspace
 
@@ -62,7 +61,8 @@ def _identify(tab: Tab, drops: int) -> None:
         "isUnsaved": bool(tab.space.local_state.get(UNSAVED)),
         "isForgotten": tab.is_forgotten,
     }
-    script = web_file("identity.js").replace("$IDENTITY", json.dumps(identity))
+    # For web/page/identity.js, which may load before or after this runs.
+    script = f'ksegIdentity = {json.dumps(identity)}; dispatchEvent(new Event("kseg-identity"));'
     st.html(f"<script>{script}</script>", unsafe_allow_javascript=True)
 
 

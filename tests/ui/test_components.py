@@ -70,6 +70,30 @@ def test_a_stroke_is_cut_at_the_edge_and_as_wide_on_any_screen(visit, size):
     assert (inside, outside) == (255, 102)  # of the crop
 
 
+def test_the_viewer_zooms_and_pans_by_buttons_keys_wheel_and_pinch(visit):
+    page = visit("measure", has_touch=True)
+    stage, (x, y) = page.locator(".stage"), on_screen(page, 0.5, 0.5)
+    fitted_height = on_screen(page, 0, 1)[1] - on_screen(page, 0, 0)[1]
+    for key in ("+", "ArrowRight", "Enter"):
+        stage.press(key)
+    page.get_by_role("button", name="Fit").click()
+    touch = page.context.new_cdp_session(page)
+    for kind, reach in (("touchStart", 20), ("touchMove", 50), ("touchMove", 80), ("touchEnd", 0)):
+        fingers = [{"x": x + side * reach, "y": y} for side in (-1, 1) if reach]
+        touch.send("Input.dispatchTouchEvent", {"type": kind, "touchPoints": fingers})
+    page.mouse.move(x, y)
+    page.mouse.wheel(0, 100)
+    page.wait_for_timeout(200)
+    page.mouse.down(button="right")
+    page.mouse.move(x, y - 50)
+    page.mouse.up(button="right")
+    page.mouse.click(x, y)
+    by_keys, by_pointer = logged(page)
+    assert (*by_keys["paths"][0][0], by_keys["width"]) == pytest.approx((0.52, 0.5, 1 / 140))
+    assert by_pointer["width"] == pytest.approx(1 / 280, rel=0.02)
+    assert by_pointer["paths"][0][0][1] == pytest.approx(0.5 + 150 / 4 / fitted_height, abs=0.005)
+
+
 @pytest.mark.parametrize("resumes", [True, False], ids=["resumed", "new"])
 def test_undo_keeps_its_place_among_strokes_that_arrive_with_it(visit, line, resumes):
     page = visit("measure", at=line.address)

@@ -7,6 +7,7 @@ import os
 import sys
 import time
 from subprocess import PIPE
+from urllib.parse import urlsplit
 
 import numpy as np
 import pytest
@@ -56,6 +57,13 @@ def report():
 
 cache.fit_scene = fit
 threading.Thread(target=report, daemon=True).start()
+main()
+"""
+UPGRADED = """
+from kseg.cli import main
+from kseg.ui import internals
+
+internals._modules_digest = lambda: "next"
 main()
 """
 
@@ -190,6 +198,42 @@ def test_a_click_straight_after_typing_takes_the_typed_value(visit, photo):
     seed.fill("8")
     go(page, "Step by step")
     assert query(page)["seed"] == "8"
+
+
+def test_the_modules_load_under_a_base_path_and_outlast_a_restart_and_an_upgrade(visit):
+    def shows(k):
+        expect(page.locator(f"[data-shown='{k} clusters']")).to_be_visible()
+
+    def add_a_cluster():
+        page.locator("[data-test-connection-state=CONNECTED]").wait_for(timeout=90_000)
+        settle(page)
+        page.get_by_role("slider").first.press("ArrowRight")
+
+    with server(base_path="/lab/kseg") as (address, _):
+        page = visit("lab/kseg/tune?sample=coffee&k=2", at=address.removesuffix("/lab/kseg"))
+        go(page, "Segment")
+        shows(2)
+    page.evaluate("window.isFirstLoad = true")
+    same_place = {"port": urlsplit(address).port, "base_path": "/lab/kseg"}
+    with server(**same_place):
+        add_a_cluster()
+        shows(3)
+        assert page.evaluate("window.isFirstLoad")
+    with server((sys.executable, "-c", UPGRADED), **same_place):
+        page.wait_for_function("!window.isFirstLoad", timeout=90_000)
+        add_a_cluster()
+        shows(4)
+
+
+def test_a_module_that_fails_to_arrive_is_fetched_again(visit):
+    lost = []
+
+    def lose_once(page):
+        page.route("**/stage.js", lambda route: (lost.append(route), route.abort()), times=1)
+
+    page = visit("?sample=coffee&k=2", before=lose_once)
+    expect(page.locator("[data-shown='2 clusters']")).to_be_visible()
+    assert lost
 
 
 def test_a_served_picture_is_fetched_once(visit):

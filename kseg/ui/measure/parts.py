@@ -19,8 +19,8 @@ Act = components.Act
 _OUTLINE_POINTS = 50_000
 
 
-def _mount(script: str, key: str, data: Mapping[str, Any], on_act: Callable[[Act], object]) -> None:
-    components.mount_with_acts(key, [f"measure/{script}"], "measure/parts.css", data, on_act)
+def _mount(name: str, key: str, data: Mapping[str, Any], on_act: Callable[[Act], object]) -> None:
+    components.mount_with_acts(key, ("measure", name), "measure/parts.css", data, on_act)
 
 
 class Tool(NamedTuple):
@@ -66,10 +66,10 @@ def history(undo: str, redo: str, is_unsaved: bool, on_act: Callable[[Act], obje
     _mount("history", "history", {"undo": undo, "redo": redo, "isUnsaved": is_unsaved}, on_act)
 
 
-def outlines(found: Objects) -> list[dict[str, Any]]:
+def outlines(objects: Objects) -> list[dict[str, Any]]:
     """For the viewer to draw sharp at any zoom. Places are in 10,000ths of the picture."""
-    width, height = found.picture.size
-    most = int(np.clip(_OUTLINE_POINTS / max(1, len(found)), 8, 400))
+    width, height = objects.picture.size
+    most = int(np.clip(_OUTLINE_POINTS / max(1, len(objects)), 8, 400))
 
     def placed(points: Array) -> list[int]:
         pairs = np.column_stack([points.real / width, points.imag / height])
@@ -77,7 +77,7 @@ def outlines(found: Objects) -> list[dict[str, Any]]:
 
     marks = [
         (shape, number, "clump" if shape.is_clump else "plain")
-        for number, shape in enumerate(found.shapes, start=1)
+        for number, shape in enumerate(objects.shapes, start=1)
     ]
     return [
         {
@@ -90,7 +90,7 @@ def outlines(found: Objects) -> list[dict[str, Any]]:
                 for line in shape.lines
             ],
         }
-        for shape, number, kind in [*marks, (found.reference, 0, "reference")]
+        for shape, number, kind in [*marks, (objects.reference, 0, "reference")]
         if shape
     ]
 
@@ -106,8 +106,10 @@ def sheet(
     key: str, tiles: Sequence[Tile], on_act: Callable[[Act], object], can_remove: bool = False
 ) -> None:
     """An act has the `title` of a picture that was clicked, and whether it was to `remove` it."""
-    shown = [one._asdict() | {"image": one.image and render.data_url(one.image)} for one in tiles]
-    _mount("sheet", key, {"tiles": shown, "can_remove": can_remove}, on_act)
+    shown = [
+        tile._asdict() | {"image": tile.image and render.data_url(tile.image)} for tile in tiles
+    ]
+    _mount("sheet", key, {"tiles": shown, "canRemove": can_remove}, on_act)
 
 
 def table(
@@ -141,7 +143,7 @@ def histogram(
 
 def announcer(on_act: Callable[[Act], object], most_files: int, most_bytes: int) -> None:
     """Tells of the `files` chosen for the uploader, or of the `count` and `bytes` it refused."""
-    _mount("announcer", "announcer", {"files": most_files, "bytes": most_bytes}, on_act)
+    _mount("chunked_upload", "announcer", {"files": most_files, "bytes": most_bytes}, on_act)
 
 
 def share_lines(shares: Mapping[str, float]) -> list[tuple[str, str, str]]:

@@ -34,9 +34,8 @@ class Legend(NamedTuple):
         return [f"{number}. {name}, {share:.1%}" for number, (name, share) in pairs]
 
 
-def _mount(name: str, data: dict[str, Any], on_act: Callable[[Act], object], *needs: str) -> None:
-    scripts = ("light", *(f"segment/{one}" for one in (*needs, name)))
-    components.mount_with_acts(name, scripts, "segment/parts.css", data, on_act)
+def _mount(name: str, data: dict[str, Any], on_act: Callable[[Act], object]) -> None:
+    components.mount_with_acts(name, ("segment", name), "segment/parts.css", data, on_act)
 
 
 def _image(name: str, data: bytes) -> str:
@@ -107,7 +106,7 @@ def stage(
         "caption": caption,
         "hint": hint,
     }
-    _mount("stage", data, acted, "drawing", "lens")
+    _mount("stage", data, acted)
 
 
 def palette(
@@ -131,7 +130,9 @@ def palette(
             "color": to_hex(colors[index]),
             "name": names[index],
             "share": f"{shares[index]:.1%}",
-            "values": None if values is None else "\n".join(f"{one:,.5g}" for one in values[index]),
+            "values": None
+            if values is None
+            else "\n".join(f"{value:,.5g}" for value in values[index]),
             "mapColor": None if map_colors is None else to_hex(map_colors[index]),
         }
         for index in sorted(np.argsort(-shares, kind="stable")[:_MOST_SWATCHES].tolist())

@@ -1,89 +1,136 @@
-// The swatches, which light up and can be recoloured, and the ready paints beneath them.
-const SETTLING_MILLISECONDS = 250;
+// @ts-check
+// The swatches, which highlight their clusters and can be recoloured, and the ready paints beneath.
+import { isPale } from "../shared/colors.js";
+import { add, addButton } from "../shared/dom.js";
+import { highlight } from "../shared/highlight.js";
+import { previewColor } from "./stage.js";
 
-function addSwatch(strip, root) {
-  const box = add(strip, "div", "swatch");
-  const face = add(box, "label", "face");
-  const swatch = { box, face, number: add(face, "b"), input: add(face, "input") };
-  const { input } = swatch;
-  input.type = "color";
-  swatch.label = button(box, "", () => light.pin(swatch.index));
-  [swatch.hex, swatch.share] = [add(swatch.label, "code"), add(swatch.label, "span")];
-  box.onpointermove = (event) => light.hover(swatch.index, event);
-  box.onpointerleave = (event) => light.hover(null, event);
-  swatch.fill = (color) => {
-    face.style.background = color;
-    swatch.hex.textContent = swatch.values ?? color;
-    face.style.color = isPale(color) ? "#000" : "#fff";
-  };
-  const send = () => {
-    if (!swatch.timer) return;
-    swatch.timer = clearTimeout(swatch.timer);
-    root.outbox.send({ kind: "recolor", index: swatch.index, color: input.value });
-  };
-  input.onclick = () => light.clear();
-  input.onchange = send;
-  input.oninput = () => {
-    swatch.fill(input.value);
-    window.ksegTryColor?.(swatch.index, input.value);
-    clearTimeout(swatch.timer);
-    swatch.timer = setTimeout(send, SETTLING_MILLISECONDS);
-  };
-  return swatch;
-}
+const DEBOUNCE_MILLISECONDS = 250;
 
-function addPaints(root, paints) {
-  const row = add(root, "div", "paints");
-  const send = (act) => root.outbox.send(act);
-  const groups = ["sources", "inks"].map((name) => Object.assign(add(row, "div", name), { role: "group" }));
-  [groups[0].ariaLabel, groups[1].ariaLabel] = ["Paint with", "Inks"];
-  add(groups[1], "span", "", "Inks");
-  const choices = paints.map(({ name, title, help, inks }) => {
-    const choose = () => send({ kind: "paint", paint: name });
-    const chip = button(groups[inks ? 1 : 0], inks ? "" : title, choose, inks ? `${title} inks` : title);
-    if (!inks) return [name, Object.assign(chip, { title: help })];
-    chip.style.background = `conic-gradient(${inks.map((ink, at) => `${ink} 0 ${25 * (at + 1)}%`)})`;
-    return [name, chip];
-  });
-  const smooth = button(row, "Smooth", () => send({ kind: "smooth", isOn: smooth.ariaPressed !== "true" }));
-  Object.assign(smooth, { className: "smooth", title: "Smooths the edges and absorbs specks, as a poster wants" });
-  const restore = button(row, "Undo recolouring", () => send({ kind: "restore" }));
-  restore.className = "restore";
-  return { row, choices, smooth, restore };
-}
+/**
+ * @typedef {{index: number, color: string, name: string, share: string, values: string | null, mapColor: string | null}} SwatchData
+ * @typedef {{name: string, title: string, help?: string, inks?: string[]}} Paint
+ * @typedef {{swatches: SwatchData[], paints: Paint[], paint: string, isSmooth: boolean, isRecolored: boolean}} PaletteData
+ */
 
-export default function (component) {
-  const { parentElement: root, data } = component;
-  const isWaiting = outbox(component).acts.length > 0;
-  const view = (root.view ??= { strip: add(root, "div", "strip"), swatches: [] });
-  const { strip, swatches } = view;
-  const canPaint = data.paints.length > 0;
-  if (swatches.length !== data.swatches.length) light.clear();
-  while (swatches.length > data.swatches.length) swatches.pop().box.remove();
-  while (swatches.length < data.swatches.length) swatches.push(addSwatch(strip, root));
-  strip.style.setProperty("--count", swatches.length);
-  data.swatches.forEach(({ index, color, name, share, values, mapColor }, place) => {
-    const swatch = Object.assign(swatches[place], { index, values });
-    const { input, label, face } = swatch;
-    if (!swatch.timer && !isWaiting) swatch.fill((input.value = color));
-    swatch.number.textContent = index + 1;
-    swatch.share.textContent = share;
-    face.style.borderTop = mapColor ? `14px solid ${mapColor}` : "";
-    input.disabled = !canPaint;
-    face.title = canPaint ? `${name}: click to recolour` : name;
-    input.ariaLabel = `Recolour ${index + 1}, ${name}`;
-    label.title = label.ariaLabel = `Light up ${index + 1}, ${name}, ${share}`;
-  });
-  if (canPaint) view.paints ??= addPaints(root, data.paints);
-  if (view.paints) {
-    const { row, choices, smooth, restore } = view.paints;
-    choices.forEach(([name, chip]) => (chip.ariaPressed = name === data.paint));
-    smooth.ariaPressed = data.isSmooth;
-    [row.hidden, restore.hidden] = [!canPaint, !data.isRecolored];
+class Swatch {
+  index = 0;
+  timer = 0;
+  /** @type {string | null} */
+  values = null;
+
+  /** @param {HTMLElement} strip @param {Mount["outbox"]} outbox */
+  constructor(strip, outbox) {
+    this.outbox = outbox;
+    this.box = add(strip, "div", "swatch");
+    this.face = add(this.box, "label", "face");
+    this.number = add(this.face, "b");
+    this.input = Object.assign(add(this.face, "input"), { type: "color" });
+    this.button = addButton(this.box, "", () => highlight.togglePin(this.index));
+    this.code = add(this.button, "code");
+    this.share = add(this.button, "span");
+    this.box.onpointermove = (event) => highlight.hover(this.index, event);
+    this.box.onpointerleave = (event) => highlight.hover(null, event);
+    this.input.onclick = () => highlight.clear();
+    this.input.onchange = () => this.sendColor();
+    this.input.oninput = () => {
+      this.showColor(this.input.value);
+      previewColor(this.index, this.input.value);
+      clearTimeout(this.timer);
+      this.timer = setTimeout(() => this.sendColor(), DEBOUNCE_MILLISECONDS);
+    };
   }
-  (light.watchers.palette = () =>
-    swatches.forEach(({ index, box, label }) => {
-      box.classList.toggle("lit", index === light.lit);
-      label.ariaPressed = index === light.pinned;
-    }))();
+
+  sendColor() {
+    if (!this.timer) return;
+    clearTimeout(this.timer);
+    this.timer = 0;
+    this.outbox.send({ kind: "recolor", index: this.index, color: this.input.value });
+  }
+
+  /** @param {string} color */
+  showColor(color) {
+    this.face.style.background = color;
+    this.face.style.color = isPale(color) ? "#000" : "#fff";
+    this.code.textContent = this.values ?? color;
+  }
+
+  /** @param {SwatchData} data @param {boolean} canPaint */
+  update({ index, color, name, share, values, mapColor }, canPaint) {
+    this.index = index;
+    this.values = values;
+    if (!this.timer && !this.outbox.acts.length) this.showColor((this.input.value = color));
+    this.number.textContent = String(index + 1);
+    this.share.textContent = share;
+    this.face.style.borderTop = mapColor ? `14px solid ${mapColor}` : "";
+    this.face.title = canPaint ? `${name}: click to recolour` : name;
+    this.input.disabled = !canPaint;
+    this.input.ariaLabel = `Recolour ${index + 1}, ${name}`;
+    this.button.title = this.button.ariaLabel = `Light up ${index + 1}, ${name}, ${share}`;
+  }
+}
+
+class PaintBar {
+  /** @param {Mount} mount @param {Paint[]} paints */
+  constructor({ root, outbox }, paints) {
+    this.row = add(root, "div", "paints");
+    const sourceGroup = Object.assign(add(this.row, "div", "sources"), { role: "group", ariaLabel: "Paint with" });
+    const inkGroup = Object.assign(add(this.row, "div", "inks"), { role: "group", ariaLabel: "Inks" });
+    add(inkGroup, "span", "", "Inks");
+    this.chips = paints.map(({ name, title, help, inks }) => {
+      const choose = () => outbox.send({ kind: "paint", paint: name });
+      const chip = inks ? addButton(inkGroup, "", choose, `${title} inks`) : addButton(sourceGroup, title, choose);
+      if (inks) chip.style.background = `conic-gradient(${inks.map((ink, index) => `${ink} 0 ${25 * (index + 1)}%`)})`;
+      if (help) chip.title = help;
+      return { name, chip };
+    });
+    this.smooth = add(this.row, "button", "smooth", "Smooth");
+    this.smooth.onclick = () => outbox.send({ kind: "smooth", isOn: this.smooth.ariaPressed !== "true" });
+    this.smooth.ariaLabel = "Smooth";
+    this.smooth.title = "Smooths the edges and absorbs specks, as a poster wants";
+    this.restore = addButton(this.row, "Undo recolouring", () => outbox.send({ kind: "restore" }));
+    this.restore.className = "restore";
+  }
+
+  /** @param {PaletteData} data */
+  update(data) {
+    for (const { name, chip } of this.chips) chip.ariaPressed = String(name === data.paint);
+    this.smooth.ariaPressed = String(data.isSmooth);
+    this.row.hidden = !data.paints.length;
+    this.restore.hidden = !data.isRecolored;
+  }
+}
+
+export class Palette {
+  /** @type {Swatch[]} */
+  swatches = [];
+  /** @type {PaintBar | undefined} */
+  paintBar;
+
+  /** @param {Mount} mount */
+  constructor(mount) {
+    this.mount = mount;
+    this.strip = add(mount.root, "div", "strip");
+    highlight.addEventListener("change", () => this.showHighlight(), { signal: mount.signal });
+  }
+
+  /** @param {PaletteData} data */
+  update(data) {
+    const { strip, swatches } = this;
+    const canPaint = data.paints.length > 0;
+    if (swatches.length !== data.swatches.length) highlight.clear();
+    for (const { box } of swatches.splice(data.swatches.length)) box.remove();
+    while (swatches.length < data.swatches.length) swatches.push(new Swatch(strip, this.mount.outbox));
+    swatches.forEach((swatch, position) => swatch.update(data.swatches[position], canPaint));
+    if (canPaint) this.paintBar ??= new PaintBar(this.mount, data.paints);
+    this.paintBar?.update(data);
+    this.showHighlight();
+  }
+
+  showHighlight() {
+    for (const { index, box, button } of this.swatches) {
+      box.classList.toggle("lit", index === highlight.label);
+      button.ariaPressed = String(index === highlight.pinned);
+    }
+  }
 }
