@@ -23,11 +23,11 @@ from kseg.segmentation.settings import Settings
 from kseg.segmentation.verbs import apply, fit, segment
 from kseg.studies.experiments import compare
 from kseg.support.errors import KsegError, ModelError, PictureError, WeightsError
+from kseg.support.version import __version__ as __version__
 
 if TYPE_CHECKING:
     from kseg.segmentation.estimator import Clusterer
 
-__version__ = "0.3.0.dev0"
 __all__ = [
     "Clusterer",
     "Edit",

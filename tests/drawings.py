@@ -97,3 +97,20 @@ def stripes_and_checks(seed):
     is_dark = np.where(is_right, (x // 6 + y // 6) % 2, (x + seed) // 6 % 2)
     colors = np.array([(200, 190, 170), (70, 60, 50)])[is_dark]
     return noisy(colors, generator, 3), is_right.astype(np.int8)
+
+
+def spotted_leaves(extra=0, card=False):
+    """400 x 200: a clean leaf with a hole of radius 10, and one with 2 + `extra` spots of radius 6.
+
+    The first spot is at (0.75, 0.3). The blue card is 30 x 30, at (0.5, 0.85).
+    """
+    y, x = np.ogrid[:200, :400]
+    pixels = np.full((200, 400, 3), 240, np.uint8)
+    for middle in 100, 300:
+        pixels[np.hypot(x - middle, y - 100) < 70] = GREEN
+    pixels[np.hypot(x - 100, y - 70) < 10] = 240
+    for number in range(2 + extra):
+        pixels[np.hypot(x - 300, y - 60 - 18 * number) < 6] = RED
+    if card:
+        pixels[155:185, 185:215] = BLUE
+    return pixels

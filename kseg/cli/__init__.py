@@ -14,6 +14,7 @@ from contextlib import contextmanager, suppress
 from kseg.cli import commands
 from kseg.cli.arguments import parser
 from kseg.cli.console import say
+from kseg.cli.project import run_project
 from kseg.cli.segment import segment
 from kseg.cli.teach import teach
 
@@ -21,6 +22,7 @@ _COMMANDS = {
     None: commands.dashboard,
     "segment": segment,
     "teach": teach,
+    "project": run_project,
     "compare": commands.compare,
     "download": commands.download,
 }

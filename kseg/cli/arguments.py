@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any
 
 import kseg
-from kseg.cli import counting
+from kseg.cli import counting, project
 from kseg.output.export import EXPORTS, OVERLAY
 from kseg.output.inks import INKS
 from kseg.picture.scale import UNITS
@@ -84,6 +84,8 @@ def parser() -> argparse.ArgumentParser:
     _add_settings(segment, skip=())
 
     _add_teach(commands.add_parser("teach", help="learn classes from pictures and their masks"))
+
+    project.add_options(commands.add_parser("project", help="measure a saved project"))
 
     compare = commands.add_parser("compare", help="run the six named methods on a picture")
     compare.add_argument("file", type=Path, metavar="FILE")

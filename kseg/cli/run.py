@@ -224,7 +224,9 @@ class Run:
     def _write_final(self, name: str) -> None:
         objects = self._object_sheet()
         if name == WORKBOOK_NAME:
-            data = spreadsheet(self._picture_sheet(), objects, self._shared_model)
+            data = spreadsheet(
+                {"pictures": self._picture_sheet(), "objects": objects}, self._shared_model
+            )
         else:
             data = b"".join(export.csv_lines(*objects))
         path, digest = self._folder / name, self._digests.get(name)

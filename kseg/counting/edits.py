@@ -1,6 +1,7 @@
 """A person's corrections to the objects of one picture."""
 
 from collections.abc import Iterable
+from itertools import starmap
 from typing import NamedTuple
 
 import numpy as np
@@ -10,6 +11,7 @@ from kseg.shapes.contours import Shape, joined
 from kseg.support.checks import Point, checked_point
 from kseg.support.words import counted
 
+THINGS, SPOTS = "things", "spots"
 _POINTS = {"drop": 1, "join": 2, "cut": 2, "reference": 1}
 _NEAR = 0.01  # of the picture's longer side: how far a click may miss
 
@@ -18,7 +20,8 @@ class Edit(NamedTuple):
     """Drop the object at a point, join those at two, or cut along the line between two.
 
     "reference" points the reference out, in a photo where it was not recognised. Points are
-    (x, y), as fractions of the width and height.
+    (x, y), as fractions of the width and height. Where there are both things and spots on them,
+    `level` says which it corrects: "things" or "spots". By default it is the objects in the table.
 
     >>> len(kseg.objects("leaves/a.jpg", edits=[kseg.Edit("drop", [(0.5, 0.5)])]))
     0
@@ -26,15 +29,18 @@ class Edit(NamedTuple):
 
     kind: str
     points: tuple[Point, ...]
+    level: str = ""
 
 
 def checked_edits(edits: Iterable[Edit]) -> tuple[Edit, ...]:
     """The edits in standard form, or a ValueError."""
     checked = []
-    for kind, points in edits:
+    for kind, points, level in starmap(Edit, edits):
+        if level not in ("", THINGS, SPOTS):
+            raise ValueError(f"an edit's level is {THINGS} or {SPOTS}, not {level!r:.40}")
         if kind not in _POINTS:
             raise ValueError(f"an edit is one of {', '.join(_POINTS)}, not {kind!r:.40}")
-        checked.append(Edit(kind, tuple(map(checked_point, points))))
+        checked.append(Edit(kind, tuple(map(checked_point, points)), level))
         if len(points) != _POINTS[kind]:
             raise ValueError(f"{kind} takes {counted(_POINTS[kind], 'point')}")
     return tuple(checked)
@@ -59,8 +65,8 @@ def shape_at(shapes: Iterable[Shape], point: Point, size: tuple[int, int]) -> Sh
     return nearest
 
 
-def _cut(shape: Shape, start: complex, end: complex) -> list[Shape]:
-    """A stroke that ends inside the shape goes on to its outline."""
+def _crossings(shape: Shape, start: complex, end: complex) -> list[tuple[complex, complex]]:
+    """Where a stroke enters and leaves the mask. One that ends inside goes on to the outline."""
     corner, reach = complex(shape.left, shape.top), sum(shape.mask.shape)
     length = abs(end - start)
     steps = np.arange(-reach, length + reach, 0.5)
@@ -70,13 +76,26 @@ def _cut(shape: Shape, start: complex, end: complex) -> list[Shape]:
     inside &= columns < shape.mask.shape[1]
     inside[inside] = shape.mask[rows[inside], columns[inside]]
     crossings = np.flatnonzero(np.diff(inside, prepend=False, append=False)).reshape(-1, 2)
-    lines = [
+    return [
         (points[first], points[last - 1])
         for first, last in crossings
         if steps[last - 1] >= 0 and steps[first] <= length
     ]
-    parts = shape.parts(cut_apart(shape, lines)) if lines and length >= 1 else []
-    return parts if len(parts) > 1 else [shape]
+
+
+def _cut(shapes: list[Shape], start: complex, end: complex) -> list[Shape]:
+    """Only the shape nearest the stroke's middle is cut, not the neighbours that it grazes."""
+    crossed = {shape: lines for shape in shapes if (lines := _crossings(shape, start, end))}
+    if not crossed or abs(end - start) < 1:
+        return shapes
+
+    def off_middle(shape: Shape) -> float:
+        middle = (start + end) / 2 - complex(shape.left, shape.top)
+        return min(abs(a - middle) + abs(b - middle) - abs(a - b) for a, b in crossed[shape])
+
+    target = min(crossed, key=off_middle)
+    parts = target.parts(cut_apart(target, crossed[target]))
+    return [shape for shape in shapes if shape is not target] + parts if len(parts) > 1 else shapes
 
 
 def edited(
@@ -84,10 +103,10 @@ def edited(
 ) -> tuple[list[Shape], list[Shape]]:
     """The shapes that remain, and those dropped. An edit that meets nothing does nothing."""
     kept, dropped = list(shapes), list[Shape]()
-    for kind, points in edits:
+    for kind, points, _ in edits:
         if kind == "cut":
             start, end = (_in_pixels(point, size) for point in points)
-            kept = [part for shape in kept for part in _cut(shape, start, end)]
+            kept = _cut(kept, start, end)
         elif kind != "reference":
             met = list(dict.fromkeys(filter(None, (shape_at(kept, at, size) for at in points))))
             if len(met) == len(points):

@@ -19,7 +19,7 @@ _DUST_OF_USUAL, _DUST_OF_PICTURE = 0.1, 0.0003
 
 
 def find_shapes(
-    mask: Array, splits: bool = True, smallest: float | None = None
+    mask: Array, splits: bool = True, smallest: float | None = None, fills_holes: bool = True
 ) -> tuple[list[Shape], int]:
     """The objects, and how many specks were passed over.
 
@@ -34,6 +34,7 @@ def find_shapes(
     if not count:
         return [], 0
     areas = np.bincount(numbered[mask])[1:]
+    least_part = smallest or 0
     if smallest is None:
         usual = usual_area(areas)
         dust = min(_DUST_OF_USUAL * usual, _DUST_OF_PICTURE * mask.size)
@@ -54,7 +55,23 @@ def find_shapes(
     if splits:
         shapes = split(_filled(shapes, mask.shape, only_round=True))
         _check_count(len(shapes))
-    return _filled(shapes, mask.shape), count - len(numbers)
+    if fills_holes:
+        shapes = _filled(shapes, mask.shape)
+    else:
+        shapes = [replace(shape, mask=shape.mask & mask[shape.box]) for shape in shapes]
+    large = [shape for shape in shapes if shape.area >= max(1, least_part)]
+    return large, count - len(numbers) + len(shapes) - len(large)
+
+
+def holes_in(shape: Shape, solid: Array) -> tuple[int, int]:
+    """How many holes it has, and its pixels without them. `solid` is the mask it was found in."""
+    from scipy.ndimage import label
+
+    own = shape.mask & solid[shape.box]
+    if (area := int(np.count_nonzero(own))) == shape.area and not shape.holes:
+        return 0, area
+    gaps = label(np.pad(~own, 1, constant_values=True))[0]
+    return int(np.count_nonzero(np.bincount(gaps.ravel())[2:] >= _SPECK)), area
 
 
 def _check_count(count: int) -> None:

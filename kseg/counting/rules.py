@@ -1,6 +1,6 @@
 """How objects are found and sized. The rules hold for every picture, and save with a model."""
 
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, replace
 from typing import Any, Self, TypedDict
 
 from kseg.picture.scale import Scale, conversion
@@ -32,11 +32,25 @@ class Reference:
 
 
 @dataclass(frozen=True)
+class Card:
+    """A label whose pixels are a card or a coin of known area. It is never counted."""
+
+    label: int
+    area: float  # in the unit, squared
+    unit: str
+
+    def __post_init__(self) -> None:
+        check_number("the card's area", self.area)
+        check_text("the unit", self.unit)
+
+
+@dataclass(frozen=True)
 class Rules:
     """How objects are found and sized. `smallest` is an area in pixels.
 
     `of_class` counts the pieces of a class, `split` parts things that touch, and `drop_edge` leaves
     out what the picture's edge cuts. A `reference` or a `scale` gives real sizes, in `unit`.
+    `spots` names a class whose pieces are counted on each object, from `smallest_spot` pixels.
 
     >>> rules = kseg.Rules(smallest=50, scale=kseg.Scale.of_dpi(300))
     >>> len(kseg.objects("leaves/a.jpg", rules))
@@ -50,12 +64,18 @@ class Rules:
     reference: Reference | None = None
     scale: Scale | None = None  # in force where there is no reference
     unit: str | None = None  # in which sizes are given; None is the scale's own
+    spots: str | None = None
+    smallest_spot: float | None = None
 
     def __post_init__(self) -> None:
-        if self.of_class is not None:
-            check_text("the class", self.of_class)
-        if self.smallest is not None:
-            check_number("the smallest area", self.smallest, 0)
+        for name in self.of_class, self.spots:
+            if name is not None:
+                check_text("the class", name)
+        for area in self.smallest, self.smallest_spot:
+            if area is not None:
+                check_number("the smallest area", area, 0)
+        if self.of_class and self.spots:
+            raise ValueError("spots lie on whole objects, so leave out of_class")
         if not (isinstance(self.split, bool) and isinstance(self.drop_edge, bool)):
             raise ValueError("split and drop_edge must be true or false")
         if not isinstance(self.scale, Scale | None):
@@ -66,6 +86,11 @@ class Rules:
             check_text("the unit", self.unit)
             known = self.reference or self.scale
             conversion(known.unit if known else "mm", self.unit)
+
+    @property
+    def finding(self) -> "Rules":
+        """Only those that decide what is found. The others are quick to change."""
+        return replace(self, drop_edge=False, reference=None, scale=None, unit=None)
 
     def saved(self) -> dict[str, Any]:
         """Without the scale and the unit, which a model keeps in its legend."""
@@ -91,3 +116,5 @@ class RuleKeywords(TypedDict, total=False):
     reference: Reference | None
     scale: Scale | None
     unit: str | None
+    spots: str | None
+    smallest_spot: float | None

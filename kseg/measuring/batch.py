@@ -79,9 +79,8 @@ class Batch:
                     source = for_sending(source)
                 except OSError as problem:
                     source = _Unreadable(problem)
-            return Job(
-                spec, source, number, packed, item.edits, isinstance(self._scenes, ByteCache)
-            )
+            returns_scene = isinstance(self._scenes, ByteCache)
+            return Job(spec, source, number, packed, item.edits, item.scale, returns_scene)
 
         count = max(1, min(len(self.items), available_cores()))
         with nullcontext(self._workers) if self._workers else Threads(count) as workers:
@@ -141,8 +140,13 @@ class Batch:
         return shared_levels(extents)
 
     def with_levels(self, spec: MeasureSpec) -> MeasureSpec:
-        """A model that has seen only 8-bit colour takes the range of this batch's other data."""
-        if not spec.model or spec.levels or not (levels := self.data_levels(spec)):
+        """A model that has seen only 8-bit colour takes the range of this batch's other data.
+
+        One with no classes compares no colours, so each picture keeps the range that suits it.
+        """
+        if not spec.model or spec.levels or not spec.has_classes:
+            return spec
+        if not (levels := self.data_levels(spec)):
             return spec
         return replace(spec, classes=replace(spec.model, levels=levels))
 

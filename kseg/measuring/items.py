@@ -10,6 +10,7 @@ from typing import NamedTuple
 from kseg.counting.edits import Edit
 from kseg.output.export import readings, stem, unique
 from kseg.picture.picture import Picture
+from kseg.picture.scale import Scale
 from kseg.reading.decoding import MASK_ENDING, Source
 from kseg.reading.pairing import masks_among
 from kseg.reading.sources import PictureLike, as_picture, as_sequence
@@ -31,6 +32,7 @@ class Item(NamedTuple):
     edits: tuple[Edit, ...] = ()  # to its objects
     bands: tuple[int, ...] | None = None  # as chosen for this picture alone; a batch has its own
     plane: int = 1
+    scale: Scale | None = None  # for this picture alone, in place of any other
     owner: str = ""  # the visitor whose cached work it is; empty for a sample
 
     @property

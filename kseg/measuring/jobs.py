@@ -14,6 +14,7 @@ from kseg.output import export, records, render
 from kseg.output.tints import tinted
 from kseg.picture.levels import Extent
 from kseg.picture.picture import Picture, subsample
+from kseg.picture.scale import Scale
 from kseg.picture.table import ColorTable, PackedTable, pack, unpack
 from kseg.reading.decoding import Source, load, pixel_count
 from kseg.segmentation.models.fitting import fit_scene
@@ -53,6 +54,7 @@ class Job(NamedTuple):
     number: int = 0  # the picture's place in its batch
     packed: PackedScene | None = None  # from an earlier job on the same file
     edits: tuple[Edit, ...] = ()
+    scale: Scale | None = None  # in place of the spec's
     returns_scene: bool = False  # for a caller that keeps it
 
 
@@ -107,7 +109,7 @@ def measure_file(job: Job) -> tuple[Measurement, PackedScene | None]:
 
 
 def _measured(scene: Scene, job: Job) -> Measurement:
-    spec = job.spec
+    spec = job.spec.with_scale(job.scale)
     if not (model := spec.model):
         settings = palette_settings(scene, spec.settings) if spec.as_palette else spec.settings
         model = fit_scene(scene, settings).with_legend(spec.legend)
@@ -121,6 +123,7 @@ def _measured(scene: Scene, job: Job) -> Measurement:
     measurement = replace(
         Measurement.of(result, spec.model is not None, spec.with_pieces),
         objects=found.measurements if found else None,
+        spots=found.spots.measurements if found and found.spots else None,
         specks=found.specks if found else 0,
         record=records.record(result),
         files=files,

@@ -35,8 +35,8 @@ class Measurements:
     Shares are in per cent. Sizes are in pixels, and with a scale also in its unit.
 
     >>> done = kseg.measure("leaves", objects=True)
-    >>> len(done.pictures), list(done.objects.columns[:3])
-    (2, ['file', 'id', 'area'])
+    >>> len(done.pictures), list(done.objects.columns[:2])
+    (2, ['file', 'id'])
     """
 
     measurements: Sequence[Measurement]
@@ -49,6 +49,10 @@ class Measurements:
     @cached_property
     def _object_rows(self) -> list[Row]:
         return [row for picture in self.measurements for row in tables.object_rows(picture)]
+
+    @cached_property
+    def _spot_rows(self) -> list[Row]:
+        return [row for picture in self.measurements for row in tables.spot_rows(picture)]
 
     @cached_property
     def pictures(self) -> "pd.DataFrame":
@@ -65,11 +69,24 @@ class Measurements:
         columns = columns_of(self._object_rows) or ["file", *tables.OBJECT_COLUMNS]
         return pd.DataFrame(self._object_rows, columns=columns)
 
+    @cached_property
+    def spots(self) -> "pd.DataFrame":
+        """A row for each spot on those objects, where their rules name `spots`."""
+        import pandas as pd
+
+        columns = columns_of(self._spot_rows) or ["file", *tables.OBJECT_COLUMNS]
+        return pd.DataFrame(self._spot_rows, columns=columns)
+
     def save(self, path: str | os.PathLike[str]) -> None:
         """Write all the tables as .xlsx, or the pictures' as .csv."""
         ending = Path(path).suffix.lower()
         if ending == ".xlsx":
-            write_whole(path, tables.spreadsheet(self._picture_rows, self._object_rows, self.model))
+            sheets = {
+                "pictures": self._picture_rows,
+                "objects": self._object_rows,
+                "spots": self._spot_rows,
+            }
+            write_whole(path, tables.spreadsheet(sheets, self.model))
         elif ending == ".csv":
             write_whole(path, csv_bytes(self._picture_rows))
         else:

@@ -44,8 +44,12 @@ class ObjectMeasurement(NamedTuple):
     color: tuple[float, ...]  # its mean, in sRGB levels
     is_cut_off: bool  # by the edge of the picture or the crop
     is_clump: bool
+    holes: int
+    solid_area: int  # without the holes
     on_object: int | None  # for a piece of a class: the id of what it lies on, or 0 for nothing
     shares: dict[str, float]  # of each class within it, as fractions
+    spot_areas: tuple[int, ...] | None  # of each spot on it; None if they were not looked for
+    is_corrected: bool  # it, or a spot on it, was edited by hand
 
 
 @dataclass(frozen=True)
@@ -62,6 +66,7 @@ class Measurement:
     scale: Scale | None = None
     notes: tuple[str, ...] = ()
     objects: tuple[ObjectMeasurement, ...] | None = None  # None if they were not looked for
+    spots: tuple[ObjectMeasurement, ...] | None = None  # on those objects
     specks: int = 0  # passed over as dust
     record: Row | None = None  # the fit itself, as `kseg segment --json` prints it
     files: dict[str, bytes] = field(default_factory=dict)  # exports, by name

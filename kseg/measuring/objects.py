@@ -1,17 +1,18 @@
 """A row for every leaf and seed."""
 
+from collections import defaultdict
 from collections.abc import Iterable
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import TYPE_CHECKING, Unpack
+from typing import TYPE_CHECKING, NamedTuple, Unpack
 
 import numpy as np
 from PIL import Image
 
-from kseg.counting.edits import Edit, checked_edits, edited, shape_at
-from kseg.counting.finding import find_shapes, in_reading_order
-from kseg.counting.reference import describe, recognize
+from kseg.counting.edits import SPOTS, THINGS, Edit, checked_edits, edited, shape_at
+from kseg.counting.finding import find_shapes, holes_in, in_reading_order
+from kseg.counting.reference import NO_REFERENCE, describe, recognize
 from kseg.counting.rules import Reference, RuleKeywords, Rules
 from kseg.measuring.measurement import ObjectMeasurement
 from kseg.measuring.tables import OBJECT_COLUMNS, object_row
@@ -33,20 +34,26 @@ from kseg.support import words
 from kseg.support.arrays import Array
 from kseg.support.checks import Point, checked_point
 from kseg.support.errors import PictureError
-from kseg.support.notes import Note, NoteKind
 
 if TYPE_CHECKING:
     import pandas as pd
 
-NO_REFERENCE = Note(
-    "The reference was not found, so there are no real sizes.", NoteKind.NO_REFERENCE
-)
 _PATCH = 1e-5  # of the picture: the smallest patch of a class, as lesions come in every size
+
+
+class Found(NamedTuple):
+    """What the rules find in a mask."""
+
+    shapes: tuple[Shape, ...]
+    specks: int  # passed over as dust
+    mask: Array
 
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Objects:
     """What `objects` finds: a `table` with a row for each, and H x W `labels` with their ids.
+
+    With the rule `spots`, `found.spots` are the spots that lie on them, as objects of their own.
 
     >>> found = kseg.objects("leaves/a.jpg")
     >>> len(found), found.labels.shape
@@ -57,10 +64,10 @@ class Objects:
     picture: Picture
     result: Result | None
     rules: Rules
-    found: tuple[Shape, ...]  # before edits
-    specks: int  # passed over as dust
+    found: Found  # before edits
+    found_spots: Found | None = None
     edits: tuple[Edit, ...] = ()
-    whole: "Objects | None" = None  # for the patches of a class, the things that they lie on
+    whole: "Objects | None" = None  # for the pieces of a class, the things that they lie on
     _colors: dict[Shape, Array] = field(default_factory=dict, repr=False)
 
     def changed(
@@ -69,12 +76,24 @@ class Objects:
         """With other edits or rules. It is quick unless the objects must be found afresh."""
         edits = self.edits if edits is None else checked_edits(edits)
         new = replace(self.rules, **rules)
-        if any(
-            getattr(new, n) != getattr(self.rules, n) for n in ("of_class", "split", "smallest")
-        ):
+        if new.finding != self.rules.finding:
             return objects(self.result or self.picture, new, edits)
-        whole = self.whole and self.whole.changed(_pointing(edits), reference=new.reference)
+        whole = self.whole and self.whole.changed(_of_things(edits), reference=new.reference)
         return replace(self, rules=new, edits=edits, whole=whole)
+
+    @property
+    def specks(self) -> int:
+        """How many pieces were passed over as dust."""
+        return self.found.specks
+
+    @cached_property
+    def spots(self) -> "Objects | None":
+        """The pieces of the class `rules.spots` that lie on these objects."""
+        if not self.found_spots:
+            return None
+        rules = replace(self.rules, of_class=self.rules.spots, spots=None, drop_edge=False)
+        edits = tuple(edit for edit in self.edits if edit.level == SPOTS)
+        return Objects(self.picture, self.result, rules, self.found_spots, None, edits, self)
 
     def __repr__(self) -> str:
         scale = f", {self.scale}" if self.scale else ", in pixels"
@@ -95,7 +114,16 @@ class Objects:
 
     @cached_property
     def _edited(self) -> tuple[list[Shape], list[Shape]]:
-        return edited(self.found, self.edits, self.picture.size)
+        """The shapes that the edits leave, and those that they drop."""
+        level = THINGS if self.rules.of_class is None else SPOTS
+        edits = [edit for edit in self.edits if edit.level in ("", level)]
+        return edited(self.found.shapes, edits, self.picture.size)
+
+    @cached_property
+    def _uncounted(self) -> list[Shape]:
+        """The reference, and what was dropped by hand or by the edge."""
+        counted = set(self.shapes)
+        return [shape for shapes in self._edited for shape in shapes if shape not in counted]
 
     def _is_cut_off(self, shape: Shape) -> bool:
         frame = window(self.picture, _crop(self.result))
@@ -135,19 +163,26 @@ class Objects:
         return describe(shape, self._color(shape), self.picture.size, area, unit)
 
     @property
+    def known_area(self) -> Shape | None:
+        """The reference, or else the model's card."""
+        return self.reference if self.rules.reference or not self.result else self.result.card
+
+    @property
     def scale(self) -> Scale | None:
         """The one in force: the reference's, the rules', the model's, or else the file's."""
         legend = (self.result.model.legend if self.result else Legend()).with_rules(self.rules)
-        area = self.reference.area if self.reference else None
+        area = self.known_area.area if self.known_area else None
         return scale_in_force(legend, self.picture.stated_scale, area)
 
     @cached_property
     def shapes(self) -> list[Shape]:
         """Those that count. The first has id 1."""
         shapes = [shape for shape in self._edited[0] if shape is not self.reference]
-        if self.whole and self.reference:
-            on_it = _painted([self.reference], self.picture)
-            shapes = [shape for shape in shapes if not on_it[shape.box][shape.mask].any()]
+        if self.whole and self.whole.rules.spots:
+            shapes = [shape for shape in shapes if _commonest(self.whole.labels, shape)]
+        elif self.whole and self.whole._uncounted:
+            gone = _painted(self.whole._uncounted, self.picture)
+            shapes = [shape for shape in shapes if not _commonest(gone, shape)]
         if self.rules.drop_edge:
             shapes = [shape for shape in shapes if not self._is_cut_off(shape)]
         return in_reading_order(shapes)
@@ -166,16 +201,20 @@ class Objects:
     def measurements(self) -> tuple[ObjectMeasurement, ...]:
         """Each object's numbers, in the order of their ids."""
         names: list[str] = []
-        if self.result and self.result.model.has_classes:
-            names, classes = list(self.result.model.classes), class_labels(self.result)
-        measured = []
+        is_spot = self.whole and self.whole.rules.spots
+        if self.result and self.result.model.has_classes and not is_spot:
+            names = list(self.result.model.classes)
+            classes = class_labels(replace(self.result, labels=self._corrected(self.result)))
+        spot_areas: dict[int | None, list[int]] = defaultdict(list)
+        for spot in self.spots.measurements if self.spots else ():
+            spot_areas[spot.on_object].append(spot.area)
+        measured, untouched, retouched = [], set(self.found.shapes), self._with_edited_spots()
         for number, shape in enumerate(self.shapes, start=1):
-            on_object, shares = None, {}
-            if self.whole:
-                on_object = int(np.bincount(self.whole.labels[shape.box][shape.mask]).argmax())
+            shares = {}
             if names:
                 counts = np.bincount(classes[shape.box][shape.mask] + 1, None, len(names) + 1)[1:]
                 shares = dict(zip(names, (counts / max(1, counts.sum())).tolist(), strict=True))
+            holes, solid_area = holes_in(shape, self.found.mask)
             measured.append(
                 ObjectMeasurement(
                     id=number,
@@ -189,11 +228,22 @@ class Objects:
                     color=tuple(self._color(shape).tolist()),
                     is_cut_off=self._is_cut_off(shape),
                     is_clump=shape.is_clump,
-                    on_object=on_object,
+                    holes=holes,
+                    solid_area=solid_area,
+                    on_object=_commonest(self.whole.labels, shape) if self.whole else None,
                     shares=shares,
+                    spot_areas=tuple(spot_areas[number]) if self.spots else None,
+                    is_corrected=shape not in untouched or number in retouched,
                 )
             )
         return tuple(measured)
+
+    def _with_edited_spots(self) -> set[int]:
+        """The ids of the objects on which a spot was corrected."""
+        if not self.spots:
+            return set()
+        changed = set(self.spots.found.shapes).symmetric_difference(self.spots._edited[0])
+        return {_commonest(self.labels, spot) for spot in changed}
 
     @cached_property
     def rows(self) -> list[Row]:
@@ -218,16 +268,30 @@ class Objects:
             notes.append(f"Objects cut by the picture's edge: {cut_off}.")
         return tuple(notes)
 
+    def _corrected(self, result: Result) -> Array:
+        """Its labels without the things that do not count. A false spot joins its surroundings."""
+        spots = self if self.whole else self.spots
+        false_spots = spots._edited[1] if spots else []
+        gone = (self.whole or self)._uncounted
+        if self.whole:
+            gone = gone + [shape for shape in self._uncounted if shape not in false_spots]
+        if not gone and not false_spots:
+            return result.labels
+        labels = result.labels.copy()
+        if name := self.rules.of_class or self.rules.spots:
+            of_spots = list(result.model.classes.values())[class_number(result.model, name)]
+            for spot in false_spots:
+                labels[spot.box][spot.mask] = _surrounding(result.labels, spot, of_spots)
+        for shape in gone:
+            labels[shape.box][shape.mask] = LEFT_OUT
+        return labels
+
     def counted(self, result: Result) -> Result:
         """The result at the scale in force, without the reference and whatever was dropped."""
         model = result.model.described(objects=self.rules).described(scale=self.scale)
         result = replace(result, model=model, warnings=(*result.warnings, *self.notes))
-        gone = {*self._edited[0], *self._edited[1], self.reference} - {*self.shapes, None}
-        if not gone:
+        if (labels := self._corrected(result)) is result.labels:
             return result
-        labels = result.labels.copy()
-        for shape in filter(None, gone):
-            labels[shape.box][shape.mask] = LEFT_OUT
         tally = tally_pixels(self.picture.pixels, labels, result.centers)
         if not tally.counts.any():
             raise PictureError(
@@ -237,11 +301,27 @@ class Objects:
 
     def overlay(self, side: int = 1400, chosen: Iterable[int] = ()) -> Image.Image:
         """The picture with each object outlined and numbered, and the `chosen` ids lit up."""
-        return overlay.numbered(self.picture, self.shapes, self.reference, side, set(chosen))
+        return overlay.numbered(self.picture, self.shapes, self.known_area, side, set(chosen))
 
 
 def _pointing(edits: tuple[Edit, ...]) -> tuple[Edit, ...]:
     return tuple(edit for edit in edits if edit.kind == "reference")
+
+
+def _of_things(edits: tuple[Edit, ...]) -> tuple[Edit, ...]:
+    return tuple(edit for edit in edits if edit.kind == "reference" or edit.level == THINGS)
+
+
+def _commonest(ids: Array, shape: Shape) -> int:
+    """The id that most of the shape lies on."""
+    return int(np.bincount(ids[shape.box][shape.mask]).argmax())
+
+
+def _surrounding(labels: Array, shape: Shape, besides: list[int]) -> int:
+    """The commonest counted label around the shape, besides those."""
+    around = labels[tuple(slice(max(0, side.start - 2), side.stop + 2) for side in shape.box)]
+    counts = np.bincount(around[(around >= 0) & ~np.isin(around, besides)])
+    return int(counts.argmax()) if counts.any() else LEFT_OUT
 
 
 def _painted(shapes: list[Shape], picture: Picture) -> Array:
@@ -255,7 +335,7 @@ def _crop(result: Result | None) -> Crop:
     return result.model.settings.crop if result else None
 
 
-def _things(picture: Picture, result: Result | None) -> Array:
+def _things(picture: Picture, result: Result | None, may_fill_it: bool) -> Array:
     """What a result includes, or if it has left out no background, what is on the plain one."""
     crop = _crop(result)
     inside, part = window(picture, crop), cropped(picture, crop)
@@ -270,6 +350,8 @@ def _things(picture: Picture, result: Result | None) -> Array:
             mask[inside] = shown
             return mask
     if (background := plain_background(part)) is None:
+        if result and may_fill_it:
+            return result.labels >= 0
         raise PictureError(
             "Found no plain background to tell the objects from. Crop the picture to it, or mark "
             "a colour or a class as background."
@@ -307,15 +389,28 @@ def objects(
     if picture.size != picture.pixels.shape[1::-1]:
         raise ValueError("objects are measured at full size, not on a reduced copy")
     rules = replace(rules or (result and result.model.legend.objects) or Rules(), **changes)
-    edits, smallest, whole = checked_edits(edits), rules.smallest, None
+    edits, whole, spots = checked_edits(edits), None, None
     if rules.of_class is None:
-        mask = _things(picture, result)
-    elif result is None:
-        raise ValueError("of_class needs a result, from kseg.segment or kseg.apply")
+        # A close-up of one leaf has no background, and its spots can still be counted.
+        mask = _things(picture, result, may_fill_it=bool(rules.spots))
+        shapes, specks = find_shapes(mask, rules.split, rules.smallest)
+        found = Found(tuple(shapes), specks, mask)
     else:
-        mask = class_labels(result) == class_number(result.model, rules.of_class)
-        smallest = max(5, _PATCH * mask.size) if smallest is None else smallest
-        with suppress(PictureError):  # With no background, patches lie on nothing.
-            whole = objects(source, Rules(reference=rules.reference), _pointing(edits))
-    shapes, specks = find_shapes(mask, rules.split, smallest)
-    return Objects(picture, result, rules, tuple(shapes), specks, edits, whole)
+        found = _pieces(result, rules.of_class, rules.split, rules.smallest, fills_holes=True)
+        with suppress(PictureError):  # With no background, the pieces lie on nothing.
+            whole = objects(source, Rules(reference=rules.reference), _of_things(edits))
+    if rules.spots:
+        # Without their holes, so that the spots' areas add up to their class's share.
+        spots = _pieces(result, rules.spots, rules.split, rules.smallest_spot, fills_holes=False)
+    return Objects(picture, result, rules, found, spots, edits, whole)
+
+
+def _pieces(
+    result: Result | None, name: str, splits: bool, smallest: float | None, fills_holes: bool
+) -> Found:
+    if result is None:
+        raise ValueError("of_class and spots need a result, from kseg.segment or kseg.apply")
+    mask = class_labels(result) == class_number(result.model, name)
+    smallest = max(5, _PATCH * mask.size) if smallest is None else smallest
+    shapes, specks = find_shapes(mask, splits, smallest, fills_holes)
+    return Found(tuple(shapes), specks, mask)

@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 from kseg.counting.rules import Rules
 from kseg.output.export import EXPORTS
 from kseg.picture.levels import Levels
+from kseg.picture.scale import Scale
 from kseg.segmentation.models.base import Model
 from kseg.segmentation.models.legend import Legend
 from kseg.segmentation.settings import DEFAULTS, Settings
@@ -76,3 +77,9 @@ class MeasureSpec:
         if self.model:
             return replace(self, classes=self.model.with_legend(legend))
         return replace(self, own_legend=legend.checked(0))
+
+    def with_scale(self, scale: Scale | None) -> "MeasureSpec":
+        """With one picture's own scale, if it has one, and sizes still in the spec's unit."""
+        if not scale:
+            return self
+        return self.with_legend(replace(self.legend.with_scale(scale), unit=self.legend.unit))

@@ -1,7 +1,7 @@
 """Measurements as the rows and sheets that every interface writes, with their columns' titles."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 import numpy as np
 
@@ -16,7 +16,7 @@ from kseg.support.notes import NoteKind, kinds_in
 
 OBJECT_COLUMNS = (
     *("id", "area", "length", "width", "perimeter", "roundness", "x", "y"),
-    *("red", "green", "blue", "hex", "edge", "clump"),
+    *("red", "green", "blue", "hex", "edge", "clump", "holes", "area without holes"),
 )
 
 
@@ -43,8 +43,9 @@ def _real_column(quantity: str, pixels: float, scale: Scale | None, power: int =
 
 
 def _class_cells(measured: ClassMeasurement, whole: Measurement) -> Row:
-    cells: Row = {"share (%)": round(whole.shares[measured.name], 4), "pixels": measured.pixels}
-    cells |= _real_column("area", measured.pixels, whole.scale) | center_columns(measured.center)
+    cells: Row = {"share (%)": round(whole.shares[measured.name], 4)}
+    cells |= _real_column("area", measured.pixels, whole.scale) | {"pixels": measured.pixels}
+    cells |= center_columns(measured.center)
     if pieces := measured.pieces:
         cells["pieces"] = pieces.number
         for quantity, area in ("median piece", pieces.median), ("largest piece", pieces.largest):
@@ -67,14 +68,17 @@ def _class_columns(measurement: Measurement) -> Row:
     }
 
 
-def _object_totals(measurement: Measurement, objects: Sequence[ObjectMeasurement]) -> Row:
-    areas, scale = [measured.area for measured in objects], measurement.scale
-    row: Row = {"objects": len(areas)}
-    for quantity, area in ("objects' area", sum(areas)), ("median object", np.median(areas or 0)):
-        row |= {size_title(quantity, None): float(area)} | _real_column(
-            quantity, float(area), scale
-        )
-    return row | {"specks ignored": measurement.specks, "scale": str(scale or "")}
+def _area_columns(quantity: str, pixels: float, scale: Scale | None) -> Row:
+    return _real_column(quantity, pixels, scale) | {size_title(quantity, None): pixels}
+
+
+def _totals(noun: str, objects: Sequence[ObjectMeasurement], scale: Scale | None) -> Row:
+    areas = [measured.area for measured in objects]
+    return (
+        {f"{noun}s": len(areas)}
+        | _area_columns(f"{noun}s' area", float(sum(areas)), scale)
+        | _area_columns(f"median {noun}", float(np.median(areas or 0)), scale)
+    )
 
 
 def picture_row(measurement: Measurement) -> Row:
@@ -82,12 +86,16 @@ def picture_row(measurement: Measurement) -> Row:
     row: Row = {"file": measurement.name}
     if measurement.problem:
         return row | {"problem": measurement.problem}
-    if measurement.objects is not None:
-        row |= _object_totals(measurement, measurement.objects)
     (width, height), included, scale = measurement.size, measurement.included, measurement.scale
-    row |= _class_columns(measurement) | {"pixels counted": included}
-    if scale:
-        row |= _real_column("area counted", included, scale) | {"scale": str(scale)}
+    if measurement.objects is not None:
+        row |= _totals("object", measurement.objects, scale)
+        if measurement.spots is not None:
+            row |= _totals("spot", measurement.spots, scale)
+        row["specks ignored"] = measurement.specks
+    row |= _class_columns(measurement) | _real_column("area counted", included, scale)
+    row["pixels counted"] = included
+    if scale or measurement.objects is not None:
+        row["scale"] = str(scale or "")
     row["left out (%)"] = round(100 * (1 - included / (width * height)), 4)
     row |= {"width": width, "height": height}
     if measurement.classes:
@@ -98,8 +106,19 @@ def picture_row(measurement: Measurement) -> Row:
 
 
 def object_row(measured: ObjectMeasurement, scale: Scale | None) -> Row:
-    """An object's row, without its picture's name."""
+    """An object's row, without its picture's name. Real sizes come before those in pixels."""
+    row: Row = {"id": measured.id}
+    if measured.on_object is not None:
+        row["on object"] = measured.on_object or None
+    row |= {share_title(name): round(100 * part, 4) for name, part in measured.shares.items()}
+    if measured.spot_areas is not None:
+        row["spots"] = len(measured.spot_areas)
+        row |= _area_columns("spots' area", sum(measured.spot_areas), scale)
     lengths = {"length": measured.length, "width": measured.width, "perimeter": measured.perimeter}
+    row |= _real_column("area", measured.area, scale)
+    row |= _real_column("area without holes", measured.solid_area, scale)
+    for quantity, length in lengths.items():
+        row |= _real_column(quantity, length, scale, 1)
     values = (
         measured.id,
         measured.area,
@@ -109,22 +128,31 @@ def object_row(measured: ObjectMeasurement, scale: Scale | None) -> Row:
         to_hex(measured.color),
         measured.is_cut_off,
         measured.is_clump,
+        measured.holes,
+        measured.solid_area,
     )
-    row: Row = dict(zip(OBJECT_COLUMNS, values, strict=True))
-    if scale:
-        row |= _real_column("area", measured.area, scale)
-        for quantity, length in lengths.items():
-            row |= _real_column(quantity, length, scale, 1)
-        row["scale"] = str(scale)
-    if measured.on_object is not None:
-        row["on object"] = measured.on_object or None
-    return row | {share_title(name): round(100 * part, 4) for name, part in measured.shares.items()}
+    row |= dict(zip(OBJECT_COLUMNS, values, strict=True))
+    return row | {"scale": str(scale)} if scale else row
+
+
+def _rows(measurement: Measurement, objects: Sequence[ObjectMeasurement] | None) -> list[Row]:
+    rows = []
+    for measured in objects or ():
+        if not measurement.are_classes_shared:  # By name, each picture would add its own columns.
+            parts = enumerate(measured.shares.values(), start=1)
+            measured = measured._replace(shares={f"cluster {n}": part for n, part in parts})
+        rows.append({"file": measurement.name, **object_row(measured, measurement.scale)})
+    return rows
 
 
 def object_rows(measurement: Measurement) -> list[Row]:
     """A row for each of a picture's objects."""
-    rows = (object_row(measured, measurement.scale) for measured in measurement.objects or ())
-    return [{"file": measurement.name, **row} for row in rows]
+    return _rows(measurement, measurement.objects)
+
+
+def spot_rows(measurement: Measurement) -> list[Row]:
+    """A row for each spot. Its `on object` is the `id` among the objects' rows."""
+    return _rows(measurement, measurement.spots)
 
 
 def _class_rows(model: Model) -> list[Row]:
@@ -140,9 +168,7 @@ def _class_rows(model: Model) -> list[Row]:
     ]
 
 
-def spreadsheet(
-    pictures: Sheet | Sequence[Row], objects: Sheet | Sequence[Row], model: Model | None
-) -> bytes:
-    """The Excel workbook: a sheet of pictures, one of objects, and one of any shared classes."""
+def spreadsheet(sheets: Mapping[str, Sheet | Sequence[Row]], model: Model | None) -> bytes:
+    """The Excel workbook: those sheets that have rows, and one of any shared classes."""
     classes = _class_rows(model) if model and model.has_classes else []
-    return workbook({"pictures": pictures, "objects": objects, "classes": classes})
+    return workbook({**sheets, "classes": classes})

@@ -12,7 +12,8 @@ from kseg.shapes.morphology import label_edges
 from kseg.support.arrays import Array
 
 BACKGROUND = "#d9dce1"
-# These are rare in nature, so an untinted part of a photo is not mistaken for a tinted one.
+CARD_TINT = "#46e6ff"  # as the outline of any reference
+# The first few are rare in nature, so a missed lesion never looks found.
 _FIRST = "#3f7bff", "#ff1478", "#ffe600", "#00f0c8", "#a020f0", "#ff8000"
 _OPACITY, _BACKGROUND_OPACITY, _LINE_OPACITY = 115, 170, 255
 

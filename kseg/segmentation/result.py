@@ -12,9 +12,10 @@ from typing_extensions import TypeVar
 
 from kseg.cluster.loop import Trace
 from kseg.color.spaces import to_bytes
+from kseg.counting.reference import NO_REFERENCE, card_in
 from kseg.picture.picture import Picture, subsample
 from kseg.picture.scale import Scale
-from kseg.picture.selection import leave_out, nothing_left
+from kseg.picture.selection import leave_out, nothing_left, window
 from kseg.picture.table import LEFT_OUT, rows_per_span
 from kseg.segmentation.models.base import Model
 from kseg.segmentation.models.clustered import ClusteredModel
@@ -22,6 +23,7 @@ from kseg.segmentation.models.legend import scale_in_force
 from kseg.segmentation.scene import Scene
 from kseg.segmentation.scores import Tally, psnr, tally_pixels
 from kseg.shapes.cleaning import clean
+from kseg.shapes.contours import Shape
 from kseg.support.arrays import Array, map_spans
 from kseg.support.notes import NoteKind, kind_of
 from kseg.support.words import listed
@@ -49,6 +51,7 @@ class Result(Generic[M]):
     warnings: tuple[str, ...] = ()  # reasons not to trust the model on this picture
     doubt: float | None = None  # the share of pixels of which a taught model is unsure
     belonging: Callable[[], Array] | None = None  # gives `memberships`
+    card: Shape | None = None  # the model's card of known area, if it is in this picture
 
     def __repr__(self) -> str:
         (width, height), shares = self.picture.size, self.class_shares
@@ -102,7 +105,8 @@ class Result(Generic[M]):
     @property
     def scale(self) -> Scale | None:
         """The scale in force for this picture, or None if its sizes are only in pixels."""
-        return scale_in_force(self.model.legend, self.picture.stated_scale)
+        area = self.card.area if self.card else None
+        return scale_in_force(self.model.legend, self.picture.stated_scale, area)
 
     @property
     def k(self) -> int:
@@ -221,19 +225,25 @@ def label(model: AnyModel, scene: Scene) -> Result[AnyModel]:
     kept = np.append(np.arange(model.k), LEFT_OUT).astype(np.min_scalar_type(-model.k - 1))
     kept[list(model.ignored)] = LEFT_OUT
     # Background clusters take part in cleaning, so that dust on the paper joins the paper.
-    marked = model.mark(scene, np.arange(model.k) if settings.cleans else kept[:-1])
-    labels, scoring = marked.labels, marked.scoring
+    needs_background = settings.cleans or model.legend.card is not None
+    marked = model.mark(scene, np.arange(model.k) if needs_background else kept[:-1])
+    labels, scoring, notes, card = marked.labels, marked.scoring, marked.notes, None
     leave_out(labels, picture, settings.crop)
     if settings.cleans:
         sizes = settings.smooth, settings.merge, settings.min_piece
         labels = clean(labels, picture.pixels, model.k, *sizes)
-        labels = kept.astype(np.int16)[labels] if model.ignored else labels
-    tally = (
-        partial(tally_pixels, picture.pixels, labels, model.centers)
-        if settings.cleans or scoring is None
-        else scoring
-    )
-    result = Result(picture, model, labels, tally, marked.notes, marked.doubt, marked.belonging)
+    if model.legend.card:
+        rows, columns = inside = window(picture, settings.crop)
+        if card := card_in(labels[inside] == model.legend.card.label):
+            card = replace(card, top=card.top + rows.start, left=card.left + columns.start)
+            labels[card.box][card.mask] = LEFT_OUT
+        else:
+            notes = (*notes, NO_REFERENCE)
+    if needs_background and model.ignored:
+        labels = kept.astype(np.int16)[labels]
+    if needs_background or scoring is None:
+        scoring = partial(tally_pixels, picture.pixels, labels, model.centers)
+    result = Result(picture, model, labels, scoring, notes, marked.doubt, marked.belonging, card)
     if model.ignored and not result.included:
         raise nothing_left()
     return result

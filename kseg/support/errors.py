@@ -35,3 +35,7 @@ class WeightsError(KsegError):
     ... except kseg.WeightsError:
     ...     result = kseg.segment("photo.jpg", features="place")
     """
+
+
+class ProjectError(KsegError):
+    """A saved project, or a sheet of groups, that cannot be used."""

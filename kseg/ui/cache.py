@@ -211,7 +211,7 @@ def _result(item: Item, digest: str, side: int, *, fitted: Model) -> Result:
 def result(item: Item, fitted: AnyModel, side: int = SCREEN) -> Result[AnyModel]:
     """Labels at screen size, scores of the whole picture."""
     # Names and colours change no label, and a sample's results are shared between visitors.
-    bare = replace(fitted, legend=Legend(ignored=fitted.ignored))
+    bare = replace(fitted, legend=Legend(ignored=fitted.ignored, card=fitted.legend.card))
     shared = _result(item, fitted.digest, side, fitted=bare)
     return replace(cast(Result[AnyModel], shared), model=fitted)
 

@@ -91,23 +91,15 @@ LESSON = _choice(
 )
 PRESENT = _switch("steps", "present", "Present")
 
-PICTURES, CLASS_STEP, CHECK, DOWNLOAD = "1 Pictures", "2 Classes", "3 Check", "4 Download"
+PICTURES, CLASS_STEP, CHECK = "1 Pictures", "2 Classes", "3 Check"
+GROUPS, DOWNLOAD = "4 Groups", "5 Download"
 STEP = _choice(
     "measure",
     "step",
     "Steps",
-    {"pictures": PICTURES, "classes": CLASS_STEP, "check": CHECK, "download": DOWNLOAD},
+    {"pictures": PICTURES, "classes": CLASS_STEP, "check": CHECK}
+    | {"groups": GROUPS, "download": DOWNLOAD},
 )
-PAINT, OBJECTS, SAVED = "Paint examples", "Count and size objects", "Use a saved model"
-SHARED, CURRENT, OWN = "All the pictures together", "The Segment page", "Each picture on its own"
-CLASSES = _choice(
-    "measure",
-    "classes",
-    "Colours from",
-    {"paint": PAINT, "all": SHARED, "segment": CURRENT, "own": OWN}
-    | {"objects": OBJECTS, "saved": SAVED},
-)
-PIECES = _switch("measure", "pieces", "Count the pieces of each class")
 SHEET, ONE, ACCURACY = "Contact sheet", "One picture", "Accuracy"
 TABLE, CHART, LIKENESS = "Table", "Chart", "Likeness"
 CHECK_VIEW = _choice("measure", "tab", "Results", [SHEET, ONE, ACCURACY, TABLE, CHART, LIKENESS])

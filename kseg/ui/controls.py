@@ -277,7 +277,8 @@ def shading_switch() -> None:
     )
 
 
-def leave_out(example: Item | None = None) -> None:
+def leave_out(example: Item | None = None, needs_background: bool = False) -> None:
+    """The background and the crop. Where one is needed, the plain background cannot be off."""
     space = session.workspace()
     settings = space.settings
     with st.expander("Background and crop"):
@@ -290,6 +291,7 @@ def leave_out(example: Item | None = None) -> None:
             settings.background == "auto",
             lambda on: space.change(background="auto" if on else None),
             help="Finds the paper or cloth that things lie on, with its shading and shadows.",
+            disabled=needs_background,
         )
         background_switch("Leave out a colour", "has_background", example or space.item)
         if isinstance(settings.background, tuple):

@@ -3,35 +3,51 @@
 import re
 from collections.abc import Mapping
 from contextlib import suppress
+from dataclasses import replace
 from typing import Any
 
+from kseg.project import actions
+from kseg.project.classes import Question
+from kseg.project.project import Method, Project
 from kseg.segmentation.settings import DEFAULTS, NAMES, parse
 from kseg.ui import choices
 from kseg.ui.choices import Choice
 from kseg.ui.samples import SAMPLES
 from kseg.ui.segment.making import PARSERS, Making
-from kseg.ui.workspace import BATCH, Point, Workspace
+from kseg.ui.workspace import Point, Workspace
 
 Query = Mapping[str, str]
-_KNOWN = {*NAMES, *PARSERS, "sample", "with", "pixel", *(choice.name for choice in choices.ALL)}
+_KNOWN = {
+    *NAMES,
+    *PARSERS,
+    "sample",
+    "with",
+    "pixel",
+    "classes",
+    *(choice.name for choice in choices.ALL),
+}
 # What a new visitor to Segment sees, if the address asks for nothing.
 OPENING = {"sample": "fig", "k": "6", "paint": "riso"}
 
 
 def query_of(space: Workspace, page: str) -> dict[str, str]:
     """Uploads are never part of it, nor is what belongs to one: it would land on a sample."""
+    chosen = {
+        choice.name: choice.text(space[choice])
+        for choice in choices.ALL
+        if choice.page == page and space[choice] != choice.default
+    }
+    if page == "measure":  # All else is the project's.
+        return chosen
     first, *others = space.in_comparison
     query = {"sample": first} if first in SAMPLES else {}
     if page == "compare" and (beside := [key for key in others if key in SAMPLES]):
         query["with"] = ",".join(beside)
-    is_sample = space.subject in SAMPLES
-    query |= (space.settings if is_sample or space.subject == BATCH else space.shared).changed()
+    is_sample = space.chosen in SAMPLES
+    query |= (space.settings if is_sample else space.shared).changed()
     if page == "segment" and is_sample:
         query |= space.own.making.query()
-    for choice in choices.ALL:
-        if choice.page == page and space[choice] != choice.default:
-            query[choice.name] = choice.text(space[choice])
-    return query
+    return query | chosen
 
 
 def _samples(name: str, text: str) -> list[str]:
@@ -45,6 +61,18 @@ def _pixel(text: str) -> Point:
     if not (place := re.fullmatch(r"(0(?:\.[0-9]{1,9})?),(0(?:\.[0-9]{1,9})?)", text)):
         raise ValueError("pixel must be two fractions, like 0.5,0.25")
     return float(place[1]), float(place[2])
+
+
+def _method(text: str) -> Method:
+    if text not in list(Method):
+        raise ValueError(f"classes must be one of {', '.join(Method)}")
+    return Method(text)
+
+
+def _begun(sample: Project, method: Method | None, settings: dict[str, Any]) -> Project:
+    if method and method != Method.PAINT:
+        sample = actions.with_method(replace(sample, question=Question.COVER), method)
+    return actions.with_settings(sample, **settings)
 
 
 def _chosen(page: str, name: str, text: str) -> dict[Choice, Any]:
@@ -65,7 +93,7 @@ def follow(space: Workspace, query: Query, is_first: bool = False) -> list[str]:
     if not query.keys() & _KNOWN:
         is_new = space.page == "segment" and not space.picked and space.settings == DEFAULTS
         return follow(space, OPENING) if is_new and is_first else []
-    values, made, problems, probe = {}, {}, [], None
+    values, made, problems, probe, method = {}, {}, [], None, None
     pictures = {"sample": [space.chosen], "with": []}
     chosen = {choice: choice.default for choice in choices.ALL if choice.page == space.page}
     for name, text in query.items():
@@ -77,6 +105,8 @@ def follow(space: Workspace, query: Query, is_first: bool = False) -> list[str]:
                 made[name] = PARSERS[name](text)
             elif name == "pixel":
                 probe = _pixel(text)
+            elif name == "classes":
+                method = _method(text)
             elif name in pictures:
                 pictures[name] = _samples(name, text)
             elif name in _KNOWN:
@@ -84,6 +114,11 @@ def follow(space: Workspace, query: Query, is_first: bool = False) -> list[str]:
         except ValueError as problem:
             problems.append(f"The link has a bad value, so the default is used: {problem}.")
     space.chosen_on_pages |= chosen
+    if space.page == "measure":
+        # A link can say how to begin, but never changes the numbers of a visitor's own pictures.
+        if (method or values) and space.store.project.is_sample:
+            space.act("Follow the link", lambda now: _begun(now, method, values))
+        return problems
     if space.page == "compare" or pictures["with"]:
         space.compare([*pictures["sample"], *pictures["with"]])
     else:

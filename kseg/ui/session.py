@@ -57,7 +57,7 @@ def _identify(tab: Tab, drops: int) -> None:
         "visitor": tab.key,
         "tab": tab.id,
         "drops": drops,
-        "hasFiles": bool(tab.space.store.size or tab.space.store.saved_model),
+        "hasFiles": bool(tab.space.store.size or tab.space.store.history.past),
         "isUnsaved": bool(tab.space.local_state.get(UNSAVED)),
         "isForgotten": tab.is_forgotten,
     }

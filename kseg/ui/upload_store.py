@@ -1,22 +1,21 @@
-"""One visitor's files, which all their tabs share, and the limits on them."""
+"""One visitor's files and project, which all their tabs share, and the limits on them."""
 
-import hashlib
 import os
-import re
 import secrets
 import threading
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from weakref import WeakSet
 
 from kseg.measuring.items import Item
 from kseg.output.export import unique
-from kseg.segmentation.models.base import Model
+from kseg.project import actions
+from kseg.project.history import History
+from kseg.project.project import MOST_BYTES, File, Project
 from kseg.support.errors import KsegError
-from kseg.ui.measure.annotations import Annotations
-from kseg.ui.measure.intake import Awaited, Sorted
-from kseg.ui.measure.sizing import Sizing
+from kseg.ui.measure.intake import Awaited, Delivery, as_chosen
+from kseg.ui.measure.sample import sample_project
 from kseg.ui.samples import ASSETS, SAMPLES
 
 SAMPLE_ITEMS = {
@@ -24,12 +23,11 @@ SAMPLE_ITEMS = {
 }
 MOST_UPLOADS = 100
 UPLOAD_BYTES = 1_000_000_000
-BATCH_FILES = 2000
-BATCH_BYTES = 1_000_000_000
+_ADDING = "Add pictures"
 
 
 class NoRoomError(KsegError):
-    pass
+    """A file would take a visitor, or the server, past a limit."""
 
 
 class Allowance:
@@ -38,7 +36,7 @@ class Allowance:
     def __init__(self, limit: float) -> None:
         self.limit = limit
         self.stores: WeakSet[UploadStore] = WeakSet()
-        self.lock = threading.Lock()
+        self.lock = threading.RLock()
 
 
 SERVER = Allowance(float(os.environ.get("KSEG_UPLOADS_MB", 2000)) * 1e6)
@@ -48,52 +46,47 @@ def _size(item: Item | None) -> int:
     return len(item.source) if item and isinstance(item.source, bytes) else 0
 
 
-def _natural_order(item: Item) -> str:
-    return re.sub(r"\d+", lambda digits: digits[0].zfill(12), item.name.casefold())
-
-
 @dataclass(eq=False)
 class UploadStore:
+    """`uploads` and `truths` serve the pages about one picture. The rest serves Measure."""
+
     allowance: Allowance = SERVER
     owner: str = field(default_factory=lambda: secrets.token_hex(8))
     uploads: dict[str, Item] = field(default_factory=dict)  # the newest first
     truths: dict[str, Item] = field(default_factory=dict)  # by their pictures' keys
-    batch: list[Item] = field(default_factory=list)
-    masks: list[Item] = field(default_factory=list)  # true ones, for the batch
+    history: History = field(default_factory=lambda: History(sample_project()))
+    saved: Project | None = None  # as it was last downloaded or opened
     awaited: Awaited = field(default_factory=Awaited)
     set_aside: dict[str, list[str]] = field(default_factory=dict)  # of the latest files, by why
-    annotations: Annotations = field(default_factory=Annotations)
-    sample_annotations: Annotations = field(default_factory=Annotations.for_the_leaves)
-    saved_model: Model | None = None
-    saved_name: str = ""  # of its file
-    saved_sizing: Sizing = field(default_factory=Sizing)
     size: int = 0  # of the files, in bytes
     _is_mid_delivery: bool = False
 
     @property
     def pictures(self) -> dict[str, Item]:
+        """The uploads and the samples, by key."""
         return self.uploads | SAMPLE_ITEMS
 
     def item_for(self, name: str, data: bytes) -> Item:
         """It has an owner, so that visitors never share cached uploads."""
-        return Item(name, data, hashlib.sha256(data).hexdigest(), owner=self.owner)
+        return Item(as_chosen(name), data, File.of(name, data).key, owner=self.owner)
+
+    @property
+    def _room(self) -> float:
+        """How many more bytes the server can take."""
+        return self.allowance.limit - sum(store.size for store in self.allowance.stores)
 
     @contextmanager
     def _changing(self, growth: int = 0) -> Iterator[None]:
         with self.allowance.lock:
             self.allowance.stores.add(self)
-            held = sum(store.size for store in self.allowance.stores)
-            if growth > 0 and held + growth > self.allowance.limit:
+            if growth > max(0, self._room):
                 raise NoRoomError(
                     f"The server is full: it keeps {self.allowance.limit / 1e6:,.0f} MB of uploads "
                     "for all its visitors. Remove some of yours, or try again later."
                 )
             yield
-            self.size = sum(
-                map(
-                    _size, [*self.uploads.values(), *self.truths.values(), *self.batch, *self.masks]
-                )
-            )
+            singles = *self.uploads.values(), *self.truths.values()
+            self.size = sum(map(_size, singles)) + self.history.size
 
     def add_picture(self, item: Item) -> None:
         """Past the limits it is refused: an earlier upload never makes way."""
@@ -108,53 +101,85 @@ class UploadStore:
             self.uploads = {item.key: item._replace(name=unique([*names, item.name])[-1])} | others
 
     def remove_picture(self, key: str) -> None:
+        """With its ground truth."""
         with self._changing():
             self.uploads.pop(key, None)
             self.truths.pop(key, None)
 
     def set_truth(self, key: str, truth: Item | None) -> None:
+        """For the picture with that key."""
         with self._changing(_size(truth) - _size(self.truths.get(key))):
             self.truths.pop(key, None)
             self.truths |= {key: truth} if truth else {}
 
-    def add_to_batch(self, pictures: Sequence[Item], masks: Sequence[Item] = ()) -> None:
-        """All or none. A mask takes the place of one with its name."""
-        batch = sorted([*self.batch, *pictures], key=_natural_order)
-        kept = list({item.name: item for item in (*self.masks, *masks)}.values())
-        size = sum(map(_size, [*batch, *kept]))
-        if max(len(batch), len(kept)) > BATCH_FILES or size > BATCH_BYTES:
-            raise NoRoomError(
-                f"Measure holds up to {BATCH_FILES:,} files and {BATCH_BYTES // 10**9} GB. Save "
-                "the model and measure the rest with it, or use the command line."
-            )
-        with self._changing(size - sum(map(_size, [*self.batch, *self.masks]))):
-            self.batch, self.masks = batch, kept
+    @property
+    def project(self) -> Project:
+        """As it is now."""
+        return self.history.present
 
-    def take_delivery(self, files: Sequence[Item]) -> None:
-        """Many files come in several deliveries, which are told of as one."""
-        delivery = Sorted.of(files, self.batch, self.awaited.missing)
-        self.add_to_batch(delivery.pictures, delivery.masks)
-        before = self.set_aside if self._is_mid_delivery else {}
-        self.set_aside = {why: before.get(why, []) + own for why, own in delivery.set_aside.items()}
-        for item in files:
-            self.awaited.arrive(item.name, _size(item))
-        self._is_mid_delivery = bool(self.awaited.missing)
+    @property
+    def is_unsaved(self) -> bool:
+        """Whether leaving would lose work on the visitor's own pictures."""
+        project = self.project
+        if project.is_sample or not project.files:
+            return False
+        # Adding again the files that a project was saved without is no new work.
+        return not self.saved or replace(project, contents={}) != self.saved
 
-    def remove_from_batch(self, item: Item) -> None:
-        with self._changing():
-            self.batch = [one for one in self.batch if (one.name, one.key) != (item.name, item.key)]
+    def mark_saved(self) -> None:
+        """The project has just been downloaded or opened."""
+        self.saved = replace(self.project, contents={})
+
+    def act(
+        self, title: str, action: Callable[[Project], Project], continues: bool = False
+    ) -> None:
+        """Take a step that can be undone, or with `continues` add to the last one of that title.
+
+        Removed pictures are kept for undo only while their memory is not needed for new ones.
+        """
+        with self.allowance.lock:
+            old = self.history
+            if continues and old.past and old.past[-1].title == title and not old.future:
+                new = replace(old, present=action(old.present))
+            else:
+                new = old.after(title, action(old.present))
+            if new.present.contents is old.present.contents:
+                self.history = new
+                return
+            new = new.within(min(MOST_BYTES, old.size + max(0, self._room)))
+            with self._changing(new.size - old.size):
+                self.history = new
+
+    def travel(self, is_undo: bool) -> str:
+        """Undo or redo. Gives the step's title, or "" if there was none."""
+        with self.allowance.lock:
+            steps = self.history.past if is_undo else self.history.future
+            self.history = self.history.undone() if is_undo else self.history.redone()
             self.set_aside = {}
-            self.awaited.forget(item.name, _size(item))
+        return steps[-1].title if steps else ""
 
-    def clear_masks(self) -> None:
-        with self._changing():
-            self.masks = []
-
-    def clear_batch(self) -> None:
-        """The classes stay, but the next pictures may be at another scale."""
-        with self._changing():
-            self.batch, self.masks, self.set_aside = [], [], {}
-            self.awaited, self.annotations.sizing = Awaited(), Sizing()
+    def take_delivery(self, files: Sequence[tuple[str, bytes]]) -> None:
+        """Many files come in several deliveries, which are undone and told of as one."""
+        arrived = [(File.of(as_chosen(name), data), data) for name, data in files]
+        with self.allowance.lock:
+            held = actions.without_sample(self.project)
+            delivery = Delivery.of([file for file, _ in arrived], held, self.awaited.missing)
+            if delivery.pictures or delivery.masks or delivery.restored:
+                contents = {file.key: data for file, data in arrived}
+                self.act(
+                    _ADDING,
+                    lambda now: actions.with_files(
+                        now, delivery.pictures, delivery.masks, contents
+                    ),
+                    continues=self._is_mid_delivery,
+                )
+        before = self.set_aside if self._is_mid_delivery else {}
+        self.set_aside = {
+            why: before.get(why, []) + names for why, names in delivery.set_aside.items()
+        }
+        for file, data in arrived:
+            self.awaited.arrive(file.name, len(data))
+        self._is_mid_delivery = bool(self.awaited.missing)
 
     def clear(self) -> None:
         """Everything goes back to how a new visitor has it."""

@@ -237,7 +237,6 @@ def many_uploader(
 
 
 def download(label: str, file_name: str, make: Callable[[], bytes], **options: Any) -> None:
-    """A button whose file is made when it is pressed, and only once the page is up to date."""
-    st.download_button(
-        label, make, file_name, on_click="ignore", icon=":material/download:", **options
-    )
+    """The file is made when the button is pressed, and only once the page is up to date."""
+    options.setdefault("on_click", "ignore")
+    st.download_button(label, make, file_name, icon=":material/download:", **options)

@@ -1,12 +1,16 @@
 """The one owner of what is chosen in a browser tab. Controls and the address are views of it."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
 from typing import Any, NamedTuple
 
 from kseg.measuring.items import Item
 from kseg.picture.selection import Crop
+from kseg.project import actions
+from kseg.project.project import File, Project
+from kseg.project.project_file import load_project
+from kseg.project.sheet import read_sheet
 from kseg.reading.pairing import paired
 from kseg.segmentation.models.model_file import load_model
 from kseg.segmentation.settings import DEFAULTS, DESCRIPTIONS, Settings, names_in
@@ -16,7 +20,7 @@ from kseg.support.errors import KsegError
 from kseg.support.words import listed
 from kseg.ui import cache, choices
 from kseg.ui.choices import Choice
-from kseg.ui.measure.sizing import Sizing
+from kseg.ui.measure.intake import as_chosen
 from kseg.ui.samples import SAMPLES
 from kseg.ui.segment.making import CENTERS, OWN_COLORS, Making
 from kseg.ui.upload_store import UploadStore
@@ -24,7 +28,6 @@ from kseg.ui.upload_store import UploadStore
 Point = tuple[float, float]  # fractions of a picture's width and height
 
 MOST_COMPARED = 8
-BATCH = "batch"  # the subject that is not one picture
 
 
 class PlacedStart(NamedTuple):
@@ -34,7 +37,7 @@ class PlacedStart(NamedTuple):
 
 @dataclass(frozen=True)
 class PictureChoices:
-    """What belongs to one picture, or to the batch, and never carries over to another."""
+    """What belongs to one picture, and never carries over to another."""
 
     crop: Crop = None
     background: Color | str | None = None
@@ -53,7 +56,7 @@ class Workspace:
     store: UploadStore = field(default_factory=UploadStore)
     page: str = ""
     shared: Settings = DEFAULTS  # what follows the visitor from picture to picture
-    owned: dict[str, PictureChoices] = field(default_factory=dict)  # by subject
+    owned: dict[str, PictureChoices] = field(default_factory=dict)  # by picture
     picked: list[str] = field(default_factory=list)  # the chosen picture, then those beside it
     chosen_on_pages: dict[Choice, Any] = field(default_factory=dict)
     local_state: dict[str, Any] = field(default_factory=dict)  # remembered, but in no link
@@ -168,19 +171,6 @@ class Workspace:
                     f"{name} replaces {earlier.name} as the ground truth of {picture.name}."
                 )
 
-    def upload_to_batch(self, files: Sequence[tuple[str, bytes]]) -> None:
-        with self.receiving(f"{files[0][0]} and the files with it" if files else ""):
-            self.store.take_delivery([self.store.item_for(*file) for file in files])
-
-    def upload_masks(self, files: Sequence[tuple[str, bytes]]) -> None:
-        with self.receiving("The masks were not added"):
-            self.store.add_to_batch([], [self.store.item_for(*file) for file in files])
-
-    def open_model(self, name: str, data: bytes) -> None:
-        with self.receiving(name):
-            self.store.saved_model, self.store.saved_name = load_model(data), name
-            self.store.saved_sizing = Sizing.of(self.store.saved_model)
-
     def remove(self, key: str) -> None:
         if item := self.store.uploads.get(key):
             cache.forget_picture(item)
@@ -195,28 +185,84 @@ class Workspace:
         for choice in (choices.COMPARED, choices.COMPARED_METHODS):
             self[choice] = choice.default
 
+    # Measure's project
+
+    def act(self, title: str, action: Callable[[Project], Project]) -> None:
+        """Take a step that can be undone."""
+        with self.receiving(title):
+            self.store.act(title, action)
+
+    def upload_to_batch(self, files: Sequence[tuple[str, bytes]]) -> None:
+        """Pictures, and any masks among them. A saved project that comes alone is opened."""
+        if len(files) == 1 and files[0][0].lower().endswith(".kseg"):
+            self.open_project(*files[0])
+        elif files:
+            with self.receiving(f"{files[0][0]} and the files with it"):
+                self.store.take_delivery(files)
+
+    def remove_from_batch(self, file: File | None = None) -> None:
+        """One picture, or all."""
+        if file:
+            self.act(f"Remove {file.name}", lambda project: actions.without_picture(project, file))
+        else:
+            self.act("Remove all pictures", actions.without_pictures)
+            self.store.awaited.dismiss()
+        self.store.set_aside = {}
+
+    def upload_masks(self, files: Sequence[tuple[str, bytes]]) -> None:
+        """True masks, for Accuracy."""
+        masks = [File.of(as_chosen(name), data) for name, data in files]
+        contents = {mask.key: data for mask, (_, data) in zip(masks, files, strict=True)}
+        earlier = dict(self.store.project.masks)
+        with self.receiving("The masks were not added"):
+            self.store.act(
+                "Add masks", lambda project: actions.with_masks(project, masks, contents)
+            )
+            if replaced := [name for name, key in masks if earlier.get(name, key) != key]:
+                self.notices.append(f"These replace the masks of their names: {listed(replaced)}.")
+
+    def open_model(self, name: str, data: bytes) -> None:
+        """A saved model, for the project to measure with."""
+        with self.receiving(name):
+            model = load_model(data)
+            self.store.act(f"Open {name}", lambda project: actions.with_model(project, model, name))
+
+    def open_project(self, name: str, data: bytes) -> None:
+        """In place of the present one. It takes from that any files that it was saved without."""
+        with self.receiving(name):
+            opened = load_project(data)
+            self.store.act(f"Open {name}", lambda old: actions.with_contents(opened, old.contents))
+            self.store.mark_saved()
+            self.store.awaited.dismiss()
+            self.store.set_aside = {}
+
+    def open_sheet(self, name: str, data: bytes) -> None:
+        """A sheet of the pictures' treatments and dates."""
+        with self.receiving(name):
+            sheet = read_sheet(data, [file.name for file in self.store.project.pictures])
+            self.store.act(f"Add {name}", lambda project: actions.with_sheet(project, sheet, name))
+
     # Settings
 
     @property
-    def subject(self) -> str:
-        """What the page's controls are about."""
-        is_batch = self.page == "measure" and self[choices.CLASSES] != choices.CURRENT
-        return BATCH if is_batch else self.chosen
+    def _is_measuring(self) -> bool:
+        """On Measure the controls act on the project's settings, which no other page shares."""
+        return self.page == "measure"
 
     @property
     def _on_screen(self) -> list[str]:
-        return self.in_comparison if self.page == "compare" else [self.subject]
+        return self.in_comparison if self.page == "compare" else [self.chosen]
 
     @property
     def own(self) -> PictureChoices:
-        return self.owned.get(self.subject, PictureChoices())
+        return self.owned.get(self.chosen, PictureChoices())
 
     def keep(self, **values: Any) -> None:
-        """Change what belongs to the subject."""
-        self.owned[self.subject] = replace(self.own, **values)
+        """Change what belongs to the picture."""
+        self.owned[self.chosen] = replace(self.own, **values)
 
-    def settings_of(self, subject: str) -> Settings:
-        own = self.owned.get(subject, PictureChoices())
+    def settings_of(self, picture: str) -> Settings:
+        own = self.owned.get(picture, PictureChoices())
         values = {name: getattr(own, name) for name in _PER_PICTURE}
         if own.are_starts_complete and len(own.starts) == self.shared.k:
             values["init"] = tuple(start.color for start in own.starts)
@@ -224,9 +270,16 @@ class Workspace:
 
     @property
     def settings(self) -> Settings:
-        return self.settings_of(self.subject)
+        """Those that the page's controls show."""
+        if self._is_measuring:
+            return self.store.project.settings_in_force
+        return self.settings_of(self.chosen)
 
     def change(self, **values: Any) -> None:
+        """Change those settings."""
+        if self._is_measuring:
+            self.act("Change the settings", lambda now: actions.with_settings(now, **values))
+            return
         new, starts = self.settings.but(**values), self.own.starts
         is_palette = self.own.making.paint == OWN_COLORS and new.features == "color"
         if is_palette and values.keys() & _OF_A_METHOD:
@@ -256,11 +309,18 @@ class Workspace:
 
     @property
     def can_reset(self) -> bool:
+        """Whether `reset` would change anything."""
+        if self._is_measuring:
+            return actions.with_usual_settings(self.store.project) != self.store.project
         owned = (
             replace(self.owned.get(key, PictureChoices()), probe=None) for key in self._on_screen
         )
         return self.shared != DEFAULTS or any(own != PictureChoices() for own in owned)
 
     def reset(self) -> None:
+        """Back to the defaults, for every picture on screen."""
+        if self._is_measuring:
+            self.act("Reset the settings", actions.with_usual_settings)
+            return
         self.shared = DEFAULTS
         self.owned |= dict.fromkeys(self._on_screen, PictureChoices())

@@ -13,10 +13,10 @@ from drawings import encoded
 from kseg import Edit, Rules, Scale
 from kseg.cli import main
 from kseg.counting.finding import MAX_OBJECTS
+from kseg.counting.reference import NO_REFERENCE
 from kseg.measuring.batch import Batch
 from kseg.measuring.items import Item
 from kseg.measuring.likeness import likeness
-from kseg.measuring.objects import NO_REFERENCE
 from kseg.measuring.spec import MeasureSpec
 from kseg.measuring.tables import object_rows, picture_row
 from kseg.output.workbook import workbook

@@ -2,7 +2,7 @@
 
 import pytest
 from playwright.sync_api import expect
-from test_measure_in_browser import drag, press
+from test_measure_in_browser import drag, press, press_card
 
 from browser import another_tab, choose_files, go, query, settle, upload
 from drawings import blobs, encoded, flag
@@ -14,22 +14,22 @@ either_session = pytest.mark.parametrize("resumes", [True, False], ids=["resumed
 @either_session
 def test_measure_stays_and_what_was_done_in_a_gap_arrives_once(visit, line, resumes):
     weights.located()
-    page = visit("learn?classes=all", at=line.address)
+    page = visit("learn", at=line.address)
     go(page, "Measure")
     with line.gap(page, resumes):
         choose_files(page, {"a.png": encoded(flag())}, "stMain")
+    press_card(page, "each thing is affected")
     press(page, "Open a.png")
-    press(page, "Paint examples", "radio")
     drag(page, "background", (0.6, 0.2), (0.9, 0.8))
     settle(page)
     with line.gap(page, resumes):
-        drag(page, "healthy", (0.1, 0.7), (0.3, 0.8))
-    expect(page.locator(".class-key")).to_contain_text("healthy 100.0%")
+        drag(page, "unaffected", (0.1, 0.7), (0.3, 0.8))
+    expect(page.locator(".class-key")).to_contain_text("unaffected 100.0%")
     with line.gap(page, resumes, is_noticed=False):
-        drag(page, "diseased", (0.1, 0.2), (0.3, 0.3))
-    expect(page.locator(".class-key")).to_have_text("healthy 50.0%diseased 50.0%")
+        drag(page, "affected", (0.1, 0.2), (0.3, 0.3))
+    expect(page.locator(".class-key")).to_have_text("unaffected 50.0%affected 50.0%")
     press(page, "Undo")  # A stroke that had arrived twice would still be there.
-    expect(page.locator(".class-key")).to_contain_text("healthy 100.0%")
+    expect(page.locator(".class-key")).to_contain_text("unaffected 100.0%")
     page.go_back()
     expect(page.locator("h1")).to_have_text("Learn")
 

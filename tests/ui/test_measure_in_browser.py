@@ -15,6 +15,11 @@ def press(page, name, role="button"):
     settle(page)
 
 
+def press_card(page, question):
+    page.get_by_role("button", name=question).click()
+    settle(page)
+
+
 def drag(page, tool, *points):
     """Through places on the picture, as fractions of it. It does not wait for the page."""
     if tool:
@@ -32,37 +37,39 @@ def drag(page, tool, *points):
 
 
 def sheets(page):
-    press(page, "4 Download", "tab")
+    press(page, "5 Download", "tab")
     return pd.read_excel(io.BytesIO(downloaded(page, "Spreadsheet")), None)
 
 
 def test_quick_strokes_all_count_and_survive_a_reload(visit):
-    page = visit("measure?classes=own&step=check&tab=table")
+    page = visit("measure?classes=own&k=2&step=check&tab=table")
     expect(page.locator("th").first).to_have_text("file")
     press(page, "1 Pictures", "tab")
     other = flag()
     other[12:24, :32] = other[30, 0]
     upload(page, {"a.png": encoded(flag()), "b.png": encoded(other), "c.png": b""}, "stMain")
     press(page, "Remove c.png")
+    press_card(page, "each thing is affected")
     press(page, "Open a.png")
     press(page, "Paint examples", "radio")
     if not page.locator(".stage").count():  # The network is not on this machine.
         page.get_by_text("Use colour alone").click()
         settle(page)
     drag(page, "background", (0.6, 0.2), (0.9, 0.8))
-    drag(page, "healthy", (0.1, 0.7), (0.3, 0.8))
-    drag(page, "diseased", (0.1, 0.2), (0.3, 0.3))
+    drag(page, "unaffected", (0.1, 0.7), (0.3, 0.8))
+    drag(page, "affected", (0.1, 0.2), (0.3, 0.3))
     drag(page, None, (0.05, 0.55), (0.35, 0.95))
     press(page, "Undo")
     page.get_by_role("button", name="Rename or add").click()
-    expect(page.get_by_role("textbox", name="Name of class 2")).to_have_value("healthy")
+    expect(page.get_by_role("textbox", name="Name of class 2")).to_have_value("unaffected")
     page.get_by_role("textbox", name="Name of class 2").fill("sound")
     page.locator("h1").click()
     expect(page.locator(".class-key")).to_contain_text("sound")
+    page.once("dialog", lambda dialog: dialog.accept())
     page.reload()
-    expect(page.locator(".class-key")).to_have_text("sound 50.0%diseased 50.0%")
+    expect(page.locator(".class-key")).to_have_text("sound 50.0%affected 50.0%")
     rows = sheets(page)["pictures"]
-    assert dict(zip(rows["file"], rows["diseased: share (%)"], strict=True)) == pytest.approx(
+    assert dict(zip(rows["file"], rows["affected: share (%)"], strict=True)) == pytest.approx(
         {"a.png": 50, "b.png": 25}, abs=1
     )
 
@@ -87,7 +94,7 @@ def test_objects_are_corrected_and_sized_by_clicks(visit):
     expect(page.get_by_text("3 objects")).to_be_visible()
     drag(page, "Select", (7 / 12, 0.35))
     expect(page.locator("tr.chosen td").first).to_have_text("3")
-    page.get_by_role("button", name="Sort by area").click()
+    page.get_by_role("button", name="Sort by area (").click()
     expect(page.locator("tbody tr").first).to_have_class("chosen")
     page.locator(".histogram button").first.tap()
     expect(page.locator("tr.chosen td:first-child").last).not_to_have_text("3")

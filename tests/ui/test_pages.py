@@ -172,12 +172,6 @@ def test_a_click_on_tune_holds_on_every_page():
     assert "7 clusters" in text(run(app.switch_page("pages/segment.py")))
 
 
-def test_the_exercise_on_running_out_has_an_answer():
-    brushes = kseg.load(ASSETS / "brushes.jpg")
-    ran_out = [kseg.segment(brushes, k=6, ra=0.5, rb=rb).model.seeds.ran_out for rb in (3, 1)]
-    assert ran_out[0] > 0 == ran_out[1]
-
-
 @pytest.mark.parametrize(
     ("page", "query", "shown"),
     [

@@ -5,10 +5,11 @@ import pytest
 
 import kseg
 from drawings import blobs, encoded, flag
+from kseg.project import actions
 from kseg.segmentation.models.model_file import model_json
 from kseg.studies import published
 from kseg.ui import cache, choices, lesson_page, link, upload_store
-from kseg.ui.measure.context import MeasureContext
+from kseg.ui.measure.evaluation import Evaluation
 from kseg.ui.upload_store import Allowance, UploadStore
 from kseg.ui.visitors import Visitors
 from kseg.ui.workspace import PictureChoices, Workspace
@@ -41,7 +42,7 @@ def test_what_belongs_to_a_picture_stays_with_it_until_a_reset():
     space.choose("fig")
     assert (space.settings, space.own.probe) == (before, (0.5, 0.5))
     space.page = "measure"
-    assert space.settings == kseg.Settings(k=2, ra=1)
+    assert space.settings == kseg.Settings()
     space.page = "segment"
     space.reset()
     assert (space.settings, space.own, space.can_reset) == (
@@ -59,7 +60,8 @@ def test_every_choice_survives_its_link(choice):
         space = opened(choice.page, k="5", crop="0,0,0.5,1")
         space[choice] = [value] if isinstance(choice.default, tuple) else value
         again = opened(choice.page, **link.query_of(space, choice.page))
-        assert (again[choice], again.settings) == (space[choice], space.settings)
+        assert again[choice] == space[choice]
+        assert again.settings == (kseg.Settings() if choice.page == "measure" else space.settings)
 
 
 def test_the_published_comparison_is_a_link_with_no_upload_in_it():
@@ -124,7 +126,7 @@ def test_all_visitors_share_one_allowance():
     ):
         upload("b.png", second)
         assert "The server is full" in other.problems.pop()
-    assert (one.problems, other.chosen, other.store.batch) == ([], "fig", [])
+    assert (one.problems, other.chosen, other.store.project.is_sample) == ([], "fig", True)
     one.remove(one.chosen)
     other.upload("b.png", second)
     assert (one.chosen, other.item.name) == ("fig", "b.png")
@@ -221,9 +223,10 @@ def test_a_forgotten_visitor_leaves_nothing_even_among_the_samples(how):
     space.upload_truths([("mine.png", encoded(flag()))])
     taught = kseg.teach([(flag(), marks)], ["left", "right"], features="color")
     space.open_model("m.json", model_json(taught))
-    space.store.sample_annotations.go_on_from(space.store.saved_model)
-    space.store.sample_annotations.strokes = {}
-    assert (context := MeasureContext(space)).is_sample and len(context.teacher.examples) == 1
+    space.act("Go on", actions.going_on)
+    assert (context := Evaluation(space.store)).project.is_sample and len(
+        context.teacher.examples
+    ) == 1
     assert len(context.measurements) == 8
     if how == "asked":
         visitors.forget(tab)

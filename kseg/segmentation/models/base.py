@@ -96,7 +96,7 @@ class Model(ABC):
     @property
     def needs_whole(self) -> bool:
         """Whether labelling needs every pixel, so that a reduced scene will not do."""
-        return self.settings.cleans
+        return self.settings.cleans or self.legend.card is not None
 
     @property
     def scene_settings(self) -> Settings:
@@ -115,6 +115,7 @@ class Model(ABC):
             repr((self.settings, self.levels)),
             self.centers.tolist(),
             self.ignored,
+            self.legend.card and self.legend.card.label,
             self.saved(),
         ]
         return hashlib.sha256(json.dumps(parts).encode()).hexdigest()

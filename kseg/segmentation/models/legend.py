@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass, replace
 
 from kseg.color.spaces import from_hex, to_hex
-from kseg.counting.rules import Rules
+from kseg.counting.rules import Card, Reference, Rules
 from kseg.picture.scale import Scale, conversion
 from kseg.support.checks import MAX_NAME, check_text
 
@@ -13,7 +13,7 @@ from kseg.support.checks import MAX_NAME, check_text
 class Legend:
     """Names and colours have an entry for each label, or none. An empty one is the model's own.
 
-    It has a scale, or a reference among its rules for objects, but never both.
+    It has at most one of a scale, a card, and a reference among its rules for objects.
     """
 
     names: tuple[str, ...] = ()
@@ -22,19 +22,25 @@ class Legend:
     scale: Scale | None = None
     unit: str | None = None  # in which sizes are given; None is the scale's own
     objects: Rules | None = None  # how to find objects, if they are measured
+    card: Card | None = None  # its label is among the ignored
+
+    @property
+    def known_area(self) -> Card | Reference | None:
+        """What gives each picture a scale of its own."""
+        return self.card or (self.objects.reference if self.objects else None)
 
     def with_scale(self, scale: Scale) -> "Legend":
         """With this scale in place of any other, and sizes in its unit."""
         objects = self.objects and replace(self.objects, reference=None)
-        return replace(self, scale=scale, unit=None, objects=objects)
+        return replace(self, scale=scale, unit=None, objects=objects, card=None)
 
     def with_rules(self, rules: Rules) -> "Legend":
         """With these rules for objects. A scale or a reference in them replaces the legend's."""
         legend = replace(self, objects=replace(rules, scale=None, unit=None))
         if rules.reference and rules.reference != (self.objects and self.objects.reference):
-            return replace(legend, scale=None, unit=rules.unit)
+            return replace(legend, scale=None, unit=rules.unit, card=None)
         if rules.scale and not rules.reference:
-            return replace(legend, scale=rules.scale, unit=rules.unit)
+            return replace(legend, scale=rules.scale, unit=rules.unit, card=None)
         return replace(legend, unit=rules.unit or self.unit)
 
     def checked(self, k: int) -> "Legend":
@@ -49,9 +55,11 @@ class Legend:
             raise ValueError(f"names must be text of at most {MAX_NAME} characters")
         if not all(index in range(k) for index in self.ignored):
             raise ValueError(f"ignored clusters must be numbers from 0 to {k - 1}")
+        if self.card and self.card.label not in self.ignored:
+            raise ValueError("the card must be one of the clusters that are not counted")
         if self.unit is not None:
             check_text("the unit", self.unit)
-            known = self.scale or (self.objects and self.objects.reference)
+            known = self.scale or self.known_area
             conversion(known.unit if known else "mm", self.unit)
         return replace(
             self,
@@ -80,7 +88,7 @@ def scale_in_force(
 
     `stated` is the file's. Where the legend has a reference, only its area in this picture counts.
     """
-    if not (reference := legend.objects and legend.objects.reference):
+    if not (reference := legend.known_area):
         scale = legend.scale or stated
     elif reference_pixels:
         source = f"the reference of {reference.area:g} {reference.unit}²"

@@ -7,7 +7,7 @@ from dataclasses import asdict, replace
 import numpy as np
 
 from kseg.color.spaces import to_hex
-from kseg.counting.rules import Rules
+from kseg.counting.rules import Card, Rules
 from kseg.picture.levels import EACH_ALONE, Levels
 from kseg.picture.scale import Scale
 from kseg.reading.decoding import Source, opened
@@ -54,6 +54,7 @@ def model_json(model: Model) -> bytes:
         "scale": model.legend.scale and asdict(model.legend.scale),
         "unit": model.legend.unit,
         "objects": model.legend.objects and model.legend.objects.saved(),
+        "card": model.legend.card and asdict(model.legend.card),
         "levels": model.levels and model.levels.saved(),
         "settings": {name: getattr(model.settings, name) for name in NAMES},
         **whole,
@@ -178,7 +179,7 @@ def _model(document: Document) -> Model:
         raise KeyError("kind")
     model = KINDS[document["kind"]].restored(settings, entries, document)
     levels = None if document["levels"] is None else Levels.restored(document["levels"])
-    return replace(model, levels=levels).described(
+    model = replace(model, levels=levels).described(
         names=[entry["name"] for entry in entries],
         ignored=[index for index, entry in enumerate(entries) if entry["background"]],
         scale=None if document["scale"] is None else Scale(**document["scale"]),
@@ -186,3 +187,5 @@ def _model(document: Document) -> Model:
         colors=[entry["ink"] for entry in entries],
         objects=Rules.restored(rules) if (rules := document.get("objects")) else None,
     )
+    card = Card(**document["card"]) if document.get("card") else None
+    return model.with_legend(replace(model.legend, card=card))

@@ -8,6 +8,8 @@ import streamlit as st
 
 from kseg.color.names import color_names
 from kseg.color.spaces import to_hex
+from kseg.project import actions
+from kseg.project.project import Method
 from kseg.reading.mask_classes import MAX_KEYS, Key, MaskClasses, keys_in
 from kseg.reading.pairing import paired
 from kseg.segmentation.models.base import Model
@@ -16,17 +18,17 @@ from kseg.segmentation.models.taught.teaching import HeldOut, held_out
 from kseg.support.arrays import Array
 from kseg.support.errors import PictureError
 from kseg.support.words import counted, listed
-from kseg.ui import cache, choices, controls, widgets
+from kseg.ui import cache, controls, widgets
 from kseg.ui.measure import plots, step_controls, truth
 from kseg.ui.measure.context import MeasureContext
 from kseg.ui.measure.images import network_input
-from kseg.ui.measure.teacher import Report, examples_of
+from kseg.ui.measure.teacher import ReportProgress, examples_of
 
 _BACKGROUND = "(background)"
 
 
 @cache.STORE.cached
-def _held_out(owner: str, model: TaughtModel, *, report: Report) -> list[HeldOut]:
+def _held_out(owner: str, model: TaughtModel, *, report: ReportProgress) -> list[HeldOut]:
     return held_out(model, examples_of(owner, model, model.needs_weights), report)
 
 
@@ -35,12 +37,13 @@ def held_out_rows(context: MeasureContext) -> list[HeldOut]:
     if not isinstance(model := context.model, TaughtModel):
         return []
     with widgets.progress("Testing on each painted picture…") as report:
-        if context.source == choices.PAINT:
+        if context.project.method == Method.PAINT:
             return context.teacher.held_out(report=report)
         return _held_out(context.owner, model, report=report)
 
 
 def verdict(tests: Sequence[HeldOut]) -> str:
+    """The tests in one sentence."""
     if not tests:
         return (
             "**This is untested.** Paint at least two pictures: kseg then tests itself on each, "
@@ -173,8 +176,8 @@ def _against_masks(context: MeasureContext, model: Model) -> None:
         )
     with st.container(horizontal=True, vertical_alignment="center", key="intake"):
         widgets.many_uploader("Add true masks", "mask-files", space.upload_masks)
-        if space.store.masks:
-            st.button("Remove the masks", on_click=space.store.clear_masks, type="tertiary")
+        if context.masks:
+            context.button("Remove the masks", actions.without_masks, type="tertiary")
     step_controls.watch_uploads(space)
     results = st.container()
     if not (true := _true_shares(context, model)):
@@ -183,7 +186,7 @@ def _against_masks(context: MeasureContext, model: Model) -> None:
     name = controls.local_control(
         st.selectbox, "Class to plot", "plotted", rarest, options=names, width=190
     )
-    titles, actual = list(true), np.array([own[names.index(name)] for own in true.values()])
+    titles, actual = list(true), np.array([shares[names.index(name)] for shares in true.values()])
     measured = np.array([context.measurements[title].shares[name] for title in titles])
     painted = _taught_on(context, model, titles)
     is_new = np.array([title not in painted for title in titles])
@@ -191,7 +194,7 @@ def _against_masks(context: MeasureContext, model: Model) -> None:
     if isinstance(model, TaughtModel):
         which = "not painted" if is_new.any() else "that kseg was taught on, which flatters it"
     scored = is_new if is_new.any() else ~is_new
-    error, bias, concordance = truth.Agreement.of(measured[scored], actual[scored])
+    error, bias, concordance = truth.ShareError.of(measured[scored], actual[scored])
     with results:
         st.markdown(
             f"On the {counted(int(scored.sum()), 'picture')} {which}, {widgets.plain(name)} is "
@@ -203,6 +206,7 @@ def _against_masks(context: MeasureContext, model: Model) -> None:
 
 
 def show(context: MeasureContext, model: Model) -> None:
+    """Both kinds of test for a taught model, and true masks for any other."""
     if not isinstance(model, TaughtModel):
         _against_masks(context, model)
         return

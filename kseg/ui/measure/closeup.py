@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 import streamlit as st
 
-from kseg.counting.edits import Edit, checked_edits
+from kseg.counting.edits import SPOTS, THINGS, Edit, checked_edits
 from kseg.counting.rules import Rules
 from kseg.measuring.items import Item
 from kseg.measuring.objects import Objects, objects
@@ -16,7 +16,12 @@ from kseg.measuring.spec import MeasureSpec
 from kseg.measuring.tables import share_title, size_title
 from kseg.output import render
 from kseg.output.tints import veil
-from kseg.picture.scale import Scale
+from kseg.project import actions
+from kseg.project.classes import Question
+from kseg.project.project import Method
+from kseg.project.report import with_units
+from kseg.project.scaling import Way
+from kseg.project.strokes import points_of
 from kseg.segmentation.models.base import Model
 from kseg.segmentation.models.fitting import fit_scene
 from kseg.segmentation.models.legend import Legend
@@ -26,20 +31,18 @@ from kseg.segmentation.settings import Settings
 from kseg.support.checks import Point
 from kseg.support.errors import PictureError
 from kseg.support.words import counted
-from kseg.ui import cache, choices, widgets
-from kseg.ui.measure import parts, scaling, sizing, step_controls
+from kseg.ui import cache, choices, controls, widgets
+from kseg.ui.measure import object_controls, parts, scale_controls, step_controls
 from kseg.ui.measure.context import MeasureContext
 from kseg.ui.measure.images import ENLARGED, working
-from kseg.ui.measure.strokes import points_of
-from kseg.ui.widgets import bound
 
-_WHOLE = "Whole objects"
 _EDITING = (
-    parts.Tool("choose", "Select", "point", "Click an object to find its row."),
-    parts.Tool("drop", "Drop", "point", "Click an object that should not count."),
-    parts.Tool("join", "Join", "line", "Click two objects that are one."),
-    parts.Tool("cut", "Cut", "line", "Draw a line across an object that is two."),
+    parts.Tool("choose", "Select", "point", "Click one to find its row."),
+    parts.Tool("drop", "Drop", "point", "Click one that should not count."),
+    parts.Tool("join", "Join", "line", "Click two that are one."),
+    parts.Tool("cut", "Cut", "line", "Draw a line across one that is two."),
 )
+_LEVELS = {THINGS: "Whole things", SPOTS: "Their spots"}
 
 
 @cache.STORE.cached
@@ -57,13 +60,8 @@ def _unscaled(spec: MeasureSpec) -> Model | Settings:
     """The classes without the scale and rules, which change no label."""
     if not (model := spec.model):
         return spec.settings
-    return model.with_legend(Legend(names=model.legend.names, ignored=model.ignored))
-
-
-def _result(owner: str, item: Item, spec: MeasureSpec) -> Result:
-    """At full size."""
-    result = _labelled(owner, item, _unscaled(spec))
-    return replace(result, model=spec.model or result.model.with_legend(spec.legend))
+    card = model.legend.card and replace(model.legend.card, area=1, unit="mm")
+    return model.with_legend(Legend(model.legend.names, ignored=model.ignored, card=card))
 
 
 @cache.STORE.cached
@@ -71,33 +69,50 @@ def _unedited_objects(owner: str, item: Item, classes: Model | Settings, rules: 
     return objects(_labelled(owner, item, classes), rules)
 
 
-def _objects(owner: str, item: Item, spec: MeasureSpec, rules: Rules) -> Objects:
-    finding = Rules(rules.of_class, rules.split, rules.smallest)
-    found = _unedited_objects(owner, item, _unscaled(spec), finding)
-    return replace(found, result=_result(owner, item, spec)).changed(item.edits, **vars(rules))
+def _measured(context: MeasureContext, item: Item) -> tuple[Result, Objects | None]:
+    """At full size. The result is as yet uncorrected."""
+    spec, owner = context.spec.with_scale(item.scale), context.owner or item.owner
+    result = _labelled(owner, item, classes := _unscaled(spec))
+    result = replace(result, model=spec.model or result.model.with_legend(spec.legend))
+    if not (rules := spec.objects):
+        return result, None
+    found = _unedited_objects(owner, item, classes, rules.finding)
+    return result, replace(found, result=result).changed(item.edits, **vars(rules))
 
 
-def _choose(context: MeasureContext, item: Item, ids: list[int]) -> None:
-    context.space.local_state["objects"] = item.key, item.edits, ids
+def _level_of(shown: Objects) -> str:
+    return THINGS if shown.rules.of_class is None else SPOTS
 
 
-def _chosen(context: MeasureContext, item: Item) -> list[int]:
-    """An edit numbers the objects afresh."""
-    key, edits, ids = context.space.local_state.get("objects", ("", (), []))
-    return ids if (key, edits) == (item.key, item.edits) else []
+def _choose(context: MeasureContext, item: Item, shown: Objects, ids: list[int]) -> None:
+    context.space.local_state["objects"] = (item.key, item.edits, shown.rules), ids
 
 
-def _point_out(context: MeasureContext, found: Objects, item: Item, point: Point) -> None:
+def _chosen(context: MeasureContext, item: Item, shown: Objects) -> list[int]:
+    """An edit or a new rule numbers the objects afresh."""
+    among, ids = context.space.local_state.get("objects", (None, []))
+    return ids if among == (item.key, item.edits, shown.rules) else []
+
+
+def _point_out(context: MeasureContext, item: Item, found: Objects, point: Point) -> None:
     """Where the reference was not recognised, a click is for that picture alone."""
     try:
-        described = found.reference_at(point, 1)
+        reference = found.reference_at(point, 1)
     except ValueError as problem:
         context.space.problems.append(str(problem))
         return
-    if context.sizing.way == sizing.KNOWN_AREA and (found.reference or not found.rules.reference):
-        context.annotations.forget_references()
-        context.sizing.change(reference=described)
-    context.annotations.edit(item.key, Edit("reference", (point,)))
+    is_another = bool(found.reference or not found.rules.reference)
+    context.do("Choose the reference", actions.pointed_out, item.key, point, reference, is_another)
+
+
+def _correct(context: MeasureContext, item: Item, found: Objects, edit: Edit) -> None:
+    """A click that meets nothing is not kept. Quick clicks build on each other."""
+    earlier = context.space.store.project.edits.get(item.key, ())
+    before, after = (found.changed(edits) for edits in (earlier, (*earlier, edit)))
+    if edit.level == SPOTS and before.spots and after.spots:
+        before, after = before.spots, after.spots
+    if len(before) != len(after):
+        context.do(f"{edit.kind.capitalize()} in {item.name}", actions.edited, item.key, edit)
 
 
 def _acted(
@@ -105,166 +120,151 @@ def _acted(
     item: Item,
     size: tuple[int, int],
     found: Objects | None,
+    shown: Objects | None,
     act: parts.Act,
 ) -> None:
     if act["picture"] != item.key:
         return
-    if (tool := act["tool"]) == "undo":
-        context.annotations.undo_edit(item.key)
-        return
-    points = points_of(act["points"])
+    tool, points = act["tool"], points_of(act["points"])
     if tool == "ruler":
-        with suppress(ValueError):
-            Scale.between(points[0], points[1], size, 1)  # They may be one point.
-            context.sizing.ruler = points[0], points[1], size
-    elif found and tool == "choose":
-        _choose(context, item, list(filter(None, [found.id_at(points[0])])))
+        with suppress(ValueError):  # The two may be one point.
+            context.do(
+                f"Set two points in {item.name}",
+                actions.with_scaling,
+                lambda scaling: scaling.with_ruler(item.key, points[0], points[1], size),
+            )
+    elif found and shown and tool == "choose":
+        _choose(context, item, shown, list(filter(None, [shown.id_at(points[0])])))
     elif found and tool == "reference":
-        _point_out(context, found, item, points[0])
-    else:
-        context.annotations.edit(item.key, *checked_edits([Edit(tool, points)]))
+        _point_out(context, item, found, points[0])
+    elif found and shown:
+        _correct(context, item, found, *checked_edits([Edit(tool, points, _level_of(shown))]))
 
 
-def _rule_fields(context: MeasureContext) -> None:
-    own, rules, model = context.sizing, context.sizing.rules, context.model
-    if context.has_classes and model:
-        kinds = {_WHOLE: None} | {f"Pieces of {name}": name for name in model.classes}
-        bound(
-            st.selectbox,
-            "The objects are",
-            "of-class",
-            next((title for title, name in kinds.items() if name == rules.of_class), _WHOLE),
-            lambda title: own.change(of_class=kinds[title]),
-            options=list(kinds),
-            filter_mode=None,
-        )
-    for name, title in (
-        ("split", "Split objects that touch"),
-        ("drop_edge", "Leave out what the picture's edge cuts"),
-    ):
-        adopt = partial(lambda name, is_on: own.change(**{name: is_on}), name)
-        bound(st.toggle, title, name, getattr(rules, name), adopt)
-    bound(
-        st.number_input,
-        "Smallest object (pixels)",
-        "smallest",
-        None if rules.smallest is None else round(rules.smallest),
-        lambda least: own.change(smallest=least),
-        value=None,
-        min_value=0,
-        max_value=10**9,
-        placeholder="Automatic",
-    )
-    if context.source == choices.OBJECTS:
-        step_controls.picture_settings(context)
+def _columns(shown: Objects) -> list[str]:
+    """Those of the spreadsheet's that fit beside the picture. The second is the area."""
+    scale, first = shown.scale, shown.measurements[0]
+    columns = ["id", size_title("area", scale)]
+    if shown.whole:
+        columns.append("on object")
+    elif shown.rules.spots:
+        columns += [share_title(shown.rules.spots), "spots", size_title("spots' area", scale)]
+    elif len(first.shares) > 1 and shown.result and shown.result.model.legend.names:
+        columns += map(share_title, first.shares)
+    columns += [size_title(quantity, scale, 1) for quantity in ("length", "width", "perimeter")]
+    return [
+        *columns,
+        "holes",
+        size_title("area without holes", scale),
+        "roundness",
+        "clump",
+        "edge",
+    ]
 
 
-def _columns(found: Objects) -> dict[str, str]:
-    """The spreadsheet's columns that fit beside the picture, each with its title here."""
-    sizes = {}
-    for quantity, power in ("area", 2), ("length", 1), ("width", 1), ("perimeter", 1):
-        title = size_title(quantity, found.scale, power)
-        sizes[title if found.scale else quantity] = title
-    area, *lengths = sizes
-    shares = [] if found.whole else list(map(share_title, found.measurements[0].shares))
-    columns = ["id", area, *shares, *lengths, *(["on object"] if found.whole else [])]
-    return {name: sizes.get(name, name) for name in (*columns, "roundness", "clump", "edge")}
+def _numbers(context: MeasureContext, item: Item, shown: Objects) -> None:
+    rows, columns = list(map(with_units, shown.rows)), _columns(shown)
+    chosen, choose = _chosen(context, item, shown), partial(_choose, context, item, shown)
+    cells = [[row[name] for name in columns] for row in rows]
+    parts.table("objects", columns, cells, lambda act: choose([act["row"]]), chosen, height=230)
+    areas = np.array([row[columns[1]] for row in rows], float)
+    parts.histogram(areas, chosen, columns[1].capitalize(), choose)
 
 
-def _object_numbers(context: MeasureContext, item: Item, found: Objects) -> None:
-    table, chosen = found.rows, _chosen(context, item)
-    columns, titles = map(list, zip(*_columns(found).items(), strict=True))
-    sizes = np.array([row[columns[1]] for row in table], float)
-    parts.table(
-        "objects",
-        titles,
-        [[row[name] for name in columns] for row in table],
-        lambda act: _choose(context, item, [act["row"]]),
-        chosen,
-        height=260,
-    )
-    parts.histogram(sizes, chosen, titles[1].capitalize(), partial(_choose, context, item))
-
-
-def _picture(context: MeasureContext, item: Item, result: Result, found: Objects | None) -> None:
-    own = context.sizing
+def _picture(
+    context: MeasureContext,
+    item: Item,
+    result: Result,
+    found: Objects | None,
+    shown: Objects | None,
+) -> None:
+    scaling = context.project.scaling
     tools, more = [], dict[str, Any]()
-    if found:
-        # Until its area is typed, the object that was clicked is only lit up.
-        clicked = [found.id_at(one.points[0]) for one in item.edits if one.kind == "reference"]
-        chosen = [*_chosen(context, item), *filter(None, clicked[-1:] * (not found.reference))]
-        tools = list(_EDITING)
-        more = {"outlines": parts.outlines(found), "chosen": chosen, "can_undo": bool(item.edits)}
-    wanted = scaling.TOOLS.get(sizing.KNOWN_AREA if own.rules.reference else own.way)
-    if wanted and (found or wanted.name == "ruler"):
+    if found and shown:
+        chosen = _chosen(context, item, shown)
+        pointed = [edit.points[0] for edit in item.edits if edit.kind == "reference"]
+        if pointed and not found.reference and shown is found:  # Its area is still to be typed.
+            chosen = [*chosen, *filter(None, [found.id_at(pointed[-1])])]
+        tools, more = list(_EDITING), {"outlines": parts.outlines(shown), "chosen": chosen}
+    wanted = scale_controls.TOOLS.get(scaling.way)
+    if wanted and (found or scaling.way == Way.RULER):
         tools.append(wanted)
-    is_set = bool(own.number and (own.ruler or own.rules.reference)) or own.way not in scaling.TOOLS
+    ruler = scaling.rulers.get(item.key)
+    is_set = item.scale if scaling.way == Way.RULER else scaling.known_reference
     small = result.reduced(ENLARGED)
     parts.viewer(
         "closeup",
         item.key,
         working(item, result.picture.levels).photo,
-        partial(_acted, context, item, result.picture.size, found),
+        partial(_acted, context, item, result.picture.size, found, shown),
         tools,
-        render.encode(veil(small.labels, result.model)) if context.has_classes else None,
+        render.encode(veil(small.labels, result.model)) if result.model.has_classes else None,
+        result.model.settings.crop,
         wanted=wanted.name if wanted and not is_set else "choose",
-        line=own.ruler and own.ruler[:2],
+        line=ruler and ruler[:2],
         **more,
     )
 
 
+def _summary(context: MeasureContext, result: Result, found: Objects | None) -> None:
+    counts = [counted(len(found), "object")] if found else []
+    if found and found.spots:
+        counts.append(counted(len(found.spots), "spot"))
+    lead = f"**{' with '.join(counts)}.** " if counts else ""
+    st.markdown(lead + widgets.plain(scale_controls.note(context, result.scale)))
+    with st.container():
+        scale_controls.ruler_sharing(context)
+        if len(result.model.classes) > 1 or context.project.question != Question.COUNT:
+            shares = {name: 100 * share for name, share in result.class_shares.items()}
+            parts.key_line(parts.share_lines(shares))
+        if result.notes:
+            widgets.note(" ".join(result.notes))
+
+
 def show(context: MeasureContext) -> None:
-    item, spec = context.item, context.spec
+    """The picture with its tools, and its numbers beside it."""
+    item, rules = context.item, context.spec.objects
     with st.container(horizontal=True, vertical_alignment="center"):
         step_controls.picture_chooser(context)
-        if context.has_classes:
-            is_needed = context.sizing.way == sizing.KNOWN_AREA or bool(
-                context.sizing.rules.reference
-            )
-            keep = partial(setattr, context.sizing, "counts_objects")
-            help = "Numbers each leaf, seed or lesion, and gives it a row in the spreadsheet."
-            bound(
-                st.toggle,
-                "Objects",
-                "counts",
-                context.counts_objects,
-                keep,
-                help=help,
-                disabled=is_needed,
-            )
-        scaling.fields(context)
-        if spec.objects:
-            widgets.popover("Options", partial(_rule_fields, context), icon=":material/tune:")
+        scale_controls.fields(context)
+        if rules:
+            options = partial(object_controls.rule_fields, context)
+            widgets.popover("Options", options, icon=":material/tune:")
     found = None
     with st.container(), st.spinner("Measuring…"):
         try:
-            result = _result(context.owner, item, spec)
-            if spec.objects:
-                found = _objects(context.owner, item, spec, spec.objects)
-                result = found.counted(result)
+            result, found = _measured(context, item)
+            result = found.counted(result) if found else result
         except PictureError as problem:
             st.warning(widgets.plain(str(problem)))
             if not found:
                 return
-    left, right = st.columns([62, 38] if found else [75, 25], gap="medium")
-    with left:
-        _picture(context, item, result, found)
+    left, right = st.columns([60, 40] if found else [72, 28], gap="medium")
+    shown = found
     with right:
-        scale = result.scale
-        count = f"**{counted(len(found), 'object')}.** " if found else ""
-        st.markdown(count + widgets.plain(scaling.note(context, scale)))
+        _summary(context, result, found)
         with st.container():
-            if context.has_classes:
-                shares = {name: 100 * share for name, share in result.class_shares.items()}
-                parts.key_line(parts.share_lines(shares))
-            if result.notes:
-                widgets.note(" ".join(result.notes))
-        if found and len(found):
-            _object_numbers(context, item, found)
-        elif context.source == choices.PAINT:
+            if found and found.spots:
+                level = controls.local_control(
+                    st.segmented_control,
+                    "Number and correct",
+                    "level",
+                    THINGS,
+                    options=list(_LEVELS),
+                    format_func=_LEVELS.get,
+                    required=True,
+                    label_visibility="collapsed",
+                )
+                shown = found.spots if level == SPOTS else found
+        if shown and len(shown):
+            _numbers(context, item, shown)
+        if context.project.method == Method.PAINT:
             st.button(
                 "Paint this picture",
                 on_click=context.go_to,
                 args=(choices.CLASS_STEP,),
                 icon=":material/brush:",
+                type="tertiary",
             )
+    with left:
+        _picture(context, item, result, found, shown)

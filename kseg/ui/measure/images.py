@@ -11,7 +11,7 @@ from PIL import Image
 
 from kseg.features import learned
 from kseg.measuring.batch import Batch
-from kseg.measuring.items import Item, titles
+from kseg.measuring.items import Item
 from kseg.measuring.spec import MeasureSpec
 from kseg.output import render
 from kseg.picture.levels import Levels
@@ -28,27 +28,24 @@ THUMBNAIL, ENLARGED = 400, 2048
 
 
 class Working(NamedTuple):
+    """A picture's reduced copies."""
+
     picture: Picture  # at most SIDE a side, as a taught model sees it
     photo: bytes  # to show enlarged
     size: tuple[int, int]  # of the whole picture
 
 
 class BatchImages:
-    """Each item's name is its title: no two are the same."""
+    """Items whose names are all different."""
 
-    def __init__(self, items: Sequence[Item], owner: str) -> None:
-        named = zip(items, titles(items), strict=True)
-        self.items = [item._replace(name=title) for item, (title, _) in named]
-        self.given = dict(zip(self.titles, items, strict=True))
-        self.owner = owner  # of the pictures; empty for the sample
-        listing = repr([(item.name, item.key) for item in self.items]).encode()
+    def __init__(self, items: Sequence[Item]) -> None:
+        self.items = list(items)
+        self.owner = max((item.owner for item in items), default="")  # empty for the sample
+        listing = repr([(item.name, item.key) for item in items]).encode()
         self.cache_key = hashlib.sha256(listing).hexdigest()
 
-    @property
-    def titles(self) -> list[str]:
-        return [item.name for item in self.items]
-
     def batch(self, items: Sequence[Item] | None = None) -> Batch:
+        """Of them all, or of those."""
         return Batch(self.items if items is None else items, cache.STORE)
 
     @contextmanager

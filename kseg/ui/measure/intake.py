@@ -1,10 +1,12 @@
 """Taking in files: what is new, what was passed over, and what never arrived."""
 
+import re
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import PurePosixPath
 
-from kseg.measuring.items import Item, is_clutter
+from kseg.measuring.items import is_clutter
+from kseg.project.project import File, Project
 from kseg.reading.pairing import masks_among
 from kseg.support.words import listed
 
@@ -14,10 +16,15 @@ Mark = tuple[str, int]  # a file's own name and its size, which browser and serv
 def with_reason(reasons: Mapping[str, str]) -> str:
     """Files by name, and what is wrong with the first."""
     first, why = next(iter(reasons.items()))
-    return f"{listed(list(reasons))}. {f'{first}: ' * (len(reasons) > 1)}{why}"
+    return f"{listed(list(reasons))}. {first}: {why}" if len(reasons) > 1 else f"{first}. {why}"
 
 
-def _own_name(name: str) -> str:
+def as_chosen(name: str) -> str:
+    """A browser sends a quotation mark in a file's name as %22, and so too a line break."""
+    return re.sub("%(22|0D|0A)", lambda code: chr(int(code[1], 16)), name)
+
+
+def _base_name(name: str) -> str:
     return PurePosixPath(name).name
 
 
@@ -29,27 +36,25 @@ class Awaited:
     _arrived: dict[Mark, set[str]] = field(default_factory=dict)
 
     def announce(self, files: Iterable[tuple[str, int]]) -> None:
+        """By name and size, as they are chosen."""
         alike: dict[Mark, list[str]] = {}
-        for name, size in files:
-            alike.setdefault((_own_name(name), size), []).append(name)
+        for sent, size in files:
+            name = as_chosen(sent)
+            alike.setdefault((_base_name(name), size), []).append(name)
         for mark, names in alike.items():
             self._chosen[mark] = max(self._chosen.get(mark, []), names, key=len)
 
     def arrive(self, name: str, size: int) -> None:
-        self._arrived.setdefault((_own_name(name), size), set()).add(name)
-
-    def forget(self, name: str, size: int) -> None:
-        """It was removed, so it is neither here nor missed."""
-        mark = _own_name(name), size
-        self._arrived.get(mark, set()).discard(name)
-        names = self._chosen.get(mark, [])
-        self._chosen[mark] = [one for one in names if one != name] if name in names else names[1:]
+        """It has been uploaded."""
+        self._arrived.setdefault((_base_name(name), size), set()).add(name)
 
     def dismiss(self) -> None:
+        """Stop waiting."""
         self._chosen = {}
 
     @property
     def missing(self) -> list[str]:
+        """The names of those that were chosen and have not come."""
         missing = []
         for mark, names in self._chosen.items():
             here = self._arrived.get(mark, set())
@@ -59,32 +64,33 @@ class Awaited:
 
 
 @dataclass
-class Sorted:
-    """A delivery of files, by what becomes of each."""
+class Delivery:
+    """Files that have come, by what becomes of each."""
 
-    pictures: list[Item] = field(default_factory=list)
-    masks: list[Item] = field(default_factory=list)
+    pictures: list[File] = field(default_factory=list)
+    masks: list[File] = field(default_factory=list)
+    restored: list[str] = field(default_factory=list)  # those that a project was saved without
     repeats: list[str] = field(default_factory=list)
     clutter: list[str] = field(default_factory=list)
 
     @classmethod
-    def of(
-        cls, files: Sequence[Item], held: Sequence[Item], coming: Sequence[str] = ()
-    ) -> "Sorted":
+    def of(cls, files: Sequence[File], project: Project, coming: Sequence[str] = ()) -> "Delivery":
         """A file is a repeat if it is held under its name, with or without its folder."""
-        masks, result = masks_among({*coming, *(item.name for item in (*held, *files))}), cls()
-        whole = {(item.name, item.key) for item in held}
-        short = {(_own_name(name), key) for name, key in whole}
-        for item in files:
-            name, key, own = item.name, item.key, _own_name(item.name)
-            if is_clutter(name):
-                result.clutter.append(name)
-            elif {(name, key), (own, key)} & whole or (name, key) in short:
-                result.repeats.append(name)
+        masks = masks_among({*coming, *(file.name for file in (*project.pictures, *files))})
+        absent = {file.key for file in project.files} - project.contents.keys()
+        held, delivery = set(project.pictures), cls()
+        held_by_base_name = {File(_base_name(name), key) for name, key in held}
+        for file in files:
+            if file.key in absent:
+                delivery.restored.append(file.name)
+            elif is_clutter(file.name):
+                delivery.clutter.append(file.name)
+            elif {file, File(_base_name(file.name), file.key)} & held or file in held_by_base_name:
+                delivery.repeats.append(file.name)
             else:
-                (result.masks if name in masks else result.pictures).append(item)
-                whole.add((name, key))
-        return result
+                (delivery.masks if file.name in masks else delivery.pictures).append(file)
+                held.add(file)
+        return delivery
 
     @property
     def set_aside(self) -> dict[str, list[str]]:
@@ -92,5 +98,5 @@ class Sorted:
         return {
             "Skipped, as not pictures": self.clutter,
             "Here already, so not added again": self.repeats,
-            "Kept as true masks, for Accuracy under Check": [item.name for item in self.masks],
+            "Kept as true masks, for Accuracy under Check": [file.name for file in self.masks],
         }

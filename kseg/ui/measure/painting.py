@@ -1,68 +1,77 @@
 """Teaching classes with a brush."""
 
-from collections.abc import Callable
 from functools import partial
 
 import numpy as np
 import streamlit as st
+from PIL import Image
 
+from kseg.color.spaces import from_hex
+from kseg.measuring.items import Item
 from kseg.output import render
-from kseg.output.tints import tints_for, veil
+from kseg.output.tints import CARD_TINT, tints_for, veil
+from kseg.picture.picture import Picture, resample
+from kseg.picture.selection import window
+from kseg.project import actions
+from kseg.project.classes import MOST_CLASSES
+from kseg.project.project import Project
+from kseg.project.strokes import ERASER, Stroke
 from kseg.support.arrays import Array
 from kseg.support.errors import PictureError
 from kseg.support.words import counted, listed
 from kseg.ui import weights, widgets
 from kseg.ui.measure import parts, step_controls
-from kseg.ui.measure.annotations import MOST_CLASSES, Annotations, Class
-from kseg.ui.measure.context import TEACHING, MeasureContext
+from kseg.ui.measure.context import MeasureContext
+from kseg.ui.measure.evaluation import TEACHING
 from kseg.ui.measure.images import working
-from kseg.ui.measure.strokes import ERASER, Stroke
 from kseg.ui.widgets import bound
 
 _ENOUGH = 6
 
 
-def _tints(annotations: Annotations) -> list[str]:
-    return tints_for([None if one.is_background else one.title for one in annotations.classes])
+def _tints(project: Project) -> list[str]:
+    classes = project.classes
+    tints = tints_for([None if painted.is_background else painted.title for painted in classes])
+    return [
+        CARD_TINT if painted.is_background and painted.title == project.scaling.card else tint
+        for painted, tint in zip(classes, tints, strict=True)
+    ]
 
 
 def _acted(context: MeasureContext, act: parts.Act) -> None:
-    if act["picture"] not in {item.key for item in context.images.items}:
-        return
-    if act["tool"] == "undo":
-        context.annotations.undo(act["picture"])
-    else:
-        context.annotations.paint(
-            act["picture"], Stroke.of(act["tool"], act["width"], act["points"])
-        )
+    strokes = [Stroke.of(act["tool"], act["width"], path) for path in act["paths"] if path]
+    for item in context.images.items:
+        if item.key == act["picture"]:
+            context.do(f"Paint on {item.name}", actions.painted, item.key, strokes)
+            return
 
 
-def _class_editor(annotations: Annotations) -> None:
-    def change(id: int, how: Callable[[Class], Class]) -> None:
-        for one in annotations.classes:
-            annotations.put_class(how(one) if one.id == id else one)
-
-    counting = sum(not one.is_background for one in annotations.classes)
-    for place, (one, tint) in enumerate(
-        zip(annotations.classes, _tints(annotations), strict=True), start=1
-    ):
+def _class_editor(context: MeasureContext) -> None:
+    project = context.project
+    counting = sum(not painted.is_background for painted in project.classes)
+    for place, (painted, tint) in enumerate(zip(project.classes, _tints(project), strict=True)):
         with st.container(horizontal=True, vertical_alignment="center", width=560):
-            label, own = f"Name of class {place}", partial(change, one.id)
             step_controls.class_fields(
-                f"-{one.id}", label, one, tint, own, one.title, counting == 1
+                f"-{painted.id}",
+                f"Name of class {place + 1}",
+                painted,
+                tint,
+                context.step(f"Change {painted.title}", actions.with_class, painted.id),
+                painted.title,
+                must_count=counting == 1,
             )
             st.button(
                 "",
                 icon=":material/delete:",
-                key=f"remove-{one.id}",
-                help=f"Remove {widgets.plain(one.title)}, with its strokes",
+                key=f"remove-{painted.id}",
+                help=f"Remove {widgets.plain(painted.title)}, with its strokes",
                 type="tertiary",
-                on_click=annotations.remove_class,
-                args=(one.id,),
-                disabled=len(annotations.classes) < 3 or (counting == 1 and not one.is_background),
+                on_click=context.do,
+                args=(f"Remove {painted.title}", actions.without_class, painted.id),
+                disabled=len(project.classes) < 3 or (counting == 1 and not painted.is_background),
             )
-    if len(annotations.classes) < MOST_CLASSES:
-        st.button("Add a class", on_click=annotations.add_class, icon=":material/add:")
+    if len(project.classes) < MOST_CLASSES:
+        context.button("Add a class", actions.with_new_class, icon=":material/add:")
 
 
 def _color_switch(context: MeasureContext) -> None:
@@ -70,71 +79,79 @@ def _color_switch(context: MeasureContext) -> None:
         st.toggle,
         "Use colour alone",
         "color-alone",
-        not context.learns,
-        partial(setattr, context.annotations, "is_color_only"),
+        context.project.is_color_only,
+        lambda is_on: context.do("Use colour alone", actions.with_changes, is_color_only=is_on),
         help="Quicker, and needs no network, but less accurate: it cannot see texture or shape.",
     )
 
 
 def _more_settings(context: MeasureContext) -> None:
-    if weights.are_here() or not context.is_sample:
+    if weights.are_here() or not context.project.is_sample:
         _color_switch(context)
     step_controls.picture_settings(context)
 
 
 def _advice(context: MeasureContext) -> str:
     teacher, item = context.teacher, context.item
+    unpainted = widgets.plain(listed(teacher.unpainted_classes))
     if not teacher.model:
         return (
             "**Pick a class above the picture, and paint a few strokes inside it.** Do the same "
-            f"for each: {widgets.plain(listed(teacher.unpainted_classes))}."
+            f"for each: {unpainted}."
         )
-    if teacher.unpainted_classes:
+    if unpainted:
         return (
-            f"**Now paint {widgets.plain(listed(teacher.unpainted_classes))}**, here or on "
-            "another picture. Until then it is never found."
+            f"**Now paint {unpainted}**, here or on another picture. Until then it is never found."
         )
-    if not context.annotations.strokes.get(item.key):
+    if not context.project.strokes.get(item.key) and teacher.earlier_marks(item) is None:
         return (
             "**This is kseg's guess.** Paint a stroke of each class, above all where it is wrong."
         )
-    more = len(teacher.examples) < _ENOUGH and len(teacher.painted) < len(context.images.readable)
-    return "**Paint over any mistake.** " + (
-        f"Then do another picture: about {_ENOUGH} is usually enough."
-        if more
-        else "Then go on to Check."
-    )
+    if len(teacher.examples) < min(_ENOUGH, len(context.images.readable)):
+        return f"**Paint over any mistake.** Then do another: about {_ENOUGH} is usually enough."
+    return "**Paint over any mistake.** Then go on to Check."
 
 
 def _shares(context: MeasureContext, labels: Array) -> None:
     if model := context.teacher.model:
         sizes = np.bincount(labels.ravel() + 1, minlength=model.k + 1)[1:]
-        own = {name: sizes[places].sum() for name, places in model.classes.items()}
-        parts.key_line(
-            parts.share_lines({n: 100 * s / max(1, sum(own.values())) for n, s in own.items()})
-        )
+        pixels = {name: sizes[members].sum() for name, members in model.classes.items()}
+        total = max(1, sum(pixels.values()))
+        parts.key_line(parts.share_lines({name: 100 * n / total for name, n in pixels.items()}))
 
 
 def _suggest(context: MeasureContext) -> None:
     with widgets.progress("Looking through the pictures…") as report:
-        found = context.teacher.most_in_doubt(context.item, report)
-    if found:
-        context.turn_to(found.name)
+        doubtful = context.teacher.most_in_doubt(context.item, report)
+    if doubtful:
+        context.turn_to(doubtful.name)
         st.rerun()
+    widgets.note("kseg has been taught on all the others.")
+
+
+def _overlay(context: MeasureContext, item: Item, labels: Array) -> bytes | None:
+    """The result, under any marks that the saved model has for this picture."""
+    if not (model := context.teacher.model):
+        return None
+    image = veil(labels, model)
+    if (marks := context.teacher.earlier_marks(item)) is not None:
+        pixels = np.array(image.convert("RGBA"))
+        inside = pixels[window(Picture(labels), context.project.settings.crop)]
+        marks = resample(marks, *inside.shape[:2])
+        inks = np.array([(*from_hex(tint), 255) for tint in _tints(context.project)], np.uint8)
+        inside[marks >= 0] = inks[marks[marks >= 0]]
+        image = Image.fromarray(pixels)
+    return render.encode(image)
 
 
 def _canvas(context: MeasureContext) -> Array | None:
-    annotations, teacher, item = context.annotations, context.teacher, context.item
+    project, teacher, item = context.project, context.teacher, context.item
     photo = working(item, teacher.levels).photo
     teacher.get_ready(item)
-    labels, model, strokes = (
-        teacher.preview(item),
-        teacher.model,
-        annotations.strokes.get(item.key, ()),
-    )
+    labels = teacher.preview(item)
     tools = [
-        parts.Tool(str(one.id), one.title, "brush", f"Drag to paint {one.title}.", tint)
-        for one, tint in zip(annotations.classes, _tints(annotations), strict=True)
+        parts.Tool(str(painted.id), painted.title, "brush", f"Drag to paint {painted.title}.", tint)
+        for painted, tint in zip(project.classes, _tints(project), strict=True)
     ]
     parts.viewer(
         "painter",
@@ -142,18 +159,39 @@ def _canvas(context: MeasureContext) -> Array | None:
         photo,
         partial(_acted, context),
         [*tools, parts.Tool(str(ERASER), "Eraser", "brush", "Drag to rub out strokes.")],
-        None if labels is None or not model else render.encode(veil(labels, model)),
+        None if labels is None else _overlay(context, item, labels),
+        project.settings.crop,
         strokes=[
-            {"tool": str(one.label), "width": one.width, "points": one.points} for one in strokes
+            {"tool": str(label), "width": width, "points": points}
+            for label, width, points in project.strokes.get(item.key, ())
         ],
-        can_undo=bool(strokes),
     )
     return labels
 
 
+def _taught_by(context: MeasureContext) -> None:
+    project = context.project
+    if names := [file.name for file in project.painted if file not in project.retired]:
+        widgets.note(f"Painted {len(names)} of {len(project.pictures):,}: {listed(names, 8)}.")
+    others = []
+    if project.earlier:
+        others.append(f"the saved model's {counted(len(project.earlier.packed), 'picture')}")
+    if project.retired:
+        others.append(counted(len(project.retired), "removed picture"))
+    if others:
+        widgets.note(f"Also taught by {' and '.join(others)}.")
+        context.button(
+            "Teach from these pictures alone",
+            actions.taught_afresh,
+            type="tertiary",
+            icon=":material/restart_alt:",
+        )
+
+
 def show(context: MeasureContext) -> None:
-    annotations, item = context.annotations, context.item
-    if context.learns and not weights.ready(TEACHING):
+    """The picture to paint on, with advice and the classes beside it."""
+    item = context.item
+    if not context.project.is_color_only and not weights.ready(TEACHING):
         _color_switch(context)
         return
     left, right = st.columns([72, 28], gap="medium")
@@ -165,40 +203,25 @@ def show(context: MeasureContext) -> None:
         except PictureError as problem:
             st.warning(widgets.plain(f"{item.name}: {problem}"))
             return
-    teacher = context.teacher
     with right:
         st.markdown(_advice(context))
         with st.container():
             if labels is not None:
                 _shares(context, labels)
-        painted = {one.key for one in teacher.painted} | {item.key}
+        done = {item.key, *(painted.key for painted in context.teacher.painted)}
         is_asked = st.button(
             "Which should I paint next?",
             icon=":material/lightbulb:",
             width="stretch",
             help="Opens the picture of which kseg is least sure.",
-            disabled=not teacher.model
-            or all(one.key in painted for one in context.images.readable),
+            disabled=labels is None or all(other.key in done for other in context.images.readable),
         )
         with st.container():
             if is_asked:
                 _suggest(context)
         for label, draw, icon in (
-            ("Rename or add classes", partial(_class_editor, annotations), ":material/edit:"),
+            ("Rename or add classes", partial(_class_editor, context), ":material/edit:"),
             ("More settings", partial(_more_settings, context), ":material/tune:"),
         ):
             widgets.popover(label, draw, width="stretch", icon=icon)
-        names = [one.name for one in teacher.painted]
-        if names:
-            widgets.note(
-                f"Painted {len(names)} of {len(context.images.readable):,}: {listed(names, 8)}."
-            )
-        settings = context.space.settings
-        extras = {"cleaning": settings.cleans, "a crop": settings.crop}
-        extras["a background rule"] = settings.background is not None
-        if on := [name for name, is_on in extras.items() if is_on]:
-            widgets.note(f"In force, under More settings: {listed(on)}.")
-        if annotations.earlier:
-            widgets.note(
-                f"With {counted(len(annotations.earlier.packed), 'picture')} from the saved model."
-            )
+        _taught_by(context)

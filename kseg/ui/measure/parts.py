@@ -90,7 +90,7 @@ def outlines(objects: Objects) -> list[dict[str, Any]]:
                 for line in shape.lines
             ],
         }
-        for shape, number, kind in [*marks, (objects.reference, 0, "reference")]
+        for shape, number, kind in [*marks, (objects.known_area, 0, "reference")]
         if shape
     ]
 

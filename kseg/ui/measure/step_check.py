@@ -7,9 +7,11 @@ import streamlit as st
 
 from kseg.measuring.likeness import likeness
 from kseg.measuring.measurement import Measurement
-from kseg.measuring.tables import picture_row
 from kseg.output import export
 from kseg.output.tints import class_tints
+from kseg.project.classes import Question
+from kseg.project.project import Method
+from kseg.project.provenance import share_basis
 from kseg.studies import charts
 from kseg.support.notes import NoteKind, kinds_in
 from kseg.support.words import counted, listed
@@ -22,6 +24,7 @@ T = TypeVar("T")
 
 PER_SHEET = 60
 MOST_COMPARED = 500
+_LEAST_FOR_LIKENESS = 3  # classes: with two, likeness only repeats the difference in one share
 _FLAGS = {
     NoteKind.UNLIKE_MODEL: "Unlike the model's own pictures",
     NoteKind.CLIPPED: "Values past the model's range",
@@ -57,8 +60,14 @@ def cautions(context: MeasureContext) -> None:
     pictures = context.measurements.values()
     if failed := {picture.name: picture.problem for picture in pictures if picture.problem}:
         st.warning(widgets.plain(f"Not measured: {with_reason(failed)}"))
-    if context.source == choices.PAINT and (lacking := context.teacher.unpainted_classes):
+    if context.project.method == Method.PAINT and (lacking := context.teacher.unpainted_classes):
         st.warning(f"Never painted, so never found: {widgets.plain(listed(lacking))}.")
+    model = context.spec.model
+    if model and len(model.classes) == 1 and context.project.question != Question.COUNT:
+        st.warning(
+            "Only one class counts, so its share is always 100%. For the share of the whole "
+            "picture, choose “How much of the picture is covered” under 1 Pictures."
+        )
     for flag in _FLAGS.values():
         if titles := [picture.name for picture in pictures if flag in _flags(picture)]:
             how_many = f"{len(titles):,} of {len(pictures):,}"
@@ -69,17 +78,19 @@ def contact_sheet(context: MeasureContext) -> None:
     """Every picture, tinted and with its shares."""
     cautions(context)
     tiles = []
-    for picture in one_sheet(list(context.measurements.values())):
+    for picture in one_sheet(context.report.measurements):
         lines = parts.share_lines(picture.shares)
         if picture.objects is not None:
             lines.append(("", "objects", f"{len(picture.objects):,}"))
+        if picture.spots is not None:
+            lines.append(("", "spots", f"{len(picture.spots):,}"))
         flag = picture.problem or ". ".join(_flags(picture))
         tiles.append(parts.Tile(picture.name, picture.preview, lines, flag))
     parts.sheet("contact", tiles, lambda act: context.enlarge(act["title"]))
 
 
 def _table(context: MeasureContext) -> None:
-    rows = list(map(picture_row, context.measurements.values()))
+    rows = context.report.pictures
     columns = export.columns_of(rows)
     cells = [[row.get(name) for name in columns] for row in rows]
     parts.table("pictures", columns, cells, lambda act: context.enlarge(act["row"]))
@@ -99,7 +110,7 @@ def _chart(context: MeasureContext) -> None:
     names = list(widest) if context.model else [f"Cluster {n + 1}" for n in range(len(widest))]
     padded = [[*good[title].values(), *[0.0] * len(names)] for title in titles]
     series = {
-        name: ([own[index] for own in padded], tint)
+        name: ([shares[index] for shares in padded], tint)
         for index, (name, tint) in enumerate(zip(names, class_tints(len(names)), strict=True))
     }
     widgets.chart(charts.stacked_shares(titles, series), "shares", "Each picture's shares, stacked")
@@ -120,14 +131,15 @@ def _likeness(context: MeasureContext) -> None:
 
 def show(context: MeasureContext) -> None:
     """The chosen view of the results."""
-    is_shared = context.has_classes and context.source != choices.OWN
+    model, has_classes = context.spec.model, context.spec.has_classes
+    shared_classes = len(model.classes) if model and has_classes else 0
     is_offered = {
         choices.SHEET: True,
         choices.ONE: True,
-        choices.ACCURACY: is_shared,
+        choices.ACCURACY: shared_classes > 0,
         choices.TABLE: True,
-        choices.CHART: context.has_classes,
-        choices.LIKENESS: is_shared,
+        choices.CHART: shared_classes > 1 or not model,
+        choices.LIKENESS: shared_classes >= _LEAST_FOR_LIKENESS,
     }
     views = [view for view in is_offered if is_offered[view]]
     with st.container(
@@ -141,7 +153,7 @@ def show(context: MeasureContext) -> None:
             label_visibility="collapsed",
             wrap=True,
         )
-        context.lead_on(choices.DOWNLOAD)
+        context.lead_on(choices.GROUPS)
     if view == choices.SHEET:
         pictures = context.measurements.values()
         count = sum(not picture.problem for picture in pictures)
@@ -149,13 +161,13 @@ def show(context: MeasureContext) -> None:
             f"Measured {count:,} of {counted(len(pictures), 'picture')}. Click one to enlarge it, "
             "set a scale or correct its objects."
         )
-        if context.has_classes:
-            text += " Shares are of all that is not background."
+        if is_offered[choices.CHART]:
+            text += f" Shares are of {share_basis(context.spec)}."
         widgets.note(text)
         contact_sheet(context)
     elif view == choices.ONE:
         closeup.show(context)
-    elif view == choices.ACCURACY and context.model:
-        accuracy.show(context, context.model)
+    elif view == choices.ACCURACY and model:
+        accuracy.show(context, model)
     else:
         {choices.TABLE: _table, choices.CHART: _chart, choices.LIKENESS: _likeness}[view](context)

@@ -5,13 +5,13 @@ from collections.abc import Callable
 import streamlit as st
 
 from kseg.color.spaces import from_hex
+from kseg.project.classes import PaintedClass
+from kseg.project.project import MOST_BYTES, MOST_FILES, Method
 from kseg.support.checks import MAX_NAME
 from kseg.support.words import counted
 from kseg.ui import controls, widgets
 from kseg.ui.measure import parts
-from kseg.ui.measure.annotations import Class
 from kseg.ui.measure.context import MeasureContext
-from kseg.ui.upload_store import BATCH_BYTES, BATCH_FILES
 from kseg.ui.widgets import bound
 from kseg.ui.workspace import Workspace
 
@@ -19,9 +19,9 @@ from kseg.ui.workspace import Workspace
 def class_fields(
     key: str,
     label: str,
-    said: Class,
+    said: PaintedClass,
     color: str,
-    change: Callable[[Callable[[Class], Class]], object],
+    change: Callable[[Callable[[PaintedClass], PaintedClass]], object],
     placeholder: str,
     must_count: bool,
 ) -> None:
@@ -50,10 +50,11 @@ def class_fields(
 
 
 def picture_chooser(context: MeasureContext) -> None:
+    """A list of the pictures, with buttons for the previous and the next."""
     titles = [item.name for item in context.images.readable]
     place = titles.index(context.item.name)
     with st.container(
-        horizontal=True, vertical_alignment="bottom", gap="xxsmall", wrap=False, width=320
+        horizontal=True, vertical_alignment="bottom", gap="xxsmall", wrap=False, width=300
     ):
         bound(
             st.selectbox,
@@ -76,6 +77,7 @@ def picture_chooser(context: MeasureContext) -> None:
 
 
 def background_switch(context: MeasureContext) -> None:
+    """Whether each picture's plain background is left out."""
     space = context.space
     bound(
         st.toggle,
@@ -98,15 +100,17 @@ def watch_uploads(
             return
         space.problems.append(
             f"That is {counted(act['count'], 'file')} ({act['bytes'] / 1e6:,.0f} MB), so none was "
-            f"added. Measure takes up to {BATCH_FILES:,} files and {BATCH_BYTES // 10**9} GB. Add "
+            f"added. Measure takes up to {MOST_FILES:,} files and {MOST_BYTES // 10**9} GB. Add "
             "fewer and save the model for the rest, or use the command line."
         )
 
-    parts.announcer(told, BATCH_FILES, BATCH_BYTES)
+    parts.announcer(told, MOST_FILES, MOST_BYTES)
 
 
 def picture_settings(context: MeasureContext) -> None:
-    controls.leave_out(context.item)
-    if context.has_classes:
+    """The background, the crop and cleaning."""
+    is_plain = context.project.method == Method.PLAIN
+    controls.leave_out(context.item, needs_background=is_plain)
+    if not is_plain:
         controls.cleaning()
     controls.reset()

@@ -1,54 +1,55 @@
-"""Step 4: the spreadsheet, the masks and the model."""
+"""Step 5: the spreadsheet, the pictures, the project, the model and the methods."""
 
 from functools import partial
 
 import streamlit as st
 
-from kseg.measuring import tables
-from kseg.output import export
-from kseg.output.records import Row
+from kseg.output.export import csv_bytes
+from kseg.project import archives
+from kseg.project.provenance import scale_sources
 from kseg.segmentation.models.model_file import model_json
 from kseg.segmentation.models.taught.model import TaughtModel
-from kseg.support.words import counted
-from kseg.ui import cache, choices, controls, widgets
-from kseg.ui.measure import accuracy, files
+from kseg.support.words import counted, in_words
+from kseg.ui import choices, widgets
+from kseg.ui.measure import accuracy, project_bar
 from kseg.ui.measure.context import MeasureContext
+from kseg.ui.measure.evaluation import Evaluation, NotYetError
 from kseg.ui.measure.step_check import cautions
 
-
-def _scale_in_force(context: MeasureContext) -> str:
-    rules = context.sizing.in_force
-    if known := rules.reference:
-        return f"Scale: a reference of {known.area:g} {known.unit}², found in each picture."
-    if rules.scale:
-        return f"Scale: {rules.scale.in_unit(rules.unit)}."
-    return "No scale is set, so sizes are in pixels unless a file states its own."
+# By their tables in a `Report`: what a row is, the button, and the file's name.
+_TABLES = {
+    "pictures": ("picture", "CSV", "measurements.csv"),
+    "objects": ("object", "Objects as CSV", "objects.csv"),
+    "spots": ("spot", "Spots as CSV", "spots.csv"),
+}
 
 
-@cache.STORE.cached
-def _workbook(
-    context: MeasureContext, missing: tuple[str, ...], *, rows: list[Row], objects: list[Row]
-) -> bytes:
-    return tables.spreadsheet(rows, objects, context.spec.model)
+def _csv(context: MeasureContext, table: str) -> bytes:
+    return csv_bytes(getattr(context.latest().report, table))
 
 
-def _spreadsheet(context: MeasureContext) -> None:
-    measured, missing = context.measurements, tuple(context.space.store.awaited.missing)
-    rows, objects = files.picture_rows(measured, missing), files.object_rows(measured)
+def _numbers(context: MeasureContext) -> None:
+    pictures = context.report.measurements
+    counts = {
+        "pictures": len(pictures),
+        "objects": sum(len(picture.objects or ()) for picture in pictures),
+        "spots": sum(len(picture.spots or ()) for picture in pictures),
+    }
+    rows = [counted(count, _TABLES[table][0]) for table, count in counts.items() if count]
+    has_scale = any(picture.scale for picture in pictures)
+    scale = f"Scale: {scale_sources(pictures)}." if has_scale else "Sizes are in pixels."
     st.markdown("#### The numbers")
-    what = f"A row for each of {counted(len(measured), 'picture')}"
-    if context.spec.objects:
-        what += f", and for each of {counted(len(objects), 'object')}"
-    widgets.note(f"{what}. {_scale_in_force(context)}")
-    with st.container(), st.spinner("Writing the spreadsheet…"):
-        book = _workbook(context, missing, rows=rows, objects=objects)
-    widgets.download("Spreadsheet (Excel)", "kseg-measurements.xlsx", lambda: book, type="primary")
+    widgets.note(f"A row for each of {in_words(rows)}. {scale}")
+    widgets.download(
+        "Spreadsheet (Excel)",
+        context.file_name("measurements.xlsx"),
+        lambda: context.latest().report.workbook(),
+        type="primary",
+    )
     with st.container(horizontal=True, gap="xsmall"):
-        widgets.download("CSV", "kseg-measurements.csv", partial(export.csv_bytes, rows))
-        if objects:
-            widgets.download(
-                "Objects as CSV", "kseg-objects.csv", partial(export.csv_bytes, objects)
-            )
+        for table, (_, label, name) in _TABLES.items():
+            if counts[table]:
+                widgets.download(label, context.file_name(name), partial(_csv, context, table))
     st.button(
         "Set a scale",
         on_click=context.go_to,
@@ -56,53 +57,61 @@ def _spreadsheet(context: MeasureContext) -> None:
         type="tertiary",
         icon=":material/straighten:",
     )
-    if context.has_classes:
-        help = "Adds the number and size of each class's connected pieces, specks included."
-        controls.choice(choices.PIECES, st.toggle, help=help)
 
 
-def _masks(context: MeasureContext) -> None:
-    st.markdown("#### The masks")
-    widgets.note(
-        "For each picture, a black and white PNG of each class, at full size. Each row of the "
-        "spreadsheet names its files."
-    )
-    key, place = (context.owner, files.masks_zip, context.cache_key), st.empty()
-    made = cache.STORE.peek(key)
-    if not made and place.button("Make the masks", icon=":material/build:"):
+def _archive(context: MeasureContext, what: str, kinds: tuple[str, ...]) -> None:
+    """It can take longer than a browser waits for a download, so it is made first."""
+    place, made = st.empty(), context.made_archive(kinds)
+    if not made and place.button(f"Make the {what}", icon=":material/build:"):
         place.empty()
-        with widgets.progress("Making the masks…") as report:
-            made = cache.STORE.get(
-                key, lambda: files.masks_zip(context.images, context.spec, report)
-            )
+        made = context.archive(kinds)
     if made:
         with place:
             widgets.download(
-                f"Masks (zip, {len(made) / 1e6:.1f} MB)", "kseg-masks.zip", lambda: made
+                f"{what.capitalize()} (zip, {len(made) / 1e6:.1f} MB)",
+                context.file_name(f"{what.split()[0]}.zip"),
+                lambda: context.latest().archive(kinds),
             )
 
 
-def _model(context: MeasureContext) -> None:
+def _pictures(context: MeasureContext) -> None:
+    st.markdown("#### The pictures")
+    widgets.note("A mask is a black and white PNG of one class in one picture, at full size.")
+    _archive(context, "masks", archives.MASKS)
+    if context.spec.objects:
+        _archive(context, "numbered pictures", archives.NUMBERED)
+
+
+def _model_file(evaluation: Evaluation) -> bytes:
+    spec = evaluation.spec.with_scale(evaluation.project.scaling.shared_scale)
+    if not spec.model:
+        raise NotYetError("Each picture is now fitted on its own, so there is no model.")
+    return model_json(spec.model)
+
+
+def _for_later(context: MeasureContext) -> None:
+    st.markdown("#### The project")
+    project_bar.save_buttons(context, "download")
     if not (model := context.spec.model):
         return
-    st.markdown("#### The model")
-    text = "Next time, open it under Classes to measure new pictures in just the same way."
+    widgets.download(
+        "Save the model", context.file_name("model.json"), lambda: _model_file(context.latest())
+    )
+    text = "The model alone measures other pictures in just the same way."
     if isinstance(model, TaughtModel):
-        text += (
-            f" It holds small copies of the {counted(len(model.packed), 'picture')} that you "
-            "painted, so share it only if you would share those."
-        )
+        text += f" It holds small copies of {counted(len(model.packed), 'painted picture')}."
     widgets.note(text)
-    widgets.download("Save the model", "kseg-model.json", partial(model_json, model))
 
 
 def show(context: MeasureContext) -> None:
+    """Each file is made from the project as it is when the button is pressed."""
     cautions(context)
-    for part, column in zip(
-        (_spreadsheet, _masks, _model), st.columns(3, gap="large"), strict=True
-    ):
+    groups = _numbers, _pictures, _for_later
+    for group, column in zip(groups, st.columns(3, gap="large"), strict=True):
         with column:
-            part(context)
+            group(context)
+    st.markdown("#### The methods")
+    st.code(context.report.methods, None, wrap_lines=True)
     if isinstance(context.model, TaughtModel) and len(context.images.readable) > 1:
         st.markdown("#### How far to trust it")
         st.markdown(accuracy.verdict(accuracy.held_out_rows(context)))

@@ -1,34 +1,47 @@
-"""Step 1: adding and removing pictures."""
+"""Step 1: the question, and adding and removing pictures."""
+
+import base64
 
 import streamlit as st
 
+from kseg.project import actions
+from kseg.project.classes import QUESTION_TITLES, Question
 from kseg.support.words import counted, listed
 from kseg.ui import choices, controls, widgets
-from kseg.ui.measure import parts, step_controls
-from kseg.ui.measure.annotations import LEAVES_CREDIT
+from kseg.ui.measure import parts, sample, step_controls
 from kseg.ui.measure.context import MeasureContext
 from kseg.ui.measure.images import thumbnail
 from kseg.ui.measure.intake import with_reason
-from kseg.ui.measure.step_check import contact_sheet, one_sheet
-from kseg.ui.workspace import Workspace
+from kseg.ui.measure.step_check import one_sheet
+from kseg.ui.samples import ASSETS
+
+_EXAMPLES = {
+    Question.COVER: "Cloud in the sky, plants on soil, cracks in a road",
+    Question.AFFECTED: "Lesions on each leaf, bruises on each fruit",
+    Question.COUNT: "Seeds, colonies, nuclei, or the area of leaves",
+}
 
 
-def missing(space: Workspace) -> None:
-    """Shown on every step, until they are added or dismissed."""
-    place = st.container(key="missing", horizontal=True, vertical_alignment="center")
-    if names := space.store.awaited.missing:
-        with place:
-            st.warning(
-                f"**{counted(len(names), 'file')} did not arrive**, so the results lack them. Add "
-                f"them again: {widgets.plain(listed(names, 8))}."
+def question(context: MeasureContext) -> None:
+    """The three answers, each with a small picture. The sample's is not the user's answer."""
+    project = context.project
+    st.markdown("**What are you measuring?**")
+    with st.container(horizontal=True, gap="xsmall", key="questions"):
+        for answer, title in QUESTION_TITLES.items():
+            drawing = base64.b64encode((ASSETS / "questions" / f"{answer}.svg").read_bytes())
+            is_chosen = answer == project.question and not project.is_sample
+            st.button(
+                f"![](data:image/svg+xml;base64,{drawing.decode()}) "
+                f"**{'✓ ' if is_chosen else ''}{title}** *{_EXAMPLES[answer]}*",
+                key=f"question-{answer}",
+                on_click=context.do,
+                args=("Choose what to measure", actions.answered, answer),
+                type="primary" if is_chosen else "secondary",
+                width="stretch",
             )
-            with st.container(horizontal=True, width="content", wrap=False):
-                with st.popover("List them"):
-                    st.code("\n".join(names), None, height=300)
-                st.button("Dismiss", on_click=space.store.awaited.dismiss)
 
 
-def intake(context: MeasureContext) -> None:
+def _intake(context: MeasureContext) -> None:
     space = context.space
     with st.container(horizontal=True, vertical_alignment="center", gap="medium", key="intake"):
         is_folder = space.local_state.get("folder", False)
@@ -36,51 +49,60 @@ def intake(context: MeasureContext) -> None:
         controls.local_control(st.toggle, "A whole folder", "folder", False)
         context.lead_on(choices.CLASS_STEP)
     step_controls.watch_uploads(space, space.store.awaited.announce)
-
-
-def show(context: MeasureContext) -> None:
-    images, store = context.images, context.space.store
-    intake(context)
     told = [
         f"{why} ({counted(len(names), 'file')}): {widgets.plain(listed(names))}."
-        for why, names in store.set_aside.items()
+        for why, names in space.store.set_aside.items()
         if names
     ]
     with st.container(key="set-aside"):
         if told:
             st.info("  \n".join(told))
-    if context.is_sample:
-        how = " A few brush strokes taught kseg what is healthy and what is diseased"
-        how += "." if context.learns else ", here by colour alone."
-        st.markdown(
-            "**Add your pictures above, or try the steps on these sample leaves.**"
-            + how * (context.source == choices.PAINT)
-        )
-        contact_sheet(context)
-        widgets.note(LEAVES_CREDIT)
-        return
-    with st.container(horizontal=True, vertical_alignment="center"):
-        st.markdown(f"**{counted(len(images.readable), 'picture')}**", width="content")
-        st.button(
-            "Remove all", on_click=store.clear_batch, icon=":material/delete:", type="tertiary"
-        )
-    if images.refusals:
-        lead = "Cannot be read" if images.readable else "None of these files can be read"
-        st.warning(widgets.plain(f"{lead}: {with_reason(images.refusals)}"))
+
+
+def _thumbnails(context: MeasureContext) -> None:
     tiles = []
-    for item in widgets.each(one_sheet(images.items), "Reading the pictures…"):
+    for item in widgets.each(one_sheet(context.images.items), "Reading the pictures…"):
         small = thumbnail(item)
-        tiles.append(
-            parts.Tile(item.name, small)
-            if isinstance(small, bytes)
-            else parts.Tile(item.name, None, flag=small)
-        )
+        if isinstance(small, bytes):
+            tiles.append(parts.Tile(item.name, small))
+        else:
+            tiles.append(parts.Tile(item.name, None, flag=small))
 
     def clicked(act: parts.Act) -> None:
         if not act["remove"]:
             context.turn_to(act["title"])
             context.go_to(choices.CLASS_STEP)
-        elif item := images.given.get(act["title"]):
-            store.remove_from_batch(item)
+        elif file := context.project.titled.get(act["title"]):
+            context.space.remove_from_batch(file)
 
-    parts.sheet("added", tiles, clicked, can_remove=True)
+    parts.sheet("added", tiles, clicked, can_remove=not context.project.is_sample)
+
+
+def show(context: MeasureContext) -> None:
+    """It measures nothing, so that the page opens at once."""
+    project, images = context.project, context.images
+    question(context)
+    _intake(context)
+    if project.is_sample:
+        st.markdown(
+            "**Add your pictures above, or try the steps on these sample leaves.** A few brush "
+            "strokes teach kseg what is healthy and what is diseased."
+        )
+        _thumbnails(context)
+        widgets.note(sample.CREDIT)
+        return
+    if not project.pictures:
+        widgets.note("Now add your pictures. A folder for each treatment gives you a figure too.")
+        return
+    with st.container(horizontal=True, vertical_alignment="center"):
+        st.markdown(f"**{counted(len(images.readable), 'picture')}**", width="content")
+        st.button(
+            "Remove all",
+            on_click=context.space.remove_from_batch,
+            icon=":material/delete:",
+            type="tertiary",
+        )
+    if images.refusals:
+        lead = "Cannot be read" if images.readable else "None of these files can be read"
+        st.warning(widgets.plain(f"{lead}: {with_reason(images.refusals)}"))
+    _thumbnails(context)

@@ -21,7 +21,7 @@ from kseg.ui import cache
 _MAP_SIDE, _FINGERPRINT_SIDE = 96, 48
 
 
-class Agreement(NamedTuple):
+class ShareError(NamedTuple):
     """How close measured shares are to the true ones."""
 
     error: float  # mean absolute, in percentage points
@@ -29,7 +29,7 @@ class Agreement(NamedTuple):
     concordance: float | None  # Lin's; None if nothing varies
 
     @classmethod
-    def of(cls, measured: Array, true: Array) -> "Agreement":
+    def of(cls, measured: Array, true: Array) -> "ShareError":
         bias = float(np.mean(measured - true))
         spread = measured.var() + true.var() + bias**2
         together = np.mean((measured - measured.mean()) * (true - true.mean()))

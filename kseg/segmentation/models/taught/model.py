@@ -1,7 +1,9 @@
 """A model whose labels are the user's own classes."""
 
 import base64
-from dataclasses import dataclass
+from collections.abc import Hashable
+from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import NamedTuple, Self
 
 import numpy as np
@@ -101,6 +103,15 @@ class TaughtModel(Model):
         """The pixels and marks of its first painted picture, if it keeps any."""
         example = self.packed[0].unpacked(self.k) if self.packed else None
         return (example.pixels, example.marks) if example else None
+
+    @cached_property
+    def digest(self) -> str:
+        """The painted pictures that it keeps change no label, so they are not in it."""
+        return replace(self, packed=()).digest if self.packed else super().digest
+
+    @property
+    def cache_key(self) -> Hashable:
+        return super().cache_key, len(self.packed)
 
     @property
     def needs_whole(self) -> bool:

@@ -15,6 +15,8 @@ _MOST_POINTS = 5000
 
 
 class Stroke(NamedTuple):
+    """One drag of the brush."""
+
     label: int  # a class's id, or ERASER
     width: float  # as a fraction of the picture's width
     points: tuple[Point, ...]
@@ -26,17 +28,22 @@ class Stroke(NamedTuple):
 
 
 def points_of(given: Any) -> tuple[Point, ...]:
+    """Places as a browser or a file gives them, brought inside the picture."""
     inside = np.nan_to_num(np.array(given[:_MOST_POINTS], float)).clip(0, 1).round(4)
     return tuple((x, y) for x, y in inside.tolist())
 
 
 def marks_of(
-    strokes: Iterable[Stroke], places: Mapping[int, int], shape: tuple[int, ...], crop: Crop = None
+    strokes: Iterable[Stroke], places: Mapping[int, int], under: Array, crop: Crop = None
 ) -> Array:
-    """H x W int8 for the part inside `crop`. `places` gives the mark for each class's id."""
+    """The H x W marks `under`, of the part inside `crop`, with the strokes painted over them.
+
+    `places` gives the mark for each class's id.
+    """
+    shape = under.shape
     left, top, right, bottom = crop or (0, 0, 1, 1)
     stretch = np.array([shape[1] / (right - left), shape[0] / (bottom - top)])
-    image = Image.new("L", (shape[1], shape[0]))
+    image = Image.fromarray((under + 1).astype(np.uint8)).copy()
     pen = ImageDraw.Draw(image)
     for label, width, points in strokes:
         ink, thickness = places.get(label, ERASER) + 1, max(1, round(width * stretch[0]))
