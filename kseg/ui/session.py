@@ -4,6 +4,7 @@ import json
 import os
 import threading
 from functools import cache
+from urllib.parse import urlsplit
 
 import streamlit as st
 
@@ -13,6 +14,7 @@ from kseg.ui.workspace import Workspace
 
 KEEP_MINUTES = float(os.environ.get("KSEG_KEEP_MINUTES", 30))
 UNSAVED = "has unsaved work"  # a key of `Workspace.local_state`
+_HAD_WORK = ".work"  # ends the cookie, so that even a restarted server knows what was lost
 _VISITORS = Visitors(60 * KEEP_MINUTES, internals.is_connected, internals.close_session)
 
 
@@ -22,15 +24,23 @@ def _start_sweeping() -> None:
 
 
 def workspace() -> Workspace:
+    """This tab's."""
     space: Workspace = st.session_state["workspace"]
     return space
+
+
+def _cookie_says_it_had_work() -> bool:
+    """Servers on one machine share their cookies, so each has its port in the name."""
+    name = f"kseg-{urlsplit(st.context.url or '').port or ''}"
+    return st.context.cookies.get(name, "").endswith(_HAD_WORK)
 
 
 def join(page: str) -> bool:
     """Begin a run. False if there is no page to draw, as the browser is about to call again."""
     _start_sweeping()
     state = st.session_state
-    keys = [key for name, key in st.context.cookies.items() if name.startswith("kseg-")]
+    cookies = [value for name, value in st.context.cookies.items() if name.startswith("kseg-")]
+    keys = [value.removesuffix(_HAD_WORK) for value in cookies]
     must_ask = "tab" not in state and _VISITORS.knows(keys)
     greeting = internals.greeting(must_ask) or {}
     if must_ask and not greeting:
@@ -41,10 +51,11 @@ def join(page: str) -> bool:
         tab, is_reloaded = _VISITORS.arrive(internals.session_id(), keys, page, query, tab_id)
         if is_reloaded or (drops and tab.key in keys):
             tab.space.page = page  # so its own address is not followed as a link
-        elif greeting.get("hadFiles"):
+        elif tab.key not in keys and (greeting.get("hadFiles") or _cookie_says_it_had_work()):
             tab.space.problems.append(
-                f"Uploads are kept for {KEEP_MINUTES:g} minutes without a connection, and not when "
-                "kseg restarts. Please add yours again."
+                "Your earlier pictures and work are gone. kseg keeps them for "
+                f"{KEEP_MINUTES:g} minutes without a connection, and not when it restarts. Open "
+                "your saved project on Measure, or add your pictures again."
             )
         state.update(tab=tab, workspace=tab.space)
     _VISITORS.use(tab := state["tab"])
@@ -53,11 +64,12 @@ def join(page: str) -> bool:
 
 
 def _identify(tab: Tab, drops: int) -> None:
+    has_work = bool(tab.space.store.size or tab.space.store.history.past)
     identity = {
-        "visitor": tab.key,
+        "visitor": tab.key + _HAD_WORK if has_work else tab.key,
         "tab": tab.id,
         "drops": drops,
-        "hasFiles": bool(tab.space.store.size or tab.space.store.history.past),
+        "hasFiles": has_work,
         "isUnsaved": bool(tab.space.local_state.get(UNSAVED)),
         "isForgotten": tab.is_forgotten,
     }

@@ -124,7 +124,7 @@ def test_a_laptop_that_wakes_to_a_new_session_carries_on(visit, line):
     assert np.array_equal(labels, kseg.segment(blobs(0), k=3).labels)
     with line.gap(page, resumes=False):
         page.context.clear_cookies()
-    expect(page.get_by_test_id("stAlert")).to_contain_text("add yours again")
+    expect(page.get_by_test_id("stAlert")).to_contain_text("work are gone")
 
 
 def test_forgetting_leaves_nothing_on_the_server_or_in_any_tab(visit, watched_for_long):

@@ -6,7 +6,7 @@ import pytest
 from PIL import Image, ImageDraw
 from playwright.sync_api import expect
 
-from browser import choose, downloaded, settle, upload
+from browser import choose, downloaded, server, settle, upload
 from drawings import encoded, flag
 
 
@@ -126,3 +126,16 @@ def test_too_many_files_are_refused_and_lost_ones_are_named(visit):
     expect(page.locator(".st-key-missing")).to_contain_text("Add them again: 7.png.")
     press(page, "Dismiss")
     expect(page.get_by_text("did not arrive")).to_have_count(0)
+
+
+def test_after_a_restart_the_page_says_that_the_work_is_gone(visit):
+    with server() as (address, _):
+        page = visit("measure?classes=all", at=address)
+        upload(page, {"mine.png": encoded(flag())}, "stMain")
+        page.on("dialog", lambda dialog: dialog.accept())
+        page.goto("about:blank")
+    with server(port=int(address.rsplit(":", 1)[1])):
+        page.goto(f"{address}/measure?step=classes")
+        expect(page.get_by_text("Your earlier pictures and work are gone")).to_be_visible()
+        expect(page.get_by_text("sample leaves, not your pictures")).to_be_visible()
+        page.goto("about:blank")

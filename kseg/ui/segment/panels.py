@@ -38,8 +38,8 @@ def _picking(space: Workspace) -> dict[str, Any]:
     }
 
 
-def _legend(result: Result) -> parts.Legend:
-    return parts.Legend(result.model.colors, result.model.names, result.shares, result.values)
+def _legend(result: Result) -> parts.Swatches:
+    return parts.Swatches(result.model.colors, result.model.names, result.shares, result.values)
 
 
 def _three_starts(space: Workspace, result: Result, view: str) -> None:

@@ -22,7 +22,7 @@ _MOST_SWATCHES = 64
 _ZOOMED = "zoomed picture"
 
 
-class Legend(NamedTuple):
+class Swatches(NamedTuple):
     colors: Array
     names: Sequence[str]
     shares: Array
@@ -68,7 +68,7 @@ def stage(
     colors: Array | None = None,
     image: bytes | None = None,
     kept: Array | None = None,
-    legend: Legend | None = None,
+    legend: Swatches | None = None,
     is_outlined: bool = False,
     hint: str = "",
     on_pick: Callable[[Point], object] | None = None,
@@ -110,7 +110,7 @@ def stage(
 
 
 def palette(
-    space: Workspace, legend: Legend, map_colors: Array | None = None, can_paint: bool = True
+    space: Workspace, legend: Swatches, map_colors: Array | None = None, can_paint: bool = True
 ) -> None:
     colors, names, shares, values = legend
 
