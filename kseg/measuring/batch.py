@@ -22,7 +22,7 @@ from kseg.segmentation.models.fitting import fit_table, wanted_k
 from kseg.segmentation.palette import in_own_colors, palette_of
 from kseg.segmentation.scene import Table, pooled
 from kseg.segmentation.settings.kinds import Stage
-from kseg.support.arrays import available_cores
+from kseg.support.arrays import available_cores, without_blas_threads
 from kseg.support.caching import ByteCache, Key
 from kseg.support.errors import PictureError
 
@@ -83,7 +83,8 @@ class Batch:
             return Job(spec, source, number, packed, item.edits, item.scale, returns_scene)
 
         count = max(1, min(len(self.items), available_cores()))
-        with nullcontext(self._workers) if self._workers else Threads(count) as workers:
+        chosen = nullcontext(self._workers) if self._workers else Threads(count)
+        with without_blas_threads(), chosen as workers:
             jobs = (job(number, workers.shares_disk) for number in numbers)
             for done, result in workers.in_order(work, jobs):
                 yield done.number, result

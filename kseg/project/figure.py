@@ -90,6 +90,16 @@ def _over_time(axes: Any, series: dict[str, list[Summary]]) -> None:
     axes.legend(lines, labels, frameon=False, loc="upper left", bbox_to_anchor=(1, 1))
 
 
+def _limit_axis(axes: Any, groups: Sequence[Summary]) -> bool:
+    """From zero, and not so far that the points flatten. True if that cuts an interval."""
+    values = [value for group in groups for value in group.values]
+    ends = [end for group in groups for end in group.interval or ()]
+    low, high = min(0, *values), max(0, *values)
+    top = min(max([high, *ends]), high + 0.5 * (high - low))
+    axes.set_ylim(1.05 * low, 1.05 * top or 1)
+    return any(not 1.05 * low <= end <= 1.05 * top for end in ends)
+
+
 def figure_bytes(groups: Sequence[Summary], quantity: str, kind: str) -> bytes:
     """As "svg", or as "png" at 300 dpi. With several dates it is a time course."""
     import matplotlib
@@ -115,9 +125,9 @@ def figure_bytes(groups: Sequence[Summary], quantity: str, kind: str) -> bytes:
         else:
             _by_treatment(axes, groups)
         axes.set_ylabel(_label(quantity, 45))
-        lowest = min(group.interval[0] if group.interval else 0 for group in groups)
-        axes.set_ylim(bottom=0 if lowest >= 0 else None)
-        figure.supxlabel(CAPTION, fontsize=8, color="#444444")
+        is_clipped = _limit_axis(axes, groups)
+        caption = f"{CAPTION} Some run off the axis." if is_clipped else CAPTION
+        figure.supxlabel(caption, fontsize=8, color="#444444")
         undated = {"Date": None} if kind == "svg" else {}
         figure.savefig(file := io.BytesIO(), format=kind, dpi=300, metadata=undated)
     return file.getvalue()

@@ -1,6 +1,7 @@
 """Each picture's treatment and date, from its folders, its name or a sheet."""
 
 import re
+import unicodedata
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
@@ -102,8 +103,12 @@ class Groups(NamedTuple):
     problem: ProjectError | None = None  # why the sheet or the dates cannot be used
 
 
+def _plain(text: str) -> str:
+    return unicodedata.normalize("NFKC", text).casefold().rstrip(".")
+
+
 def groups_of(names: Sequence[str], grouping: Grouping) -> Groups:
-    """Treatments that differ only in case are one."""
+    """Treatments that differ only in case, or by a full stop, are one."""
     problem = None
     try:
         fields = fields_of(names, grouping.sheet)
@@ -115,7 +120,7 @@ def groups_of(names: Sequence[str], grouping: Grouping) -> Groups:
     if when is None or when not in ("", *fields):
         when = next((field for field, texts in fields.items() if _is_time(field, texts)), "")
     spelling: dict[str, str] = {}
-    treatments = [spelling.setdefault(t.casefold(), t) for t in fields.get(treatment, ())]
+    treatments = [spelling.setdefault(_plain(t), t) for t in fields.get(treatment, ())]
     dates = []
     try:
         meanings = read_dates(fields.get(when, ()), grouping.is_day_first)

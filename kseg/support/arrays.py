@@ -62,7 +62,11 @@ _blas_lock = threading.Lock()
 
 @contextmanager
 def without_blas_threads() -> Iterator[None]:
-    """Run BLAS on one thread, so that rounding does not depend on the number of cores."""
+    """Run BLAS on one thread, so that rounding does not depend on the number of cores.
+
+    threadpoolctl heeds only the first living thread that sets a limit. So whoever starts threads
+    must hold this around them.
+    """
     with _blas_lock:
         _blas_users.append(_blas().limit(limits=1))
     try:

@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Any
 
 import streamlit as st
+from threadpoolctl import threadpool_limits
 
 from kseg.support.arrays import checkpoint
 from kseg.support.errors import KsegError
@@ -23,6 +24,8 @@ PAGES = {
     "learn": "Learn",
 }
 _RERUNS = RerunLimiter(2, 0.25)
+# For good, as each rerun has its own thread, and only one of them could set and lift the limit.
+threadpool_limits(1, "blas")
 _is_framed = ContextVar("is_framed", default=False)
 
 

@@ -6,7 +6,7 @@ from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import pytest
-from threadpoolctl import threadpool_info
+from threadpoolctl import threadpool_info, threadpool_limits
 
 import kseg
 from drawings import blobs, encoded
@@ -17,6 +17,8 @@ from kseg.measuring.items import Item
 from kseg.measuring.spec import MeasureSpec
 from kseg.measuring.tables import picture_row
 from kseg.measuring.workers import Cluster, Processes, Threads
+from kseg.support import arrays
+from kseg.support.arrays import without_blas_threads
 from kseg.support.files import write_whole
 
 ITEMS = [Item(f"{seed}.png", encoded(blobs(seed, 60)), str(seed)) for seed in range(9)]
@@ -187,3 +189,17 @@ with kseg.measuring.workers.local_workers(100) as workers:
 """
     done = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True)
     assert done.stdout.splitlines() == ["[]", "3"]
+
+
+def test_worker_threads_round_as_the_caller_does(monkeypatch):
+    seen = set()
+
+    def load(*given):
+        with without_blas_threads():
+            seen.update(library["num_threads"] for library in arrays._blas().info())
+        return kseg.load(*given)
+
+    monkeypatch.setattr(jobs, "load", load)
+    with threadpool_limits(2):
+        list(Batch(ITEMS).measure(MeasureSpec()))
+    assert seen == {1}

@@ -46,7 +46,7 @@ SAVED = {
     "other pictures first": SHEET.replace("date\n", "date\nx.jpg,wet,2027-01-01\n").encode(),
     "no headings": SHEET.split("\n", 1)[1].encode(),
     "typed": SHEET.replace(",", " , ")
-    .replace("dry , 2027-02-01", "Dry , 1 Feb 2027")
+    .replace("dry , 2027-02-01", "Dry. , 1 Feb 2027")
     .replace(".jpg", "")
     .encode(),
     "american": SHEET.replace("2027-01-31", "1/31/2027").replace("2027-02-01", "2/1/2027").encode(),

@@ -152,14 +152,9 @@ def _columns(shown: Objects) -> list[str]:
     elif len(first.shares) > 1 and shown.result and shown.result.model.legend.names:
         columns += map(share_title, first.shares)
     columns += [size_title(quantity, scale, 1) for quantity in ("length", "width", "perimeter")]
-    return [
-        *columns,
-        "holes",
-        size_title("area without holes", scale),
-        "roundness",
-        "clump",
-        "edge",
-    ]
+    if not shown.whole:
+        columns += ["holes", size_title("area without holes", scale)]
+    return [*columns, "roundness", "clump", "edge"]
 
 
 def _numbers(context: MeasureContext, item: Item, shown: Objects) -> None:
