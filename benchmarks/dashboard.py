@@ -47,7 +47,7 @@ MODES = {  # what the page says once each is on, and what it then counts
     "Own colours": ("3 own colours", "own colours"),
 }
 VIEWS = {
-    "Segment": {"Each cluster": "1. ", "Regions": "connected regions", "Cut-out": "Cut along"},
+    "Segment": {"Each cluster": "1. ", "Regions": "connected regions", "Cut-out": "Part or whole"},
     "Compare": {
         "Error by iteration": "Only k-means",
         "Disagreement": "They disagree",

@@ -10,7 +10,7 @@ from sklearn.neural_network import MLPClassifier
 import kseg
 from berkeley import parser, pictures
 from kseg.features.region_graph import RegionGraph, initial_graph
-from kseg.segmentation.regions import CLASSIFIERS_FILE, BoundaryClassifier, merge_rounds
+from kseg.features.region_merging import CLASSIFIERS_FILE, BoundaryClassifier, merge_rounds
 from kseg.support.arrays import Array
 
 THRESHOLDS = (-0.6, -0.4, -0.2, 0.0, 0.2, 0.4, 0.6)

@@ -9,6 +9,7 @@ WAYS = {
     "segment, k = 3, color": lambda picture: kseg.segment(picture).labels,
     "segment, k = 3, place": lambda picture: kseg.segment(picture, features="place").labels,
     "segment, k = 3, things": lambda picture: kseg.segment(picture, features="things").labels,
+    "segment, k = 6, things": lambda picture: kseg.segment(picture, 6, features="things").labels,
     "regions, color": kseg.regions,
     "regions, things": lambda picture: kseg.regions(picture, features="things"),
 }

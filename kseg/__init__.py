@@ -15,6 +15,7 @@ from kseg.reading.truth import load_truth
 from kseg.segmentation.models.base import Model
 from kseg.segmentation.models.model_file import load_model, save_model
 from kseg.segmentation.models.taught.teaching import held_out, teach
+from kseg.segmentation.outlining import outline
 from kseg.segmentation.palette import painted_in, palette
 from kseg.segmentation.regions import regions
 from kseg.segmentation.result import Result
@@ -55,6 +56,7 @@ __all__ = [
     "load_truth",
     "measure",
     "objects",
+    "outline",
     "painted_in",
     "palette",
     "regions",

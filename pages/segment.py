@@ -1,7 +1,7 @@
 import streamlit as st
 
 from kseg.ui import choices, controls, shell, views, weights
-from kseg.ui.segment import actions, header, panels, parts
+from kseg.ui.segment import actions, cutting, header, panels, parts
 
 space = shell.begin(__file__)
 view, has_clusters = actions.view_of(space), actions.shows_clusters(space)
@@ -11,7 +11,9 @@ with st.sidebar:
     with st.container():
         if has_clusters and not is_narrow:
             controls.clusters()
-    controls.group_by()
+    with st.container():
+        if view != views.CUT_OUT:
+            controls.group_by()
     with st.container():
         if has_clusters and space.settings.uses("space"):
             controls.shading_switch()
@@ -29,7 +31,8 @@ with st.container(key="pocket"):
         controls.clusters()
 with st.container(key="asking"):
     header.camera(space)
-    weights.require(space.settings)
+    if view != views.CUT_OUT:
+        weights.require(space.settings)
 with st.container(horizontal=True, vertical_alignment="center", key="views"):
     controls.choice(
         choices.VIEW,
@@ -42,7 +45,7 @@ with st.container(horizontal=True, vertical_alignment="center", key="views"):
         controls.choice(choices.THREE_STARTS, st.toggle)
 
 if view == views.CUT_OUT:
-    panels.cutting(space)
+    cutting.show(space)
 elif view == views.REGIONS:
     panels.regions(space)
 else:

@@ -14,4 +14,4 @@ if ! command -v chromium >/dev/null && ! command -v google-chrome >/dev/null; th
         "$venv/bin/playwright" install --with-deps chromium
     fi
 fi
-exec "$venv/bin/pytest" -q "$@"
+exec "$venv/bin/pytest" -q -n 2 "$@"

@@ -145,7 +145,8 @@ def test_measure_gives_the_commands_spreadsheet():
         and len(done.objects) == len(theirs["objects"]) > 0
     )
     assert repr(done) == (
-        f"<kseg.Measurements: 3 pictures, 1 with a problem, {len(done.objects)} objects>"
+        f"<kseg.Measurements: 3 pictures, 1 with a problem, {len(done.objects)} objects; "
+        "see .pictures and .objects>"
     )
 
 

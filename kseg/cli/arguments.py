@@ -97,7 +97,7 @@ def parser() -> argparse.ArgumentParser:
     _add_settings(compare, skip=("init", "refine"))
 
     commands.add_parser(
-        "download", help="fetch the network's weights, for use without a connection"
+        "download", help="fetch the networks' weights, for use without a connection"
     )
     return top
 

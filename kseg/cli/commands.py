@@ -69,5 +69,6 @@ def compare(options: Namespace) -> int:
 
 def download(_: Namespace) -> int:
     """Fetch the network's weights, and print where they are."""
-    print(weights.download())
+    for network in weights.DINOV2, weights.SAM:
+        print(weights.download(network))
     return 0

@@ -58,3 +58,18 @@ def centroids(ids: Array) -> tuple[Array, Array]:
         for along, length in zip(np.indices(ids.shape), ids.shape, strict=True)
     )
     return x, y
+
+
+def basins(edges: Array, spacing: int) -> Array:
+    """H x W numbers from 0: cells about `spacing` wide, whose borders lie on the strongest edges.
+
+    They do the work of tiles, but leave no straight lines in a region's outline.
+    """
+    from skimage.segmentation import watershed
+
+    seeds = np.zeros(edges.shape, np.int32)
+    for number, top in enumerate(range(min(spacing, len(edges)) // 2, len(edges), spacing)):
+        first = min(spacing * (1 + 2 * (number % 2)) // 4, edges.shape[1] // 2)
+        seeds[top, first::spacing] = 1
+    seeds[seeds > 0] = np.arange(1, np.count_nonzero(seeds) + 1)
+    return watershed(edges, seeds) - 1

@@ -1,18 +1,18 @@
-"""Reading values between the patches of a grid, by bilinear interpolation."""
+"""Bilinear interpolation in a network's output, which has a value for each square patch."""
 
 import numpy as np
 
 from kseg.support.arrays import Array
 
 
-def _neighbours(places: Array, length: int) -> tuple[Array, Array]:
-    """2 x n indices of the patches around each place, and their 2 x n float32 shares.
+def _neighbours(positions: Array, length: int) -> tuple[Array, Array]:
+    """2 x n indices of the patches around each position, and their 2 x n float32 shares.
 
-    Places are in patches from the grid's edge. Beyond the outer patches' centres, values stay flat.
+    Positions are in patches from the grid's edge. Beyond the outer centres, values stay flat.
     """
-    places = np.clip(places - 0.5, 0, length - 1)
-    first = np.minimum(places.astype(np.intp), max(length - 2, 0))
-    shares = np.array([first + 1 - places, places - first], np.float32)
+    positions = np.clip(positions - 0.5, 0, length - 1)
+    first = np.minimum(positions.astype(np.intp), max(length - 2, 0))
+    shares = np.array([first + 1 - positions, positions - first], np.float32)
     return np.array([first, np.minimum(first + 1, length - 1)]), shares
 
 
@@ -22,6 +22,7 @@ def at_places(grid: Array, x: Array, y: Array) -> Array:
 
     height, width, depth = grid.shape
     (rows, down), (columns, across) = _neighbours(y * height, height), _neighbours(x * width, width)
+    # A sparse n x patches matrix, with the shares of the four patches around each point.
     patches, shares = (rows[:, None] * width + columns).ravel(), (down[:, None] * across).ravel()
     blend = coo_array((shares, (np.tile(np.arange(len(x)), 4), patches)), (len(x), height * width))
     return blend.tocsr() @ grid.reshape(-1, depth).astype(np.float32)

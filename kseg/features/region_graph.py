@@ -8,7 +8,7 @@ from kseg.cluster.points import main_directions
 from kseg.color.spaces import to_lab
 from kseg.features.edges import edge_maps
 from kseg.features.learned import on_superpixels, patch_features
-from kseg.features.oversegmentation import PALETTE, centroids, palette_labels, tiled
+from kseg.features.oversegmentation import PALETTE, basins, centroids, palette_labels, tiled
 from kseg.picture.table import LEFT_OUT
 from kseg.shapes.cleaning import absorb_specks, smooth
 from kseg.shapes.pieces import find_pieces, sum_by_pair
@@ -16,6 +16,7 @@ from kseg.support.arrays import Array, without_blas_threads
 
 _TILE = 40  # pixels; the widest that an initial piece can be, halved with learned features
 _SMALLEST = 24 / (481 * 321)  # of the picture: 24 pixels of a Berkeley one
+_LIGHTNESS_EDGES = 1  # the medium scale's place among the edge maps
 _DIRECTIONS = 32  # principal directions kept of each layer's learned features
 _PATCH_REACH = 0.8  # how far, in patches, a piece gathers learned features from
 
@@ -127,12 +128,18 @@ def initial_graph(pixels: Array, visible: Array | None, learns: bool) -> tuple[A
     colors = palette_labels(pixels)
     if visible is not None:
         colors[~visible] = LEFT_OUT
-    tiles = tiled(smooth(colors, PALETTE, 1), _TILE // (1 + learns))
-    pieces = find_pieces(absorb_specks(tiles, _SMALLEST * colors.size))
+    lab = to_lab(pixels.reshape(-1, 3).T).astype(np.float32)
+    edges, textures = edge_maps(lab.reshape(3, *colors.shape))
+    smoothed = smooth(colors, PALETTE, 1)
+    if learns:
+        cells = np.where(
+            smoothed < 0, LEFT_OUT, smoothed + PALETTE * basins(edges[_LIGHTNESS_EDGES], _TILE // 2)
+        )
+    else:
+        cells = tiled(smoothed, _TILE)
+    pieces = find_pieces(absorb_specks(cells, _SMALLEST * colors.size))
     ids = pieces.numbered()
 
-    lab = to_lab(pixels.reshape(-1, 3).T).astype(np.float32)
-    edges, textures = edge_maps(lab.reshape(3, *ids.shape))
     inside, count = ids.ravel() >= 0, int(ids.max()) + 1
     piece_of_pixel = ids.ravel()[inside]
     moments = [

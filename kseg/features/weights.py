@@ -41,7 +41,12 @@ DINOV2 = Weights(
     digest="ae1e99fcefd534ed978cdeb8326f08030c96e28b7a81ffcbc98a857c84d14be1",
     size=88_249_960,
 )
-MEGABYTES = DINOV2.megabytes
+SAM = Weights(
+    repository="facebook/sam2.1-hiera-tiny",
+    revision="de431c4043854a71d8101e17995dfe596bf101a5",
+    digest="48c14467e5cf9e51870511feb72c89688e82dd74523142c0538b663e193ac2a7",
+    size=155_908_064,
+)
 
 
 def _named_folder() -> Path | None:

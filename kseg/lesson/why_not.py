@@ -109,14 +109,14 @@ class ThingsReplay:
         self._states, self._settings = model.trace.states, model.settings
         self._cloud = cloud_of(self._table, self._settings)
         self._values, self._cells = self._cloud.points.values, self._cloud.for_display
-        self._superpixel_of_cell = nearest_to(self._values, self._cells.members.T)
+        self._region_of_cell = nearest_to(self._values, self._cells.members.T)
         self._ids = self._table.paint(self._picture.pixels, np.arange(len(self._table)))
         self._palette = render.distinct_colors(model.k)
 
     def _frame(self, title: str, sentence: str, key: str, paints: Array, **more: Any) -> Frame:
-        """`paints` has a colour for each superpixel."""
+        """`paints` has a colour for each region."""
         image = render.for_screen(render.painted(self._ids, paints))
-        cloud = to_bytes(paints[self._superpixel_of_cell])
+        cloud = to_bytes(paints[self._region_of_cell])
         cells = replace(self._cells, values=in_cube(self._cells.values.T, self._settings).T)
         return Frame(title, sentence, image, cloud, key, directions=cells, **more)
 
@@ -126,8 +126,8 @@ class ThingsReplay:
             "colors": self._palette[: len(centers)],
         }
 
-    def _spot(self, superpixel: int) -> tuple[float, float]:
-        places = np.argwhere(self._ids == superpixel)
+    def _spot(self, region: int) -> tuple[float, float]:
+        places = np.argwhere(self._ids == region)
         y, x = (places.mean(axis=0) + 0.5) / self._ids.shape if len(places) else (0.5, 0.5)
         return float(x), float(y)
 
@@ -137,7 +137,7 @@ class ThingsReplay:
         yield self._frame(
             "Switch to things",
             "A network that has looked at millions of photos gives each patch 384 numbers for "
-            "what is there.",
+            "what is there. Neighbours that are alike join into regions.",
             "Its three main directions, as red, green and blue",
             false_color,
             on_the_cube="Parts of one thing now sit together in the cube.",
@@ -151,7 +151,7 @@ class ThingsReplay:
         landscape = landscape_for(self._cloud, len(spots), settings)
         picks = landscape.pick(len(spots), np.array([seeds.ra]), np.array([seeds.rb])).indices[0]
         distances = kernel_distances(self._values, landscape.points.values, "linear", 1)
-        cell_of_superpixel = distances.argmin(axis=1)
+        cell_of_region = distances.argmin(axis=1)
         potential = landscape.potential(seeds.ra)
         for number, pick in enumerate(picks, start=1):
             if number == 1:
@@ -165,7 +165,7 @@ class ThingsReplay:
                 )
             else:
                 sentence = "The potential has run out, so the farthest crowd is taken."
-            heights = np.clip(potential[cell_of_superpixel] / seeds.peaks[0], 0, 1)
+            heights = np.clip(potential[cell_of_region] / seeds.peaks[0], 0, 1)
             yield self._frame(
                 f"Start {number}",
                 sentence,
@@ -183,10 +183,10 @@ class ThingsReplay:
         clusters = {index: self._model.at_round(index).assign(self._table) for index in pauses}
         shares = self._table.counts / self._table.counts.sum()
         sentences = [
-            "The same rounds, too. First each small patch of the picture joins its nearest centre."
+            "The same rounds, too. First each region of the picture joins its nearest centre."
         ]
         sentences += [
-            f"The centres move to the middle of their patches, and {share_text(changed)} of the "
+            f"The centres move to the middle of their regions, and {share_text(changed)} of the "
             "picture changes cluster."
             for changed in (shares[clusters[a] != clusters[b]].sum() for a, b in pairwise(pauses))
         ]
@@ -206,7 +206,7 @@ class ThingsReplay:
             last,
             title="Now it finds things",
             sentence=(
-                "The algorithm never changed, only what describes a pixel. It still finds exactly "
+                "K-means never changed, only the points that it is given. It still finds exactly "
                 f"{self._model.k}, so it may split one thing or join two."
             ),
             image=render.for_screen(render.outlined(self._picture, labels)),

@@ -98,7 +98,7 @@ class Measurements:
             parts.append(f"{failed} with a problem")
         if any(picture.objects is not None for picture in self.measurements):
             parts.append(counted(len(self._object_rows), "object"))
-        return f"<kseg.Measurements: {', '.join(parts)}>"
+        return f"<kseg.Measurements: {', '.join(parts)}; see .pictures and .objects>"
 
     def _repr_html_(self) -> str:
         return str(self.pictures._repr_html_())

@@ -179,7 +179,7 @@ class Objects:
         """Those that count. The first has id 1."""
         shapes = [shape for shape in self._edited[0] if shape is not self.reference]
         if self.whole and self.whole.rules.spots:
-            shapes = [shape for shape in shapes if _commonest(self.whole.labels, shape)]
+            shapes = [part for shape in shapes for part in _on_each(self.whole.labels, shape)]
         elif self.whole and self.whole._uncounted:
             gone = _painted(self.whole._uncounted, self.picture)
             shapes = [shape for shape in shapes if not _commonest(gone, shape)]
@@ -208,7 +208,8 @@ class Objects:
         spot_areas: dict[int | None, list[int]] = defaultdict(list)
         for spot in self.spots.measurements if self.spots else ():
             spot_areas[spot.on_object].append(spot.area)
-        measured, untouched, retouched = [], set(self.found.shapes), self._with_edited_spots()
+        measured, retouched = [], self._with_edited_spots()
+        by_hand = set(self._edited[0]) - set(self.found.shapes)
         for number, shape in enumerate(self.shapes, start=1):
             shares = {}
             if names:
@@ -233,7 +234,7 @@ class Objects:
                     on_object=_commonest(self.whole.labels, shape) if self.whole else None,
                     shares=shares,
                     spot_areas=tuple(spot_areas[number]) if self.spots else None,
-                    is_corrected=shape not in untouched or number in retouched,
+                    is_corrected=shape in by_hand or number in retouched,
                 )
             )
         return tuple(measured)
@@ -273,7 +274,7 @@ class Objects:
         spots = self if self.whole else self.spots
         false_spots = spots._edited[1] if spots else []
         gone = (self.whole or self)._uncounted
-        if self.whole:
+        if self.whole and not self.whole.rules.spots:
             gone = gone + [shape for shape in self._uncounted if shape not in false_spots]
         if not gone and not false_spots:
             return result.labels
@@ -315,6 +316,14 @@ def _of_things(edits: tuple[Edit, ...]) -> tuple[Edit, ...]:
 def _commonest(ids: Array, shape: Shape) -> int:
     """The id that most of the shape lies on."""
     return int(np.bincount(ids[shape.box][shape.mask]).argmax())
+
+
+def _on_each(ids: Array, shape: Shape) -> list[Shape]:
+    """Its part on each object, so that a spot's area always counts for the thing that it is on."""
+    under = ids[shape.box][shape.mask]
+    if under.min() == under.max():
+        return [shape] if under[0] else []
+    return shape.parts(ids[shape.box] * shape.mask)
 
 
 def _surrounding(labels: Array, shape: Shape, besides: list[int]) -> int:

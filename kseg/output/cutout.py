@@ -1,6 +1,6 @@
 """Lifting chosen things out of a picture, with soft edges."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 from dataclasses import dataclass
 
 import numpy as np
@@ -16,7 +16,7 @@ from kseg.support.arrays import Array
 from kseg.support.checks import Point, checked_point
 from kseg.support.errors import PictureError
 
-NOTHING_CHOSEN = "Nothing is chosen yet: click the things to keep."
+NOTHING_CHOSEN = "Nothing is chosen yet: click the thing to keep."
 UNCHANGED = "That keeps the whole picture, so there is nothing to cut out."
 _SIDE = 1024
 _HOLE = 0.08  # of the kept area: a smaller hole is taken for a marking, and filled
@@ -39,8 +39,8 @@ class CutOut:
             return NOTHING_CHOSEN
         return UNCHANGED if self.kept[shown].mean() > 0.998 else None
 
-    def image(self) -> Image.Image:
-        """RGBA, at the size of the picture. What is hidden is blanked too, as it may be private."""
+    def image(self, trim: bool = False) -> Image.Image:
+        """RGBA, at the picture's size or trimmed to the thing. What is hidden is blanked too."""
         if self.problem:
             raise PictureError(self.problem)
         pixels = shown_pixels(self.picture)
@@ -52,14 +52,16 @@ class CutOut:
         opacity = np.array(alpha.point(lambda level: max(0, round((level - 85) * 1.5))))
         if self.picture.visible is not None:
             opacity *= self.picture.visible
-        image = Image.new("RGB", alpha.size)
+        if trim and (box := Image.fromarray(opacity).getbbox()):
+            pixels, opacity = (part[box[1] : box[3], box[0] : box[2]] for part in (pixels, opacity))
+        image = Image.new("RGB", opacity.shape[::-1])
         image.paste(Image.fromarray(pixels), mask=Image.fromarray(opacity > 0))
         image.putalpha(Image.fromarray(opacity))
         return image
 
-    def png(self) -> bytes:
+    def png(self, trim: bool = False) -> bytes:
         """The file of `image`."""
-        return encode(self.image())
+        return encode(self.image(trim))
 
 
 def _numbered(labels: Array) -> Array:
@@ -71,24 +73,20 @@ def _piece_at(numbered: Array, click: Point) -> int:
     return int(numbered[min(int(y * height), height - 1), min(int(x * width), width - 1)])
 
 
-def toggled(labels: Array, clicks: Sequence[Point], click: Point) -> tuple[Point, ...]:
-    """The clicks after one more, which selects its connected piece, or deselects it if kept."""
-    numbered = _numbered(labels)
-    piece = _piece_at(numbered, click)
-    remaining = tuple(earlier for earlier in clicks if _piece_at(numbered, earlier) != piece)
-    was_kept = len(remaining) < len(clicks)
-    return remaining if was_kept or piece < 0 else (*remaining, click)
+def cut_out(picture: PictureLike, labels: Array, clicks: Iterable[Point] | None = None) -> CutOut:
+    """Lift a mask, or the connected piece under each click, out of the picture with a soft edge.
 
-
-def cut_out(picture: PictureLike, labels: Array, clicks: Iterable[Point]) -> CutOut:
-    """Lift the connected piece under each click out of the picture, with a soft edge.
-
-    `labels` are a result's, or those of `regions`, at any size. Clicks are (x, y), as fractions of
-    the width and height. `.image()` is RGBA, `.png()` its file, and `.problem` why there is none.
+    `labels` is a boolean mask, as from `outline`, or with `clicks` the labels of a result or of
+    `regions`, at any size. Clicks are (x, y), as fractions of the width and height.
+    `.image()` is RGBA, `.png()` its file, and `.problem` why there is none.
 
     >>> kseg.cut_out("leaves/a.jpg", kseg.regions("leaves/a.jpg"), [(0.5, 0.5)]).image().mode
     'RGBA'
     """
+    if clicks is None:
+        if (mask := np.asarray(labels)).dtype != bool or mask.ndim != 2:
+            raise ValueError("give an H x W boolean mask, or labels with the clicks on them")
+        return CutOut(as_picture(picture), subsample(mask, _SIDE))
     numbered = _numbered(labels)
     is_kept = np.zeros(numbered.max() + 2, bool)
     is_kept[[_piece_at(numbered, click) for click in clicks]] = True

@@ -59,6 +59,6 @@ def workbook(sheets: Mapping[str, Sheet | Sequence[Row]]) -> bytes:
 
 
 def _text(text: str) -> str:
-    """Text that XlsxWriter writes as it is. It takes text within <r> tags for rich-text markup."""
+    """XlsxWriter takes text within <r> tags for markup, unless a space follows the last."""
     text = text.encode(errors="replace").decode()
     return f"{text} " if re.fullmatch("(?s)<r>.*</r>", text) else text

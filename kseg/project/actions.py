@@ -140,6 +140,8 @@ def answered(project: Project, question: Question) -> Project:
         classes = classes_for(question, project.classes, painted)
         target = classes[2 if question == Question.AFFECTED else 1].title
         project = replace(project, classes=classes, target=target)
+    else:
+        project = _with_earlier_backgrounds(project, are_counted=question == Question.COVER)
     method, model = project.method, project.given_model
     if question != Question.COUNT and model and not model.has_classes:
         method = Method.PAINT
@@ -148,6 +150,18 @@ def answered(project: Project, question: Question) -> Project:
     if question == Question.COVER and project.scaling.way == Way.REFERENCE:
         project = scaled_by(project, Way.FILE)
     return with_method(replace(project, question=question), method)
+
+
+def _with_earlier_backgrounds(project: Project, are_counted: bool) -> Project:
+    ignored = project.earlier.ignored if project.earlier else ()
+    backgrounds = {project.earlier_ids[label] for label in ignored}
+    classes = (
+        known._replace(is_background=not are_counted)
+        if known.id in backgrounds and known.title != project.scaling.card
+        else known
+        for known in project.classes
+    )
+    return replace(project, classes=tuple(classes))
 
 
 def with_method(project: Project, method: Method) -> Project:
@@ -305,7 +319,7 @@ def going_on(project: Project) -> Project:
         )
     in_use = {stroke.label for strokes in project.strokes.values() for stroke in strokes}
     in_use -= {added.id for added in taught}
-    return replace(
+    project = replace(
         project,
         method=Method.PAINT,
         classes=(*taught, *(other for other in project.classes if other.id in in_use)),
@@ -315,6 +329,10 @@ def going_on(project: Project) -> Project:
         settings=project.settings.but(**{name: getattr(model.settings, name) for name in TAKEN}),
         pinned={key: kept for key, kept in project.pinned.items() if kept.kind != model.kind},
     )
+    if project.painted:
+        return project
+    # Teaching it again, from its compressed copies, would move the numbers before any stroke.
+    return replace(project, pinned={**project.pinned, project.model_key: model})
 
 
 def taught_afresh(project: Project) -> Project:

@@ -52,12 +52,20 @@ def classes_for(
     question: Question, earlier: Sequence[PaintedClass], painted: Container[int]
 ) -> tuple[PaintedClass, ...]:
     """The question's classes. Names that were typed stay, and so do classes that were painted."""
-    others = {known.id: known for known in earlier}
-    classes = []
-    for usual in USUAL_CLASSES[question]:
-        known = others.pop(usual.id, usual)
-        classes.append(usual if known.name in _USUAL_NAMES else usual._replace(name=known.name))
-    classes += [
-        known for known in others.values() if known.id in painted or known.name not in _USUAL_NAMES
+    usual, thing = USUAL_CLASSES[question], USUAL_CLASSES[question][1]
+    before = {known.id: known for known in earlier}
+    others = [
+        # Spots are part of the thing, and classes of one name are one.
+        known._replace(name=thing.name) if known.name in _USUAL_NAMES else known
+        for known in earlier
+        if known.id >= len(usual) and (known.id in painted or known.name not in _USUAL_NAMES)
     ]
-    return tuple(classes)
+    classes = []
+    for new in usual:
+        name = before.get(new.id, new).name
+        # Beside a counted class of the user's own, "covered" would not be all that is covered.
+        is_only_part = new == thing and any(
+            not other.is_background and other.name != thing.name for other in others
+        )
+        classes.append(new._replace(name=name) if is_only_part or name not in _USUAL_NAMES else new)
+    return *classes, *others

@@ -90,12 +90,12 @@ def _over_time(axes: Any, series: dict[str, list[Summary]]) -> None:
     axes.legend(lines, labels, frameon=False, loc="upper left", bbox_to_anchor=(1, 1))
 
 
-def _limit_axis(axes: Any, groups: Sequence[Summary]) -> bool:
+def _limit_axis(axes: Any, groups: Sequence[Summary], most: float) -> bool:
     """From zero, and not so far that the points flatten. True if that cuts an interval."""
     values = [value for group in groups for value in group.values]
     ends = [end for group in groups for end in group.interval or ()]
     low, high = min(0, *values), max(0, *values)
-    top = min(max([high, *ends]), high + 0.5 * (high - low))
+    top = min(max([high, *ends]), high + 0.5 * (high - low), most)
     axes.set_ylim(1.05 * low, 1.05 * top or 1)
     return any(not 1.05 * low <= end <= 1.05 * top for end in ends)
 
@@ -125,7 +125,7 @@ def figure_bytes(groups: Sequence[Summary], quantity: str, kind: str) -> bytes:
         else:
             _by_treatment(axes, groups)
         axes.set_ylabel(_label(quantity, 45))
-        is_clipped = _limit_axis(axes, groups)
+        is_clipped = _limit_axis(axes, groups, 100 if quantity.endswith("(%)") else np.inf)
         caption = f"{CAPTION} Some run off the axis." if is_clipped else CAPTION
         figure.supxlabel(caption, fontsize=8, color="#444444")
         undated = {"Date": None} if kind == "svg" else {}

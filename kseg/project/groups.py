@@ -102,6 +102,12 @@ class Groups(NamedTuple):
     dates: list[When | None]
     problem: ProjectError | None = None  # why the sheet or the dates cannot be used
 
+    def of(self, index: int) -> tuple[str, When | None] | None:
+        """A picture's treatment and date. None if it lacks one that the others have."""
+        treatment = self.treatments[index] if self.treatments else "all pictures"
+        when = self.dates[index] if self.dates else None
+        return (treatment, when) if treatment and (when is not None or not self.dates) else None
+
 
 def _plain(text: str) -> str:
     return unicodedata.normalize("NFKC", text).casefold().rstrip(".")
@@ -162,10 +168,8 @@ def summaries(groups: Groups, values: Sequence[float | None]) -> list[Summary]:
     """A picture without a value, or without a treatment or date that others have, is in none."""
     members = defaultdict(list)
     for index, value in enumerate(values):
-        treatment = groups.treatments[index] if groups.treatments else "all pictures"
-        when = groups.dates[index] if groups.dates else None
-        if value is not None and treatment and (when is not None or not groups.dates):
-            members[treatment, when].append(value)
+        if value is not None and (group := groups.of(index)):
+            members[group].append(value)
     order = {name: place for place, name in enumerate(dict.fromkeys(t for t, _ in members))}
     keys = sorted(members, key=lambda key: (order[key[0]], key[1]))
     return [Summary(*key, tuple(members[key])) for key in keys]

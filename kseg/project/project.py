@@ -11,7 +11,7 @@ from typing import NamedTuple
 
 import msgspec
 
-from kseg.counting.edits import Edit
+from kseg.counting.edits import SPOTS, Edit
 from kseg.counting.rules import Rules
 from kseg.measuring.items import Item
 from kseg.measuring.spec import MeasureSpec
@@ -104,6 +104,13 @@ class Project(Work):
         """The names of the files that a project saved without them is still waiting for."""
         return [file.name for file in self.files if file.key not in self.contents]
 
+    def edits_in_force(self, key: str) -> tuple[Edit, ...]:
+        """A picture's corrections, but for those to things or spots that the question lacks."""
+        if self.question not in (Question.AFFECTED, Question.COUNT):
+            return ()
+        has_spots = self.question == Question.AFFECTED or self.rules.of_class
+        return tuple(edit for edit in self.edits.get(key, ()) if has_spots or edit.level != SPOTS)
+
     def item(self, file: File, owner: str = "") -> Item:
         """The file, ready to measure. Only what is held in memory has an owner."""
         source = self.contents[file.key]
@@ -111,7 +118,7 @@ class Project(Work):
             file.name,
             source,
             file.key,
-            self.edits.get(file.key, ()),
+            self.edits_in_force(file.key),
             scale=self._own_scale(file.key),
             owner=owner if isinstance(source, bytes) else "",
         )
@@ -179,7 +186,7 @@ class Project(Work):
         rules = replace(
             self.rules,
             of_class=self.rules.of_class if is_count and self.rules.of_class in classes else None,
-            spots=None if is_count else self.target_of(spec.model),
+            spots=None if is_count or len(classes) < 2 else self.target_of(spec.model),
             reference=self.scaling.known_reference,
         )
         return spec.with_legend(replace(spec.legend, objects=rules))

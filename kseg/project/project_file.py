@@ -27,8 +27,8 @@ VERSION = 1
 _DOCUMENT = "project.json"
 _MOST_DOCUMENT_BYTES = 30_000_000
 _MOST_MODEL_BYTES = 300_000_000  # for all the models together
-_MOST_PINNED = 100
-_MOST_ENTRIES = 3 * MOST_FILES + 2 * _MOST_PINNED
+_MOST_NAMED = 100
+_MOST_ENTRIES = 3 * MOST_FILES + 2 * _MOST_NAMED
 _MOST_NAME = 1000
 _ENTRY_SIGNATURE = b"PK\x01\x02"
 
@@ -42,30 +42,30 @@ class _Document(_Header, kw_only=True):
     work: Work
     opened: bool
     earlier: bool
-    pinned: dict[str, tuple[str, ...]]  # each model's notes, which its own file lacks
+    # For the models that were named and the one in use, their notes, which a model's file lacks.
+    named: tuple[tuple[str, ...], ...]
+    in_use: tuple[str, ...] | None
 
 
 def project_bytes(project: Project, model: Model | None, with_pictures: bool) -> bytes:
     """The project's file. It keeps the `model` in use, so that it opens on the same numbers."""
-    pinned = {
-        key: kept for key, kept in project.pinned.items() if not isinstance(kept, TaughtModel)
-    }
-    if model and project.method in (Method.PAINT, Method.SHARED):
-        pinned.pop(project.model_key, None)
-        # A taught model's copies of the photos would defeat saving without the pictures.
-        if isinstance(model, TaughtModel):
-            model = replace(model, packed=())
-        pinned[project.model_key] = model
-    pinned = dict(list(pinned.items())[-_MOST_PINNED:])
+    named = [kept for kept in project.pinned.values() if not isinstance(kept, TaughtModel)]
+    named = named[-_MOST_NAMED:]
+    if project.method not in (Method.PAINT, Method.SHARED):
+        model = None
+    elif isinstance(model, TaughtModel):
+        model = replace(model, packed=())  # Its copies of photos would defeat saving without them.
     document = _Document(
         FORMAT,
         VERSION,
         work=Work(**{field.name: getattr(project, field.name) for field in fields(Work)}),
         opened=bool(project.opened),
         earlier=bool(project.earlier),
-        pinned={key: tuple(map(str, kept.notes)) for key, kept in pinned.items()},
+        named=tuple(tuple(map(str, kept.notes)) for kept in named),
+        in_use=tuple(map(str, model.notes)) if model else None,
     )
-    models = {"opened": project.opened, "earlier": project.earlier, **pinned}
+    models = {"opened": project.opened, "earlier": project.earlier, "in-use": model}
+    models |= {f"named-{number}": kept for number, kept in enumerate(named)}
     with zipfile.ZipFile(buffer := io.BytesIO(), "w") as archive:
         archive.writestr(_DOCUMENT, msgspec.json.encode(document), zipfile.ZIP_DEFLATED)
         for key, kept in models.items():
@@ -139,7 +139,7 @@ def _project(archive: zipfile.ZipFile) -> Project:
         )
     document = msgspec.json.decode(text, type=_Document)
     work = _checked(document.work)
-    if len(document.pinned) > _MOST_PINNED:
+    if len(document.named) > _MOST_NAMED:
         raise _too_large()
 
     def model(key: str) -> Model:
@@ -156,13 +156,20 @@ def _project(archive: zipfile.ZipFile) -> Project:
             contents[key] = _read(archive, name)
             if File.of("", contents[key]).key != key:
                 raise ValueError("a picture in it has been changed")
-    return Project(
+    project = Project(
         **{field.name: getattr(work, field.name) for field in fields(Work)},
         contents=contents,
         opened=model("opened") if document.opened else None,
         earlier=earlier,
-        pinned={key: replace(model(key), notes=notes) for key, notes in document.pinned.items()},
     )
+    # The keys are worked out afresh, so that the file does not depend on how they are made.
+    pinned = {}
+    for number, notes in enumerate(document.named):
+        named = replace(model(f"named-{number}"), notes=notes)
+        pinned[Project(method=Method.SHARED, settings=named.settings).model_key] = named
+    if document.in_use is not None:
+        pinned[project.model_key] = replace(model("in-use"), notes=document.in_use)
+    return replace(project, pinned=pinned)
 
 
 def _checked(work: Work) -> Work:

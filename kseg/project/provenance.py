@@ -64,9 +64,8 @@ def scale_sources(pictures: Sequence[Measurement]) -> str:
     return "; ".join(f"{source} ({counted(n, 'picture')})" for source, n in counts.most_common())
 
 
-def _corrected(project: Project, spec: MeasureSpec) -> list[str]:
-    titled = project.titled.items() if spec.objects else ()
-    return [title for title, file in titled if project.edits.get(file.key)]
+def _corrected(project: Project) -> list[str]:
+    return [title for title, file in project.titled.items() if project.edits_in_force(file.key)]
 
 
 def facts(
@@ -85,7 +84,7 @@ def facts(
         "model digest (SHA-256)": model.digest if model else "",
         "shares are of": share_basis(spec) if spec.has_classes else "",
         "scale from": scale_sources(pictures),
-        "pictures corrected by hand": ", ".join(_corrected(project, spec)) or "none",
+        "pictures corrected by hand": ", ".join(_corrected(project)) or "none",
         "treatment from": groups.treatment_field,
         "date from": groups.date_field,
     }
@@ -153,7 +152,7 @@ def _sentences(
         if rules.spots:
             least = f" of at least {rules.smallest_spot:g} pixels" if rules.smallest_spot else ""
             yield f"Spots are the pieces{least} of the class {rules.spots} on each object."
-        if corrected := _corrected(project, spec):
+        if corrected := _corrected(project):
             yield f"Objects were corrected by hand in {counted(len(corrected), 'picture')}."
     if any(picture.scale for picture in measured):
         yield f"The scale's source was: {scale_sources(pictures)}."

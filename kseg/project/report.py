@@ -84,7 +84,7 @@ class Report:
         ):
             rows.append(row := self._lead(index) | self._results[index])
             if picture.objects is not None:
-                row[CORRECTED] = provenance.corrections(self.project.edits.get(file.key, ()))
+                row[CORRECTED] = provenance.corrections(self.project.edits_in_force(file.key))
             names = list(picture.shares)
             for number, ending in enumerate(export.mask_endings(names)):
                 column = names[number] if picture.are_classes_shared else f"cluster {number + 1}"
@@ -137,6 +137,16 @@ class Report:
         if self.groups.problem:
             return []
         return summaries(self.groups, [row.get(quantity) for row in self._results])
+
+    @property
+    def left_out_of_figure(self) -> list[str]:
+        """The titles of the pictures that lack a group or a value."""
+        quantity = self.quantity
+        return [
+            row["file"]
+            for index, row in enumerate(self._results)
+            if row.get(quantity) is None or not self.groups.of(index)
+        ]
 
     def group_rows(self, quantities: Sequence[str]) -> list[Row]:
         """For each of these, a row for each treatment and date."""

@@ -32,6 +32,11 @@ class Scene(NamedTuple):
         table = self.table.reduced(side) if isinstance(self.table, SuperpixelTable) else self.table
         return Scene(self.picture.reduced(side), table)
 
+    def for_k(self, k: int | str) -> "Scene":
+        """For things, with as many regions as k clusters need. It is quick."""
+        table = self.table
+        return self._replace(table=table.for_k(k)) if isinstance(table, SuperpixelTable) else self
+
 
 def prepare(picture: Picture, settings: Settings) -> Scene:
     """Leave out what does not count, and count the colours or describe the superpixels."""
@@ -47,10 +52,8 @@ def prepare(picture: Picture, settings: Settings) -> Scene:
         return Scene(shown, table)
     if isinstance(settings.background, tuple):
         shown = restricted(shown, _included_colors(shown, settings), settings.crop)
-    return Scene(
-        shown,
-        superpixel_table(picture, shown.visible, settings.crop, settings.features == "things"),
-    )
+    parts = superpixel_table(picture, shown.visible, settings.crop, settings.features == "things")
+    return Scene(shown, parts).for_k(settings.k)
 
 
 def _included_colors(picture: Picture, settings: Settings) -> ColorTable:
@@ -72,7 +75,7 @@ def pooled(tables: Iterable[Table], settings: Settings) -> Table:
     """One table for many pictures, in memory that does not grow with their number."""
     if settings.features == "color":
         return pool(cast(Iterable[ColorTable], tables))
-    return pool_superpixels(cast(Iterable[SuperpixelTable], tables))
+    return pool_superpixels(cast(Iterable[SuperpixelTable], tables), settings.k)
 
 
 def cloud_of(table: Table, settings: Settings, axes: Axes | None = None) -> Cloud:

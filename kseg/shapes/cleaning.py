@@ -15,7 +15,7 @@ from kseg.support.errors import PictureError
 # Work on pieces takes about 100 bytes for each change of label along a row.
 MAX_CHANGES = 8_000_000
 _PASSES = 8  # of absorbing specks; a speck that joins another may still be too small
-_WIDE = 6  # pixels; from this radius on, the mode filter on cells is faster
+_WIDE = 6  # pixels; from this radius on, `commonest` is faster
 
 
 def clean(
@@ -77,7 +77,7 @@ def smooth(labels: Array, k: int, radius: int) -> Array:
 
 
 def absorb_specks(labels: Array, smallest: float) -> Array:
-    """Pieces under `smallest` pixels join a neighbour, until none that has a neighbour is left."""
+    """Pieces under `smallest` pixels join a neighbour, in up to eight passes."""
     pieces = _without_specks(limited_pieces(labels), smallest)
     return pieces.painted(pieces.labels)
 

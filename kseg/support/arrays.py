@@ -61,18 +61,34 @@ _blas_lock = threading.Lock()
 
 
 @contextmanager
+def _turn_to_set_blas() -> Iterator[None]:
+    """Unless cleared, threadpoolctl ignores other threads, and keeps this one and all it holds."""
+    from threadpoolctl import OpenBLASController
+
+    with _blas_lock:
+        yield
+        OpenBLASController.clear_controlling_thread()
+
+
+def stop_blas_threads() -> None:
+    """Run BLAS on one thread from now on."""
+    with _turn_to_set_blas():
+        _blas().limit(limits=1)
+
+
+@contextmanager
 def without_blas_threads() -> Iterator[None]:
     """Run BLAS on one thread, so that rounding does not depend on the number of cores.
 
-    threadpoolctl heeds only the first living thread that sets a limit. So whoever starts threads
-    must hold this around them.
+    If the caller's own program has set a limit, threadpoolctl heeds only the thread that did so.
+    So whoever starts threads must hold this around them.
     """
-    with _blas_lock:
+    with _turn_to_set_blas():
         _blas_users.append(_blas().limit(limits=1))
     try:
         yield
     finally:
-        with _blas_lock:
+        with _turn_to_set_blas():
             _blas_users.pop().restore_original_limits()
 
 

@@ -10,6 +10,7 @@ import platform
 import threading
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from contextvars import copy_context
 from dataclasses import replace
 from typing import TypeVar, cast
 
@@ -29,6 +30,7 @@ from kseg.segmentation.models.clustered import ClusteredModel
 from kseg.segmentation.models.fitting import fit_scene
 from kseg.segmentation.models.legend import Legend
 from kseg.segmentation.models.regional import RegionModel
+from kseg.segmentation.outlining import Outliner
 from kseg.segmentation.palette import palette_of, palette_table
 from kseg.segmentation.result import AnyModel, Result, label
 from kseg.segmentation.scene import Scene, cloud_of, included, prepare
@@ -36,7 +38,7 @@ from kseg.segmentation.scores import check_truth_size
 from kseg.segmentation.settings import DEFAULTS, Settings
 from kseg.segmentation.settings.kinds import Stage
 from kseg.studies import experiments
-from kseg.support.arrays import Array
+from kseg.support.arrays import Array, checkpoint
 from kseg.support.caching import ByteCache, Key
 from kseg.support.errors import PictureError
 from kseg.support.memory import room_for
@@ -108,7 +110,7 @@ def scene(item: Item, settings: Settings = DEFAULTS) -> Scene:
     prepared = _scene(item, settings.through(Stage.SCENE))
     if not len(prepared.table):
         raise nothing_left()
-    return prepared
+    return prepared.for_k(settings.k)
 
 
 @STORE.cached
@@ -189,6 +191,15 @@ def _region_model(item: Item, settings: Settings) -> RegionModel:
 def regions(item: Item, settings: Settings, side: int = SCREEN) -> Result[RegionModel]:
     """The picture's connected regions."""
     return result(item, _region_model(item, RegionModel.reads(settings)), side)
+
+
+@STORE.cached
+def outliner(item: Item) -> Outliner:
+    """The picture encoded for outlines. A click must not interrupt that, as it needs the result."""
+    context = copy_context()
+    context.run(checkpoint.set, lambda: None)
+    with whole(item) as full:
+        return context.run(Outliner, full)
 
 
 def at_full_size(item: Item, fitted: AnyModel, use: Callable[[Result[AnyModel]], T]) -> T:

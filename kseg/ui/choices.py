@@ -66,8 +66,6 @@ VIEW = _choice(
     [views.COLORS, views.CUT_OUT, *views.OF_A_START[1:], views.EACH, views.FEATURES, views.REGIONS],
 )
 THREE_STARTS = _switch("segment", "three", "Three starts side by side")
-CLUSTERS = "Clusters"
-CUT_ALONG = _choice("segment", "along", "Cut along", [views.REGIONS, CLUSTERS])
 
 COMPARED = _choice("compare", "of", "Compare", {"methods": "Methods", "groupings": BY_GROUPING})
 COMPARED_METHODS = _choice("compare", "methods", "Methods", [*METHODS, REGIONS], SIX)

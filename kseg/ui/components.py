@@ -51,8 +51,9 @@ def mount_with_acts(
     The parts of `name`, such as ("measure", "viewer"), give its entry in web/main.js.
     """
     st.session_state.setdefault(_HANDLERS, {})[key] = on_act
-    done = session.workspace().local_state.get(f"{key}-done", {})
-    internals.mount("_".join(name), key, {**data, "done": done}, css, on_acts_change=_handle_acts)
+    space = session.workspace()
+    data = {**data, "done": space.local_state.get(f"{key}-done", {}), "owner": space.store.owner}
+    internals.mount("_".join(name), key, data, css, on_acts_change=_handle_acts)
 
 
 def _handle_acts() -> None:
@@ -71,7 +72,9 @@ def _handle_acts() -> None:
     for key, sender, act in sorted(received, key=lambda entry: entry[2]["number"]):
         if act["number"] > local_state.get(f"{key}-done", {}).get(sender, 0):
             local_state[f"{key}-done"] = {sender: act["number"]}
-            handlers[key](act)
+            # After a restart, the browser still holds its acts on work that is now gone.
+            if act.get("owner") == session.workspace().store.owner:
+                handlers[key](act)
 
 
 def grid_download(label: str, file_name: str, grid: Grid) -> None:

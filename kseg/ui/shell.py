@@ -6,9 +6,8 @@ from pathlib import Path
 from typing import Any
 
 import streamlit as st
-from threadpoolctl import threadpool_limits
 
-from kseg.support.arrays import checkpoint
+from kseg.support.arrays import checkpoint, stop_blas_threads
 from kseg.support.errors import KsegError
 from kseg.support.memory import RerunLimiter
 from kseg.ui import internals, session, widgets
@@ -25,7 +24,7 @@ PAGES = {
 }
 _RERUNS = RerunLimiter(2, 0.25)
 # For good, as each rerun has its own thread, and only one of them could set and lift the limit.
-threadpool_limits(1, "blas")
+stop_blas_threads()
 _is_framed = ContextVar("is_framed", default=False)
 
 

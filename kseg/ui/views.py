@@ -3,6 +3,7 @@
 import numpy as np
 from PIL import Image
 
+from kseg.features.superpixels import SuperpixelTable
 from kseg.measuring.items import Item
 from kseg.output import render
 from kseg.picture.picture import Picture
@@ -56,6 +57,7 @@ def false_color(item: Item, settings: Settings) -> bytes:
 
 def false_color_image(scene: Scene, settings: Settings) -> Image.Image:
     """For things: the learned features' three main directions as red, green and blue."""
-    colors = in_cube(cloud_of(scene.table, settings).points.values.T, settings)
-    superpixels = scene.table.paint(scene.picture.pixels, np.arange(len(colors)))
-    return render.painted(superpixels, colors)
+    table = scene.table.finest if isinstance(scene.table, SuperpixelTable) else scene.table
+    colors = in_cube(cloud_of(table, settings).points.values.T, settings)
+    regions = table.paint(scene.picture.pixels, np.arange(len(colors)))
+    return render.painted(regions, colors)

@@ -1,4 +1,4 @@
-"""Asking before the pretrained network is fetched. The dashboard never fetches it unasked."""
+"""Asking before a pretrained network is fetched. The dashboard never fetches it unasked."""
 
 import threading
 
@@ -11,31 +11,35 @@ from kseg.ui import widgets
 
 THINGS = "Finding things"
 _fetching = threading.Lock()  # A class may all press the button at once.
-_is_sound = threading.Event()
+_sound: set[weights.Weights] = set()
 
 
-def are_here() -> bool:
+def are_here(network: weights.Weights = weights.DINOV2) -> bool:
     """Whether sound weights are on disk. A yes is remembered, so they are checked only once."""
-    if not _is_sound.is_set() and weights.are_sound():
-        _is_sound.set()
-    return _is_sound.is_set()
+    if network not in _sound and weights.are_sound(network):
+        _sound.add(network)
+    return network in _sound
 
 
-def ready(needed_by: str = THINGS) -> bool:
+def ready(needed_by: str = THINGS, network: weights.Weights = weights.DINOV2) -> bool:
     """Whether the weights are here. If not, this shows the offer to download them."""
-    if are_here():
+    if are_here(network):
         return True
     with st.container(border=True):
-        state = "The copy on this server is damaged" if weights.on_disk() else "It is not here yet"
+        state = (
+            "The copy on this server is damaged"
+            if weights.on_disk(network)
+            else "It is not here yet"
+        )
         st.markdown(
             f"**{needed_by} needs a pretrained neural network.** {state}. It is one download of "
-            f"{weights.MEGABYTES} MB, from huggingface.co to the computer that runs kseg. No "
+            f"{network.megabytes} MB, from huggingface.co to the computer that runs kseg. No "
             "picture is sent anywhere."
         )
-        if st.button(f"Download {weights.MEGABYTES} MB", type="primary", key="fetch-weights"):
+        if st.button(f"Download {network.megabytes} MB", type="primary", key="fetch-weights"):
             try:
                 with st.spinner("Downloading…", show_time=True), _fetching:
-                    weights.download()
+                    weights.download(network)
                 st.rerun()
             except WeightsError as problem:
                 st.error(widgets.plain(str(problem)))

@@ -104,3 +104,17 @@ def test_pictures_fitted_on_their_own_share_their_objects_columns():
     table = kseg.measure(pictures, k=2, objects=True, scale=kseg.Scale(2)).objects
     assert not table.isna().any().any() and sum("share" in name for name in table) == 2
     assert list(table).index("area (mm²)") < list(table).index("area")
+
+
+def test_a_spot_counts_for_the_leaves_that_it_lies_on(result):
+    halves = Edit("cut", [(0.75, 0.1), (0.75, 0.9)], "things")
+    across = Edit("join", [(0.74, 0.3), (0.76, 0.3)], "spots")
+    found = kseg.objects(result, spots="lesion", edits=[halves, across])
+    table, classes = found.table, found.counted(result).labels
+    lesion = result.model.names.index("lesion")
+    on_each = [np.count_nonzero(classes[found.labels == id] == lesion) for id in table["id"]]
+    assert table["spots' area (pixels)"].tolist() == on_each and table["spots"].tolist() == [
+        0,
+        3,
+        3,
+    ]

@@ -77,7 +77,7 @@ def test_things_part_cup_saucer_and_table_in_every_picture_of_a_set(coffee):
     height, width = coffee.shape[:2]
     spots = {
         "table": [(0.9, 0.3), (0.1, 0.75)],
-        "saucer": [(0.25, 0.62), (0.5, 0.88)],
+        "saucer": [(0.25, 0.62), (0.75, 0.6)],
         "cup": [(0.48, 0.33), (0.48, 0.15)],
     }
     mirrored = coffee[:, ::-1] // 4 * 3
@@ -123,7 +123,7 @@ def test_awkward_shapes_and_hidden_colours(features, shape):
 def test_pooling_is_bounded_and_keeps_the_weights(photo, monkeypatch):
     monkeypatch.setattr(superpixels, "_MOST_POOLED", 2000)
     table = prepare(kseg.Picture(photo), kseg.Settings(features="place")).table
-    pooled = superpixels.pool_superpixels([table] * 10)
+    pooled = superpixels.pool_superpixels([table] * 10, 4)
     assert len(pooled) <= 2000
     assert pooled.counts.sum() == pytest.approx(10 * table.counts.sum(), rel=0.05)
 
@@ -159,3 +159,22 @@ def test_regions_by_things_heed_the_network(coffee, monkeypatch):
     real = region_graph.patch_features
     monkeypatch.setattr(region_graph, "patch_features", lambda *given: real(*given)[:, ::-1, ::-1])
     assert not np.array_equal(heeding, kseg.regions(coffee, features="things"))
+
+
+@pytest.mark.parametrize("k", [2, 6, 20, 64])
+def test_things_has_enough_whole_regions_and_exact_scores(coffee, k):
+    result = kseg.segment(coffee, k, features="things")
+    regions = len(prepare(result.picture, result.model.settings).table)
+    assert 1.5 * k <= regions < 3 * k + 20 and len(np.unique(result.labels)) == k
+    errors = coffee - result.centers[result.labels]
+    assert result.rmse == pytest.approx(np.sqrt(np.square(errors).mean())) and not result.notes
+
+
+def test_no_edge_of_things_lies_along_a_grid(coffee):
+    labels = kseg.segment(coffee[:321, :481], 20, features="things").labels
+    for steps in (
+        (labels[1:] != labels[:-1]).sum(axis=1),
+        (labels[:, 1:] != labels[:, :-1]).sum(axis=0),
+    ):
+        on_tiles = steps[19::20].mean()
+        assert on_tiles < 1.3 * steps.mean()

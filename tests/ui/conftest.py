@@ -2,6 +2,7 @@ import pytest
 from playwright.sync_api import expect
 
 from browser import PROJECTOR, Line, chromium, server, settle
+from kseg.features import weights
 
 expect.set_options(timeout=30_000)
 
@@ -49,3 +50,10 @@ def visit(browser, address):
         trouble += page.get_by_test_id("stException").all_inner_texts()
         page.context.close()
     assert not trouble
+
+
+@pytest.fixture(scope="session", autouse=True)
+def networks():
+    """The dashboard only offers to fetch them."""
+    for network in weights.DINOV2, weights.SAM:
+        weights.located(network)

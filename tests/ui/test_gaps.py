@@ -6,14 +6,12 @@ from test_measure_in_browser import drag, press, press_card
 
 from browser import another_tab, choose_files, go, query, settle, upload
 from drawings import blobs, encoded, flag
-from kseg.features import weights
 
 either_session = pytest.mark.parametrize("resumes", [True, False], ids=["resumed", "new"])
 
 
 @either_session
 def test_measure_stays_and_what_was_done_in_a_gap_arrives_once(visit, line, resumes):
-    weights.located()
     page = visit("learn", at=line.address)
     go(page, "Measure")
     with line.gap(page, resumes):

@@ -1,6 +1,5 @@
 import io
 import re
-import threading
 from dataclasses import replace
 from functools import partial
 
@@ -20,11 +19,6 @@ from kseg.ui import choices, lesson_page, link, views
 from kseg.ui import weights as asking
 from kseg.ui.samples import ASSETS
 from kseg.ui.workspace import Workspace
-
-
-@pytest.fixture(autouse=True)
-def has_weights():
-    weights.located()
 
 
 @pytest.mark.parametrize("features", ["place", "things"])
@@ -62,9 +56,9 @@ def test_things_of_one_colour_are_told_apart_by_outlines(photo):
 
 def test_the_dashboard_asks_before_it_fetches(monkeypatch):
     fetched = []
-    monkeypatch.setattr(asking, "_is_sound", threading.Event())
-    monkeypatch.setattr(weights, "are_sound", lambda: bool(fetched))
-    monkeypatch.setattr(weights, "download", lambda: fetched.append(True))
+    monkeypatch.setattr(asking, "_sound", set())
+    monkeypatch.setattr(weights, "are_sound", lambda network: bool(fetched))
+    monkeypatch.setattr(weights, "download", lambda network: fetched.append(True))
     app = visit("tune", features="things")
     assert "88 MB" in text(app)
     assert not fetched
@@ -73,7 +67,7 @@ def test_the_dashboard_asks_before_it_fetches(monkeypatch):
 
 
 def test_without_the_weights_the_luck_of_starts_falls_back_on_colour(monkeypatch):
-    monkeypatch.setattr(asking, "are_here", lambda: False)
+    monkeypatch.setattr(asking, "are_here", lambda *network: False)
     app = visit("compare", k="2", features="things")
     space = app.session_state["workspace"]
     space[choices.COMPARED] = choices.BY_GROUPING
@@ -83,7 +77,7 @@ def test_without_the_weights_the_luck_of_starts_falls_back_on_colour(monkeypatch
 
 
 def test_without_the_weights_the_lesson_points_to_its_offer(monkeypatch):
-    monkeypatch.setattr(asking, "are_here", lambda: False)
+    monkeypatch.setattr(asking, "are_here", lambda *network: False)
     app = visit("steps")
     (space := app.session_state["workspace"])[choices.LESSON] = choices.WHY_NOT
     offers = [fold.proto.popover.label for fold in run(app).get("popover") if fold.button]

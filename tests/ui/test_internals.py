@@ -19,7 +19,6 @@ from streamlit.runtime.forward_msg_queue import ForwardMsgQueue
 import kseg
 from browser import another_tab, choose, downloaded, go, query, server, settle, upload
 from drawings import blobs, encoded
-from kseg.features import weights
 from kseg.ui.samples import ASSETS
 
 # The server, reporting on what it holds. With k = 64, a fit never ends unless it is dropped.
@@ -129,7 +128,6 @@ def test_a_laptop_that_wakes_to_a_new_session_carries_on(visit, line):
 
 def test_forgetting_leaves_nothing_on_the_server_or_in_any_tab(visit, watched_for_long):
     address, comes_to = watched_for_long
-    weights.located()
     page, served = visit(at=address), set()
     upload(page, {"mine.png": encoded(blobs(0))})
     page.context.on("request", lambda sent: served.add(sent.url))

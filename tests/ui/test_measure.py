@@ -10,7 +10,7 @@ from PIL import Image, ImageFilter
 from test_pages import components, press, run, text, visit
 
 import kseg
-from drawings import BLUE, GREEN, RED, blobs, encoded, flag
+from drawings import BLUE, GREEN, RED, blobs, encoded, flag, noisy
 from drawings import spotted_leaves as leaves
 from kseg.cli import main
 from kseg.features import dinov2, learned
@@ -18,7 +18,7 @@ from kseg.output.tints import tinted, tints_of
 from kseg.project import actions, archives
 from kseg.project.classes import Question
 from kseg.project.project import Method
-from kseg.project.project_file import project_bytes
+from kseg.project.project_file import load_project, project_bytes
 from kseg.project.scaling import Scaling, Way
 from kseg.project.strokes import ERASER, Stroke
 from kseg.segmentation.models.model_file import model_json
@@ -134,7 +134,7 @@ def test_it_suggests_the_picture_in_doubt_and_runs_the_network_once_for_each(mon
     context = now(space)
     assert context.teacher.most_in_doubt(first := context.images.items[0], print).name == "c.png"
     monkeypatch.setattr(dinov2, "forward", forward)
-    monkeypatch.setattr(weights, "are_here", lambda: True)
+    monkeypatch.setattr(weights, "are_here", lambda *network: True)
     monkeypatch.setattr(learned.RECENT, "limit", 0)
     do(space, actions.with_changes, is_color_only=False)
     for stroke in STROKES[:2]:
@@ -258,7 +258,7 @@ def test_a_painted_picture_is_known_under_any_name_and_a_mask_may_come_first():
 
 
 def test_without_the_network_the_sample_opens_and_colour_alone_is_offered(monkeypatch):
-    monkeypatch.setattr(weights, "are_here", lambda: False)
+    monkeypatch.setattr(weights, "are_here", lambda *network: False)
     monkeypatch.setattr(dinov2, "forward", None)
     app = page_of(space := Workspace(page="measure"), choices.PICTURES)
     shares = {title: card.shares["diseased"] for title, card in measured(space).items()}
@@ -300,7 +300,7 @@ def test_every_view_copes_with_awkward_files(method, question):
         choices.DOWNLOAD: [choices.SHEET],
     }.items():
         for view in views:
-            space[choices.STEP], space.local_state["measured"] = step, view
+            space[choices.STEP], space.local_state["shown picture"] = step, view
             if step == choices.CHECK:
                 space[choices.CHECK_VIEW] = view
             assert [tab.label for tab in run(app).tabs if tab.children] == [step]
@@ -480,3 +480,47 @@ def test_a_dim_picture_is_counted_the_same_beside_a_bright_one():
         for pictures in ({"a.png": dim}, {"a.png": dim, "b.png": bright})
     )
     assert len(alone.objects) == 2 and alone.objects == beside.objects
+
+
+def test_cover_takes_in_the_spots_and_no_idle_correction_is_claimed():
+    space = Workspace(page="measure")
+    space.upload_to_batch([("a.png", FLAG)])
+    do(space, actions.answered, Question.AFFECTED)
+    do(space, actions.with_changes, is_color_only=True)
+    do(space, actions.painted, key := space.store.project.pictures[0].key, STROKES)
+    do(space, actions.edited, key, kseg.Edit("drop", ((0.1, 0.2),), "spots"))
+    before = now(space).report.workbook()
+    do(space, actions.answered, Question.COVER)
+    assert measured(space)["a.png"].shares == {"uncovered": 60, "covered": 40}
+    assert "correction" not in text(page_of(space, choices.CHECK))
+    do(space, actions.answered, Question.COUNT)
+    assert first_row(space)["corrected by hand"] == ""
+    do(space, actions.answered, Question.AFFECTED)
+    assert now(space).report.workbook() == before
+
+
+def test_going_on_moves_no_number_until_a_stroke_and_can_ask_for_cover():
+    photo = encoded(noisy(flag(), np.random.default_rng(0), 40))
+    space = Workspace(page="measure")
+    space.upload_to_batch([("a.png", photo)])
+    space.open_model("m.json", model_json(now(measuring({"a.png": photo})).model))
+    before = first_row(space)
+    do(space, actions.going_on)
+    assert first_row(space) == before
+    do(space, actions.answered, Question.COVER)
+    assert first_row(space)["left out (%)"] == 0
+
+
+def test_a_click_fills_a_thing_around_what_was_brushed_on_it():
+    space = measuring({"a.png": encoded(pixels := leaves())})
+    leaf = kseg.outline(pixels, box=(0.55, 0.1, 0.95, 0.9))
+    fill = Stroke.filling(1, leaf)
+    do(
+        space,
+        actions.with_changes,
+        strokes={space.store.project.pictures[0].key: (*LEAF_STROKES, fill)},
+    )
+    [example] = now(space).teacher.examples
+    assert example.marks[60, 300] == 2 and (example.marks[leaf] == 1).mean() > 0.9
+    assert not (example.marks[:, 200:][~leaf[:, 200:]] == 1).any()
+    assert load_project(project_bytes(space.store.project, None, True)) == space.store.project

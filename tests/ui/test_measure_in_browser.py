@@ -139,3 +139,17 @@ def test_after_a_restart_the_page_says_that_the_work_is_gone(visit):
         expect(page.get_by_text("Your earlier pictures and work are gone")).to_be_visible()
         expect(page.get_by_text("sample leaves, not your pictures")).to_be_visible()
         page.goto("about:blank")
+
+
+def test_an_undo_from_before_a_restart_is_not_done_again(visit):
+    with server() as (address, _):
+        page = visit("measure?classes=all", at=address)
+        upload(page, {"old.png": encoded(flag())}, "stMain")
+        press(page, "Undo")
+    with server(port=int(address.rsplit(":", 1)[1])):
+        expect(page.get_by_text("work are gone")).to_be_visible(timeout=60_000)
+        press_card(page, "How many there are")
+        upload(page, {"new.png": encoded(flag())}, "stMain")
+        expect(page.get_by_role("button", name="✓ How many there are")).to_be_visible()
+        page.on("dialog", lambda dialog: dialog.accept())
+        page.goto("about:blank")

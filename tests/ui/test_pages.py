@@ -134,7 +134,7 @@ def test_every_view_copes_with_awkward_pictures_and_settings(page, pixels, query
         if app.tabs:
             assert [tab.label for tab in open_tabs] == [view]
         if view == "Cut-out":
-            assert "kseg_segment_stage" in components(app) and not app.get("download_button")
+            assert "kseg_measure_viewer" in components(app) and not app.get("download_button")
         elif page == "segment":
             assert app.metric and app.get("download_button")
         elif page == "steps":

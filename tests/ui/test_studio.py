@@ -8,15 +8,15 @@ import pytest
 import tifffile
 from PIL import Image
 from playwright.sync_api import expect
+from test_pages import text
+from test_pages import visit as visit_app
 from test_workspace import opened
 
 import kseg
 from browser import PHONE, downloaded, painted, query, settle, upload
 from drawings import encoded, flag
 from kseg.color.spaces import from_hex, to_hex
-from kseg.features import weights
 from kseg.output import render
-from kseg.output.cutout import UNCHANGED
 from kseg.output.inks import INKS
 from kseg.ui import choices, link
 from kseg.ui.samples import ASSETS
@@ -76,6 +76,8 @@ def test_paint_is_in_the_link_stays_with_its_picture_and_changes_no_score():
         {"swatches": "red,-"},
         {"swatches": ",".join("-" * 65)},
         {"keep": "0.5"},
+        {"box": "0.5,0.5,0.1,0.1"},
+        {"reading": "7"},
         {"keep": "nan,1.5"},
         {"keep": ",".join(["0.5"] * 402)},
     ],
@@ -142,7 +144,6 @@ def test_own_colors_keep_the_grouping_and_occur_in_their_clusters():
 
 
 def test_the_downloads_are_those_of_the_view(visit):
-    weights.located()
     page = visit("?sample=coffee&k=3&view=cluster-map")
     expected = kseg.segment(picture := kseg.load(ASSETS / "coffee.jpg"), 3)
 
@@ -210,16 +211,37 @@ def test_a_cut_out_by_touch(visit):
     expect(page.get_by_test_id("stAlert")).to_be_in_viewport(ratio=0.99)
 
     page.get_by_text("Cut-out", exact=True).tap()
-    expect(page.get_by_text("Click the things to keep")).to_be_visible()
+    expect(page.get_by_text("Your cut-out appears here")).to_be_visible()
     settle(page)
-    for at in ((0.55, 0.5), (0.2, 0.8), (0.46, 0.475), (0.1, 0.8)):  # The table is dropped again.
-        page.touchscreen.tap(*place_in(page, *at))
+
+    def tap(x, y):
+        page.locator(".stage").scroll_into_view_if_needed()
+        box = page.locator(".stage").bounding_box()
+        height = box["width"] * 2 / 3
+        middle = box["y"] + box["height"] / 2
+        page.touchscreen.tap(box["x"] + x * box["width"], middle + (y - 0.5) * height)
+        settle(page)
+
+    def lifted():
+        return Image.open(io.BytesIO(downloaded(page, "Download the cut-out")))
+
+    tap(0.5, 0.5)
+    fig = lifted()
+    assert fig.size == pytest.approx((345, 330), abs=20) and fig.getbbox() == (0, 0, *fig.size)
+    page.get_by_role("button", name="Part or whole").tap()
     settle(page)
-    lifted = Image.open(io.BytesIO(downloaded(page, "Download the cut-out")))
-    assert lifted.getbbox() == pytest.approx((500, 282, 845, 612), abs=15)
+    assert lifted().size != fig.size
+    page.get_by_role("button", name="Undo").tap()
+    settle(page)
+    page.get_by_role("button", name="Take away").tap()
+    tap(0.1, 0.8)
+    assert set(query(page)) >= {"keep", "drop"} and "reading" not in query(page)
+    page.reload()
+    settle(page)
+    assert lifted().size == pytest.approx(fig.size, abs=10)
 
 
-def test_data_keeps_its_units_and_the_whole_picture_is_no_cut_out(visit):
+def test_data_keeps_its_units_and_offers_no_cut_out_of_the_whole(visit):
     page, values = visit("?k=2"), np.tile(np.uint16([100, 3000]).repeat(20), (30, 1))
     tifffile.imwrite(file := io.BytesIO(), values)
     upload(page, {"cells.tif": file.getvalue()})
@@ -230,18 +252,10 @@ def test_data_keeps_its_units_and_the_whole_picture_is_no_cut_out(visit):
     page.get_by_role("button", name="More").click()
     expect(page.get_by_role("button", name="Label map")).to_be_visible()
     expect(page.get_by_test_id("stPopoverBody")).not_to_contain_text("Cut-out")
-    page.keyboard.press("Escape")
-    upload(page, {"plain.png": encoded(flag()[:9, :9])})
-    page.get_by_role("radio", name="Cut-out").click()
-    page.get_by_role("application", name="Click the things").click()
-    expect(page.get_by_text(UNCHANGED)).to_be_visible()
-    expect(page.get_by_test_id("stDownloadButton")).to_have_count(0)
 
 
-def test_tune_takes_one_tap(visit):
-    page = visit("tune?sample=coffee", PHONE, has_touch=True)
-    page.get_by_role("button", name="7 clusters;").tap()
-    page.wait_for_url("**k=7")
-    page.get_by_role("tab", name="Kernel").tap()
-    page.get_by_role("button", name="sigma 0.25; Kernel Cauchy").tap()
-    page.wait_for_url("**kernel=cauchy&sigma=0.25*")
+def test_without_its_weights_the_cut_out_offers_them(monkeypatch):
+    monkeypatch.setattr("kseg.ui.weights.are_here", lambda *network: False)
+    monkeypatch.setattr("kseg.segmentation.outlining.network", None)
+    app = visit_app(view="cut-out", keep="0.5,0.5")
+    assert "Lifting a whole thing" in text(app) and "156 MB" in text(app)

@@ -13,6 +13,7 @@ from kseg.cluster.points import Clusters, Points, cheapest
 from kseg.cluster.seeding import Seeds
 from kseg.features.dinov2 import WIDTH
 from kseg.features.principal_axes import DIRECTIONS, Axes
+from kseg.features.superpixels import SuperpixelTable
 from kseg.picture.table import ColorTable, color_codes
 from kseg.segmentation.models.base import UNLIKE, Document, Marked, Model, numbers
 from kseg.segmentation.models.legend import Legend
@@ -51,6 +52,7 @@ class ClusteredModel(Model):
 
     def mark(self, scene: Scene, kept: Array) -> Marked:
         """Label the scene's table, then paint its pixels with `kept[cluster]`."""
+        scene = scene.for_k(self.settings.k)
         clusters = self.assign(scene.table)
         is_plain = np.array_equal(kept, np.arange(self.k))
         is_soft = REFINEMENTS[self.settings.refine].memberships is not None
@@ -76,6 +78,8 @@ class ClusteredModel(Model):
 
     def radii_in(self, table: Table) -> tuple[Array, Array]:
         """Each cluster's RMS radius in the table, and its share, estimated on coarse cells."""
+        if isinstance(table, SuperpixelTable):  # A cluster may be just one of the merged regions.
+            table = table.finest
         x, weights = cloud_of(table, self.settings, self.axes).rough.whole
         labels = cheapest(mixture.costs(self.clusters, x))
         errors = np.square(x[:-1] - self.clusters.centers.T[:, labels]).sum(axis=0)

@@ -17,7 +17,7 @@ from kseg.picture.levels import Levels
 from kseg.picture.selection import nothing_left
 from kseg.segmentation.models.clustered import ClusteredModel
 from kseg.segmentation.scene import Scene, Table, cloud_of, in_cube
-from kseg.segmentation.settings import Settings
+from kseg.segmentation.settings import DEFAULTS, Settings
 from kseg.support.words import counted
 
 
@@ -28,7 +28,7 @@ def wanted_k(table: Table, settings: Settings) -> int:
 
 def fit_scene(scene: Scene, settings: Settings) -> ClusteredModel:
     """Cluster one picture."""
-    return fit_table(scene.table, settings, scene.picture.levels)
+    return fit_table(scene.for_k(settings.k).table, settings, scene.picture.levels)
 
 
 def fit_table(table: Table, settings: Settings, levels: Levels | None = None) -> ClusteredModel:
@@ -60,13 +60,15 @@ def fit_table(table: Table, settings: Settings, levels: Levels | None = None) ->
     ).with_clusters(trace.states[-1], table)
     notes = []
     if len(table) < k:
-        what = counted(len(table), "colour" if settings.features == "color" else "piece")
+        what = counted(len(table), "colour" if settings.features == "color" else "part")
         notes.append(f"The picture has only {what}, fewer than k = {k}: each is its own cluster.")
     if trace.stop == "round limit":
         notes.append(
             f"Stopped at the limit of rounds ({trace.rounds}), before the centres had settled."
         )
-    if seeds.ran_out:
+    # With the usual start and radii, this is just part of how starts are chosen.
+    is_usual = (settings.init, settings.ra, settings.rb) == (DEFAULTS.init, "auto", "auto")
+    if seeds.ran_out and not is_usual:
         notes.append(
             f"The potential ran out, so {seeds.ran_out} of the {model.k} starts are the farthest "
             "colours instead."

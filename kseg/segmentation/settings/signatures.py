@@ -53,7 +53,11 @@ def with_keywords(values: type, names: Collection[str] | None = None) -> Callabl
 
     def decorate(verb: F) -> F:
         signature = inspect.signature(verb)
-        parameters = [p for p in signature.parameters.values() if p.kind is not p.VAR_KEYWORD]
+        parameters = [  # Without their types, which `help` would spell out at great length.
+            parameter.replace(annotation=parameter.empty)
+            for parameter in signature.parameters.values()
+            if parameter.kind is not parameter.VAR_KEYWORD
+        ]
         for field in fields(values):
             if names is None or field.name in names:
                 kind = inspect.Parameter.KEYWORD_ONLY

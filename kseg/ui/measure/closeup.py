@@ -35,12 +35,13 @@ from kseg.ui import cache, choices, controls, widgets
 from kseg.ui.measure import object_controls, parts, scale_controls, step_controls
 from kseg.ui.measure.context import MeasureContext
 from kseg.ui.measure.images import ENLARGED, working
+from kseg.ui.viewer import Tool, viewer
 
 _EDITING = (
-    parts.Tool("choose", "Select", "point", "Click one to find its row."),
-    parts.Tool("drop", "Drop", "point", "Click one that should not count."),
-    parts.Tool("join", "Join", "line", "Click two that are one."),
-    parts.Tool("cut", "Cut", "line", "Draw a line across one that is two."),
+    Tool("choose", "Select", "point", "Click one to find its row."),
+    Tool("drop", "Drop", "point", "Click one that should not count."),
+    Tool("join", "Join", "line", "Click two that are one."),
+    Tool("cut", "Cut", "line", "Draw a line across one that is two."),
 )
 _LEVELS = {THINGS: "Whole things", SPOTS: "Their spots"}
 
@@ -107,7 +108,7 @@ def _point_out(context: MeasureContext, item: Item, found: Objects, point: Point
 
 def _correct(context: MeasureContext, item: Item, found: Objects, edit: Edit) -> None:
     """A click that meets nothing is not kept. Quick clicks build on each other."""
-    earlier = context.space.store.project.edits.get(item.key, ())
+    earlier = context.space.store.project.edits_in_force(item.key)
     before, after = (found.changed(edits) for edits in (earlier, (*earlier, edit)))
     if edit.level == SPOTS and before.spots and after.spots:
         before, after = before.spots, after.spots
@@ -187,7 +188,7 @@ def _picture(
     ruler = scaling.rulers.get(item.key)
     is_set = item.scale if scaling.way == Way.RULER else scaling.known_reference
     small = result.reduced(ENLARGED)
-    parts.viewer(
+    viewer(
         "closeup",
         item.key,
         working(item, result.picture.levels).photo,

@@ -29,15 +29,17 @@ class MeasureContext(Evaluation):
         *args: P.args,
         **kwargs: P.kwargs,
     ) -> None:
-        """Take a step that can be undone. It acts on the latest project, not on the one shown."""
+        """Act, with a `title` for Undo to show. It is on the latest project, not the one shown."""
         self.space.act(title, lambda project: action(project, *args, **kwargs))
 
-    def step(self, title: str, action: Callable[..., Project], *args: Any) -> Callable[[Any], None]:
+    def callback(
+        self, title: str, action: Callable[..., Project], *args: Any
+    ) -> Callable[[Any], None]:
         """A control's callback: `do`, with the control's value as the action's last argument."""
         return lambda value: self.do(title, action, *args, value)
 
     def button(self, label: str, action: Callable[[Project], Project], **options: Any) -> None:
-        """A button that takes a step of the same title."""
+        """A button that acts, with its label for Undo to show."""
         st.button(label, on_click=self.space.act, args=(label, action), **options)
 
     def latest(self) -> Evaluation:
@@ -48,12 +50,12 @@ class MeasureContext(Evaluation):
     def item(self) -> Item:
         """The picture that is being painted or looked at."""
         self.require_pictures()
-        readable, title = self.images.readable, self.space.local_state.get("measured")
-        return next((item for item in readable if item.name == title), readable[0])
+        readable, name = self.images.readable, self.space.local_state.get("shown picture")
+        return next((item for item in readable if item.name == name), readable[0])
 
-    def turn_to(self, title: str) -> None:
+    def turn_to(self, name: str) -> None:
         """Make that picture the `item`."""
-        self.space.local_state["measured"] = title
+        self.space.local_state["shown picture"] = name
 
     def go_to(self, step: str, view: str | None = None) -> None:
         """Open a step, and under Check perhaps one of its views."""
@@ -61,12 +63,12 @@ class MeasureContext(Evaluation):
         if view:
             self.space[choices.CHECK_VIEW] = view
 
-    def enlarge(self, title: str) -> None:
+    def enlarge(self, name: str) -> None:
         """Show that picture under Check."""
-        self.turn_to(title)
+        self.turn_to(name)
         self.go_to(choices.CHECK, choices.ONE)
 
-    def lead_on(self, step: str) -> None:
+    def next_button(self, step: str) -> None:
         """The button to the next step."""
         label = f"Next: {step.split()[-1].lower()}"
         st.button(label, on_click=self.go_to, args=(step,), type="primary")

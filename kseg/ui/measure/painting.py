@@ -7,6 +7,7 @@ import streamlit as st
 from PIL import Image
 
 from kseg.color.spaces import from_hex
+from kseg.features.weights import SAM
 from kseg.measuring.items import Item
 from kseg.output import render
 from kseg.output.tints import CARD_TINT, tints_for, veil
@@ -15,18 +16,21 @@ from kseg.picture.selection import window
 from kseg.project import actions
 from kseg.project.classes import MOST_CLASSES
 from kseg.project.project import Project
-from kseg.project.strokes import ERASER, Stroke
+from kseg.project.strokes import ERASER, Stroke, points_of
+from kseg.segmentation.outlining import Prompt
 from kseg.support.arrays import Array
 from kseg.support.errors import PictureError
 from kseg.support.words import counted, listed
-from kseg.ui import weights, widgets
+from kseg.ui import cache, weights, widgets
 from kseg.ui.measure import parts, step_controls
 from kseg.ui.measure.context import MeasureContext
 from kseg.ui.measure.evaluation import TEACHING
 from kseg.ui.measure.images import working
+from kseg.ui.viewer import Tool, viewer
 from kseg.ui.widgets import bound
 
 _ENOUGH = 6
+_WANTS_TO_FILL = "wants to fill"  # a key of `Workspace.local_state`
 
 
 def _tints(project: Project) -> list[str]:
@@ -38,12 +42,21 @@ def _tints(project: Project) -> list[str]:
     ]
 
 
+def _fill(context: MeasureContext, item: Item, act: parts.Act) -> None:
+    context.space.local_state[_WANTS_TO_FILL] = not weights.are_here(SAM)
+    if weights.are_here(SAM):
+        mask = cache.outliner(item).mask(Prompt(points_of(act["points"])[:1]))
+        if stroke := Stroke.filling(int(act["tool"]), mask):
+            context.do(f"Fill a thing in {item.name}", actions.painted, item.key, [stroke])
+
+
 def _acted(context: MeasureContext, act: parts.Act) -> None:
-    strokes = [Stroke.of(act["tool"], act["width"], path) for path in act["paths"] if path]
-    for item in context.images.items:
-        if item.key == act["picture"]:
-            context.do(f"Paint on {item.name}", actions.painted, item.key, strokes)
-            return
+    item = next((item for item in context.images.items if item.key == act["picture"]), None)
+    if item and "paths" in act:
+        strokes = [Stroke.of(act["tool"], act["width"], path) for path in act["paths"] if path]
+        context.do(f"Paint on {item.name}", actions.painted, item.key, strokes)
+    elif item:
+        _fill(context, item, act)
 
 
 def _class_editor(context: MeasureContext) -> None:
@@ -56,7 +69,7 @@ def _class_editor(context: MeasureContext) -> None:
                 f"Name of class {place + 1}",
                 painted,
                 tint,
-                context.step(f"Change {painted.title}", actions.with_class, painted.id),
+                context.callback(f"Change {painted.title}", actions.with_class, painted.id),
                 painted.title,
                 must_count=counting == 1,
             )
@@ -150,20 +163,21 @@ def _canvas(context: MeasureContext) -> Array | None:
     teacher.get_ready(item)
     labels = teacher.preview(item)
     tools = [
-        parts.Tool(str(painted.id), painted.title, "brush", f"Drag to paint {painted.title}.", tint)
+        Tool(str(painted.id), painted.title, "brush", f"Drag to paint {painted.title}.", tint)
         for painted, tint in zip(project.classes, _tints(project), strict=True)
     ]
-    parts.viewer(
+    viewer(
         "painter",
         item.key,
         photo,
         partial(_acted, context),
-        [*tools, parts.Tool(str(ERASER), "Eraser", "brush", "Drag to rub out strokes.")],
+        [*tools, Tool(str(ERASER), "Eraser", "brush", "Drag to rub out strokes.")],
         None if labels is None else _overlay(context, item, labels),
         project.settings.crop,
+        canFill=True,
         strokes=[
-            {"tool": str(label), "width": width, "points": points}
-            for label, width, points in project.strokes.get(item.key, ())
+            {"tool": str(label), "width": width, "points": points, "rings": rings}
+            for label, width, points, rings in project.strokes.get(item.key, ())
         ],
     )
     return labels
@@ -204,6 +218,9 @@ def show(context: MeasureContext) -> None:
             st.warning(widgets.plain(f"{item.name}: {problem}"))
             return
     with right:
+        with st.container():
+            if context.space.local_state.get(_WANTS_TO_FILL):
+                weights.ready("Filling a whole thing", SAM)
         st.markdown(_advice(context))
         with st.container():
             if labels is not None:

@@ -1,4 +1,4 @@
-"""Measure's own components: the zoomable picture, the contact sheet, table and histogram."""
+"""Measure's own components: the Undo bar, the contact sheet, table and histogram."""
 
 from collections.abc import Callable, Mapping, Sequence
 from html import escape
@@ -12,7 +12,7 @@ from kseg.measuring.objects import Objects
 from kseg.output import render
 from kseg.output.tints import class_tints
 from kseg.support.arrays import Array
-from kseg.ui import components, internals, session, widgets
+from kseg.ui import components, session, widgets
 
 Act = components.Act
 
@@ -21,39 +21,6 @@ _OUTLINE_POINTS = 50_000
 
 def _mount(name: str, key: str, data: Mapping[str, Any], on_act: Callable[[Act], object]) -> None:
     components.mount_with_acts(key, ("measure", name), "measure/parts.css", data, on_act)
-
-
-class Tool(NamedTuple):
-    name: str
-    label: str
-    kind: str  # "brush", "point" or "line"
-    hint: str = ""
-    color: str = ""
-
-
-def viewer(
-    key: str,
-    picture: str,
-    photo: bytes,
-    on_act: Callable[[Act], object],
-    tools: Sequence[Tool] = (),
-    overlay: bytes | None = None,
-    crop: Sequence[float] | None = None,
-    **more: Any,
-) -> None:
-    """An act has the `picture`, the `tool`, and its `points`, or a brush's `paths` and `width`.
-
-    `crop` is left, top, right and bottom, as fractions. `more` may give `strokes`, `outlines` with
-    the ids `chosen`, a `line`, and the tool that is `wanted`.
-    """
-    data = {
-        "picture": picture,
-        "photo": internals.served(key, photo, "image/jpeg"),
-        "overlay": overlay and render.data_url(overlay),
-        "tools": [tool._asdict() for tool in tools],
-        "crop": None if crop is None else list(crop),
-    }
-    _mount("viewer", key, data | more, on_act)
 
 
 def history(undo: str, redo: str, is_unsaved: bool, on_act: Callable[[Act], object]) -> None:

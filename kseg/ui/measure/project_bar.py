@@ -111,8 +111,7 @@ def in_force(context: MeasureContext) -> None:
     parts_in_force = selection_in_words(project.settings_in_force)
     if project.scaling.way != Way.FILE:
         parts_in_force.append(f"a scale from {WAY_TITLES[project.scaling.way]}")
-    keys = {file.key for file in project.pictures}
-    if count := sum(len(edits) for key, edits in project.edits.items() if key in keys):
+    if count := sum(len(item.edits) for item in context.images.items):
         parts_in_force.append(counted(count, "correction"))
     if parts_in_force:
         sentences.append(f"In force: {in_words(parts_in_force)}.")

@@ -11,8 +11,8 @@ from kseg.project import actions
 from kseg.project.classes import Question
 from kseg.project.project import Method
 from kseg.project.scaling import Way, number_of
-from kseg.ui.measure import parts
 from kseg.ui.measure.context import MeasureContext
+from kseg.ui.viewer import Tool
 from kseg.ui.widgets import bound
 
 WAY_TITLES = {
@@ -25,8 +25,8 @@ WAY_TITLES = {
     Way.PIXELS: "pixels per unit",
 }
 TOOLS = {
-    Way.REFERENCE: parts.Tool("reference", "Reference", "point", "Click the object of known area."),
-    Way.RULER: parts.Tool("ruler", "Ruler", "line", "Click the two points."),
+    Way.REFERENCE: Tool("reference", "Reference", "point", "Click the object of known area."),
+    Way.RULER: Tool("ruler", "Ruler", "line", "Click the two points."),
 }
 _AMOUNTS = {
     Way.REFERENCE: "Its area",
@@ -94,7 +94,7 @@ def fields(context: MeasureContext) -> None:
         "Scale",
         "scale-way",
         scaling.way,
-        context.step("Change the scale", actions.scaled_by),
+        context.callback("Change the scale", actions.scaled_by),
         options=_ways(context),
         format_func=lambda way: f"Scale: {WAY_TITLES[way]}",
         filter_mode=None,

@@ -153,7 +153,7 @@ def show(context: MeasureContext) -> None:
             label_visibility="collapsed",
             wrap=True,
         )
-        context.lead_on(choices.GROUPS)
+        context.next_button(choices.GROUPS)
     if view == choices.SHEET:
         pictures = context.measurements.values()
         count = sum(not picture.problem for picture in pictures)

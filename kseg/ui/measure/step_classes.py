@@ -39,7 +39,7 @@ def _editor(context: MeasureContext, model: Model) -> None:
                 f"Name of cluster {label + 1}",
                 PaintedClass(label, name, label in model.ignored),
                 to_hex(model.centers[label]),
-                context.step(f"Change cluster {label + 1}", actions.relabelled, model, label),
+                context.callback(f"Change cluster {label + 1}", actions.relabelled, model, label),
                 model.names[label],
                 must_count=len(model.ignored) == model.k - 1,
             )
@@ -153,6 +153,6 @@ def show(context: MeasureContext) -> None:
             label_visibility="collapsed",
             wrap=True,
         )
-        context.lead_on(choices.CHECK)
+        context.next_button(choices.CHECK)
     views = {Method.PAINT: painting.show, Method.PLAIN: closeup.show, Method.SAVED: _saved}
     views.get(project.method, _naming)(context)

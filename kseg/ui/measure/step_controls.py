@@ -59,7 +59,7 @@ def picture_chooser(context: MeasureContext) -> None:
         bound(
             st.selectbox,
             "Picture",
-            "measured",
+            "shown picture",
             titles[place],
             context.turn_to,
             options=titles,

@@ -3,6 +3,7 @@
 from functools import partial
 from typing import Any
 
+import numpy as np
 import streamlit as st
 
 from kseg.project import actions, sheet
@@ -11,7 +12,7 @@ from kseg.project.figure import figure_bytes
 from kseg.project.groups import Groups, Summary
 from kseg.project.report import Report
 from kseg.support.errors import ProjectError
-from kseg.support.words import counted, listed
+from kseg.support.words import listed
 from kseg.ui import cache, choices, widgets
 from kseg.ui.measure.context import MeasureContext
 from kseg.ui.measure.step_check import cautions
@@ -90,6 +91,13 @@ def figure_downloads(context: MeasureContext) -> None:
             )
 
 
+def _cell(value: str | float | None) -> str:
+    """To four significant digits."""
+    if isinstance(value, float):
+        return np.format_float_positional(value, 4, fractional=False, trim="-")
+    return widgets.number(value or "")
+
+
 def _figure(context: MeasureContext, report: Report) -> None:
     groups, summaries = report.groups, report.summaries(report.quantity)
     if groups.problem:
@@ -101,12 +109,12 @@ def _figure(context: MeasureContext, report: Report) -> None:
         st.image(svg, width="stretch", alt="Each group's pictures, mean and interval")
     with st.container(horizontal=True, horizontal_alignment="distribute"):
         figure_downloads(context)
-        context.lead_on(choices.DOWNLOAD)
-    if ungrouped := len(report.measurements) - sum(len(group.values) for group in summaries):
-        st.warning(f"Not shown, for want of a group or a value: {counted(ungrouped, 'picture')}.")
+        context.next_button(choices.DOWNLOAD)
+    if names := report.left_out_of_figure:
+        st.warning(f"Not shown, for want of a group or a value: {widgets.plain(listed(names))}.")
     rows = report.group_rows([report.quantity])
     columns = list(rows[0])[1:]
-    cells = [[widgets.number("" if row[n] is None else row[n]) for n in columns] for row in rows]
+    cells = [[_cell(row[n]) for n in columns] for row in rows]
     widgets.table(columns, cells)
     widgets.note(
         "Each picture counts once, however many things it shows. Pictures of one plant or dish are "

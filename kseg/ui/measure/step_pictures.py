@@ -47,7 +47,7 @@ def _intake(context: MeasureContext) -> None:
         is_folder = space.local_state.get("folder", False)
         widgets.many_uploader("Add pictures", "batch-files", space.upload_to_batch, is_folder)
         controls.local_control(st.toggle, "A whole folder", "folder", False)
-        context.lead_on(choices.CLASS_STEP)
+        context.next_button(choices.CLASS_STEP)
     step_controls.watch_uploads(space, space.store.awaited.announce)
     told = [
         f"{why} ({counted(len(names), 'file')}): {widgets.plain(listed(names))}."

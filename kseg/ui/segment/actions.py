@@ -5,16 +5,13 @@ from typing import Any
 
 from kseg.color.spaces import to_hex
 from kseg.measuring.items import Item
-from kseg.output.cutout import toggled
 from kseg.picture.table import count_colors
 from kseg.segmentation.models.clustered import ClusteredModel
 from kseg.segmentation.palette import in_own_colors, palette_of
 from kseg.segmentation.result import Result
 from kseg.segmentation.settings import CLEANING, Settings
-from kseg.support.arrays import Array
-from kseg.support.checks import Point
 from kseg.ui import cache, choices, views
-from kseg.ui.segment.making import CENTERS, MOST_KEPT, OWN_COLORS, PARSERS
+from kseg.ui.segment.making import CENTERS, OWN_COLORS, PARSERS
 from kseg.ui.workspace import Workspace
 
 
@@ -39,9 +36,7 @@ def shows_three(space: Workspace) -> bool:
 
 def shows_clusters(space: Workspace) -> bool:
     """Whether the view is made from clusters, and not from regions."""
-    if view_of(space) == views.CUT_OUT:
-        return bool(space[choices.CUT_ALONG] == choices.CLUSTERS)
-    return view_of(space) != views.REGIONS
+    return view_of(space) not in (views.REGIONS, views.CUT_OUT)
 
 
 def paint_of(space: Workspace) -> str:
@@ -120,13 +115,3 @@ def recolor(space: Workspace, index: int, color: str) -> None:
 def smooth(space: Workspace, is_on: bool) -> None:
     """Turn light cleaning on, or all cleaning off."""
     space.change(**CLEANING["light" if is_on else "off"])
-
-
-def keep_or_drop(space: Workspace, labels: Array, at: Point) -> None:
-    """Add the connected piece under a click to the cut-out, or take it out again."""
-    x, y = (min(round(number, 4), 0.9999) for number in at)
-    keep = toggled(labels, space.own.making.keep, (x, y))
-    if len(keep) > MOST_KEPT:
-        space.problems.append(f"At most {MOST_KEPT} pieces can be kept. Smooth the result first.")
-    else:
-        make(space, keep=keep)

@@ -104,14 +104,3 @@ def of_regions(item: Item, result: Result) -> None:
         for kind, help in {"image": None, "labels": _NUMBERING, "csv": _NUMBERING}.items():
             make = partial(cache.exported, item, result.model, kind)
             _offer(item, kind, make, "regions-", help=help)
-
-
-def of_cut_out(item: Item, lifted: CutOut) -> None:
-    """The download button for the cut-out, which is made again at full size."""
-
-    def make() -> bytes:
-        with cache.whole(item) as picture:
-            return CutOut(picture, lifted.kept).png()
-
-    name = f"{export.stem(item.name)}-{export.EXPORTS['cutout'].ending}"
-    widgets.download("Download the cut-out", name, make, type="primary")

@@ -4,19 +4,21 @@ import math
 import re
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
+from functools import partial
 from typing import Any
 
 import numpy as np
 
 from kseg.output.inks import INKS, inks_for
 from kseg.picture.picture import resample
+from kseg.segmentation.outlining import MOST_CLICKS, Box, Prompt
 from kseg.segmentation.result import AnyModel, Result
+from kseg.segmentation.settings import parse
 from kseg.segmentation.settings.kinds import MAX_K
 from kseg.support.checks import Point
 
 CENTERS, OWN_COLORS = "centres", "own"
 PAINTS = (CENTERS, OWN_COLORS, *INKS)
-MOST_KEPT = 200
 _LEAST_SHARED = 1 / 3  # of a cluster: with less, a recolouring would land on other pixels
 
 
@@ -56,8 +58,16 @@ class Making:
 
     paint: str = CENTERS
     swatches: tuple[str, ...] = ()  # as a link has them: a colour or "" for each cluster on show
-    keep: tuple[Point, ...] = ()
+    keep: tuple[Point, ...] = ()  # this and the next three are the cut-out's `Prompt`
+    drop: tuple[Point, ...] = ()
+    box: Box | None = None
+    reading: int = 0
     recolorings: tuple[Recoloring, ...] = field(default=(), compare=False)  # the newest last
+
+    @property
+    def prompt(self) -> Prompt:
+        """What was said of the thing to cut out."""
+        return Prompt(self.keep, self.drop, self.box, self.reading)
 
     def swatches_at(self, k: int) -> tuple[str, ...]:
         """The k swatches, or k blanks if they were chosen for another number of clusters."""
@@ -106,6 +116,9 @@ class Making:
             "paint": "" if self.paint == CENTERS else self.paint,
             "swatches": swatches if any(self.swatches) else "",
             "keep": ",".join(f"{number:g}" for point in self.keep for number in point),
+            "drop": ",".join(f"{number:g}" for point in self.drop for number in point),
+            "box": ",".join(f"{number:g}" for number in self.box or ()),
+            "reading": str(self.reading or ""),
         }
         return {name: text for name, text in texts.items() if text}
 
@@ -122,16 +135,33 @@ def _swatch(word: str) -> str:
     return "" if word == "-" else f"#{word.lower()}"
 
 
-def _points(text: str) -> tuple[Point, ...]:
-    words = text.split(",", 2 * MOST_KEPT - 1)
+def _points(name: str, text: str) -> tuple[Point, ...]:
+    words = text.split(",", 2 * MOST_CLICKS - 1)
     if len(words) % 2 or not all(re.fullmatch(r"0(\.[0-9]+)?", word) for word in words):
-        raise ValueError(f"keep must be at most {MOST_KEPT} pairs of fractions, like 0.5,0.25")
+        raise ValueError(f"{name} must be at most {MOST_CLICKS} pairs of fractions, like 0.5,0.25")
     return tuple(zip(map(float, words[::2]), map(float, words[1::2]), strict=True))
+
+
+def _box(text: str) -> Box:
+    try:
+        box: Box = parse("crop", text)
+    except ValueError:
+        raise ValueError("box must be left, top, right and bottom, like 0.1,0.1,0.5,0.9") from None
+    return box
+
+
+def _reading(text: str) -> int:
+    if text not in ("0", "1", "2"):
+        raise ValueError("reading must be 0, 1 or 2")
+    return int(text)
 
 
 # By their names in a link.
 PARSERS: dict[str, Callable[[str], Any]] = {
     "paint": _paint,
     "swatches": lambda text: tuple(map(_swatch, text.split(",", MAX_K - 1))),
-    "keep": _points,
+    "keep": partial(_points, "keep"),
+    "drop": partial(_points, "drop"),
+    "box": _box,
+    "reading": _reading,
 }

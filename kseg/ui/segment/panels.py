@@ -1,26 +1,21 @@
-"""Segment's three kinds of screen: clusters, connected regions, and a cut-out."""
+"""Segment's screens of clusters and of connected regions."""
 
-from functools import partial
-from html import escape
 from typing import Any
 
 import streamlit as st
 
 from kseg.cluster.methods import STARTS
 from kseg.output import render
-from kseg.output.cutout import NOTHING_CHOSEN, CutOut, cut_out
 from kseg.segmentation.models.clustered import ClusteredModel
 from kseg.segmentation.result import Result
 from kseg.segmentation.settings.kinds import Stage
 from kseg.support.words import counted
-from kseg.ui import cache, choices, components, controls, session, views, widgets
+from kseg.ui import cache, components, session, views, widgets
 from kseg.ui.segment import actions, downloads, numbers, parts
 from kseg.ui.segment.making import OWN_COLORS
 from kseg.ui.workspace import Workspace
 
 _THREE = ("random", "subtractive", "kernel-subtractive")
-_SMALL = 0.1  # of the picture
-_PREVIEW = 700
 
 
 def _columns() -> Any:
@@ -134,54 +129,3 @@ def regions(space: Workspace) -> None:
         downloads.of_regions(item, result)
         components.regions_cube(cache.table(item, settings), result.centers)
         numbers.show(item, result, caption)
-
-
-def _preview(space: Workspace, lifted: CutOut) -> bytes:
-    """Cropped to what is kept, so a small thing is taken from a sharper copy."""
-    side = cache.SHARP if lifted.kept.mean() < _SMALL else cache.SCREEN
-    image = CutOut(cache.picture(space.item, side), lifted.kept).image()
-    image = image.crop(image.getbbox())
-    image.thumbnail((_PREVIEW, _PREVIEW))
-    return render.encode(image)
-
-
-def cutting(space: Workspace) -> None:
-    """The picture in which to click the things to keep, beside the cut-out so far."""
-    item, keep = space.item, space.own.making.keep
-    with st.container(key="above"), st.spinner("Finding things to keep…"):
-        by_clusters = actions.shows_clusters(space)
-        result = actions.result_of(space) if by_clusters else cache.regions(item, space.settings)
-    lifted = cut_out(cache.picture(item), result.labels, keep)
-    left, right = _columns()
-    with left:
-        parts.stage(
-            space,
-            result.labels,
-            caption="",
-            title=views.CUT_OUT,
-            kept=lifted.kept,
-            is_outlined=True,
-            hint="" if keep else "Click the things to keep",
-            on_pick=partial(actions.keep_or_drop, space, result.labels),
-        )
-        widgets.note(
-            "A second click drops a piece. If a thing has no outline of its own, group by Things "
-            "or cut along clusters."
-        )
-    with right:
-        with st.container(key="lifted"):
-            if problem := lifted.problem:
-                words = "Your cut-out appears here." if problem == NOTHING_CHOSEN else problem
-                st.html(f'<p class="note">{escape(words)}</p>')
-            else:
-                preview = _preview(space, lifted)
-                st.image(preview, width="stretch", output_format="PNG", alt="The cut-out")
-        with st.container(horizontal=True, vertical_alignment="center"):
-            if not problem:
-                downloads.of_cut_out(item, lifted)
-            if keep:
-                clear = partial(actions.make, space, keep=())
-                st.button("Start again", icon=":material/undo:", on_click=clear, type="tertiary")
-        help = "Regions suit most photos. Clusters follow k, the grouping and the cleaning."
-        controls.choice(choices.CUT_ALONG, st.segmented_control, required=True, help=help)
-        numbers.credit(item)

@@ -67,7 +67,6 @@ def stage(
     title: str,
     colors: Array | None = None,
     image: bytes | None = None,
-    kept: Array | None = None,
     legend: Swatches | None = None,
     is_outlined: bool = False,
     hint: str = "",
@@ -75,7 +74,7 @@ def stage(
 ) -> None:
     """The original against the labels in `colors`, or an `image`, or else the original outlined.
 
-    With `kept`, there is no wipe, and the rest is veiled. Without `on_pick`, a click lights up.
+    Without `on_pick`, a click lights up.
     """
 
     def acted(act: Act) -> None:
@@ -95,7 +94,6 @@ def stage(
         "isSharp": space.local_state.get(_ZOOMED) == space.chosen,
         "original": _image("original", cache.original(space.item, side)),
         "labels": packed("labels", labels),
-        "kept": None if kept is None else packed("kept", kept.astype(np.int8)),
         "image": image and _image("image", image),
         "colors": None if colors is None else list(map(to_hex, colors)),
         "isOutlined": is_outlined,

@@ -14,8 +14,8 @@ const BRUSH_UNITS = 700; // of the slider, along the fitted picture's longer sid
 const MOVE = { name: "move", label: "Move", kind: "move", hint: "Drag to move the picture.", color: "" };
 
 /**
- * @typedef {{name: string, label: string, kind: "brush" | "point" | "line" | "move", hint: string, color: string}} Tool
- * @typedef {{tool: string, width: number, points: Point[]}} Stroke
+ * @typedef {{name: string, label: string, kind: "brush" | "point" | "line" | "area" | "move", hint: string, color: string}} Tool
+ * @typedef {{tool: string, width: number, points: Point[], rings?: number[]}} Stroke A fill has the sizes of its rings.
  *
  * @typedef {object} ViewerData
  * @property {string} picture
@@ -27,6 +27,9 @@ const MOVE = { name: "move", label: "Move", kind: "move", hint: "Drag to move th
  * @property {import("./outlines.js").Outline[]} [outlines]
  * @property {number[]} [chosen]
  * @property {Point[] | null} [line]
+ * @property {number[] | null} [box]
+ * @property {{at: Point, tool: string}[]} [clicks]
+ * @property {boolean} [canFill]
  * @property {string} [wanted]
  *
  * @typedef {{data: ViewerData, photo: HTMLImageElement, overlay: HTMLImageElement | null}} Shown
@@ -63,6 +66,9 @@ export class Viewer {
     this.toolbox = add(bar, "div", "group");
     this.sizeLabel = add(bar, "label", "", "Brush");
     this.size = Object.assign(add(this.sizeLabel, "input"), { type: "range", min: "2", max: "60", value: "10", ariaLabel: "Brush size" });
+    this.fillLabel = Object.assign(add(bar, "label"), { title: "A click fills the whole thing with the class." });
+    this.fillBox = Object.assign(add(this.fillLabel, "input"), { type: "checkbox", onchange: () => this.selectTool(this.tool.name) });
+    this.fillLabel.append("Fill things");
     this.stage = Object.assign(add(root, "div", "stage"), { tabIndex: 0, role: "application" });
     this.stage.ariaLabel = "The picture. Arrow keys move the cursor, Enter uses the tool, plus and minus zoom.";
     this.canvas = add(this.stage, "canvas");
@@ -113,6 +119,7 @@ export class Viewer {
       }
     }
     this.sizeLabel.hidden = !hasBrush;
+    this.fillLabel.hidden = !data.canFill;
     if (data.wanted && data.wanted !== previous?.wanted) this.selectTool(data.wanted);
     else this.selectTool(previous ? this.tool.name : this.tools[0].name);
   }
@@ -123,12 +130,21 @@ export class Viewer {
     if (tool.name !== this.tool.name) this.lineStart = null;
     this.tool = tool;
     [...this.toolbox.children].forEach((chip, index) => (chip.ariaPressed = String(this.tools[index] === tool)));
-    this.hint.textContent = tool.hint;
+    this.hint.textContent = this.fills ? `Click a thing to fill it with ${tool.label}.` : tool.hint;
     this.stage.dataset.kind = tool.kind;
   }
 
+  /** The eraser has no colour, and never fills. */
+  get fills() {
+    return this.fillBox.checked && this.tool.kind === "brush" && Boolean(this.tool.color);
+  }
+
+  get paints() {
+    return this.tool.kind === "brush" && !this.fills;
+  }
+
   get dragPans() {
-    return this.tool.kind === "move" || this.tool.kind === "point";
+    return this.tool.kind === "move" || this.tool.kind === "point" || this.fills;
   }
 
   /** As a fraction of the picture's width. */
@@ -147,8 +163,8 @@ export class Viewer {
   useTool(points) {
     const paths = clipPath(points);
     if (!this.shown || !paths.length) return;
-    if (this.tool.kind === "brush") this.send({ paths, width: this.brushWidth });
-    else if (this.tool.kind === "point") this.send({ points });
+    if (this.paints) this.send({ paths, width: this.brushWidth });
+    else if (this.fills || ["point", "area"].includes(this.tool.kind)) this.send({ points });
     else if (this.tool.kind === "line") {
       const ends = this.lineStart && points.length === 1 ? [this.lineStart, ...points] : points;
       this.lineStart = ends.length === 1 ? ends[0] : null;
@@ -201,7 +217,7 @@ export class Viewer {
         const points = this.dragged;
         this.setDragged(null);
         if (!points || (hasMoved ? this.dragPans : this.isSecondClick(event))) return;
-        if (this.tool.kind === "brush") this.useTool(points);
+        if (this.paints) this.useTool(points);
         else this.useTool(hasMoved ? [points[0], points[points.length - 1]] : [points[0]]);
       },
       onCancel: () => this.setDragged(null),
@@ -216,7 +232,7 @@ export class Viewer {
    */
   strokesOf({ picture, strokes = [] }) {
     const unconfirmed = this.outbox.acts.filter((act) => act.picture === picture && act.paths);
-    if (this.dragged && this.tool.kind === "brush") {
+    if (this.dragged && this.paints) {
       unconfirmed.push({ tool: this.tool.name, width: this.brushWidth, paths: clipPath(this.dragged) });
     }
     const all = [...strokes];
@@ -250,6 +266,10 @@ export class Viewer {
     const start = this.tool.kind === "line" && (this.lineStart ?? this.dragged?.[0]);
     const line = start ? [start, this.dragged?.at(-1) ?? (this.isCursorShown ? this.cursor.point : start)] : data.line;
     if (line) this.drawLine(pen, line);
+    const dragged = this.tool.kind === "area" && this.dragged;
+    const frame = dragged && dragged.length > 1 ? [...dragged[0], ...dragged[dragged.length - 1]] : data.box;
+    if (frame) this.drawBox(pen, frame);
+    if (data.clicks) this.drawClicks(pen, data.clicks);
     if (this.isCursorShown) this.drawCursor(pen);
   }
 
@@ -266,10 +286,16 @@ export class Viewer {
   drawStrokes(pen, strokes) {
     const { clientWidth, clientHeight } = this.stage;
     const layer = clearCanvas(this.strokeLayer, clientWidth, clientHeight);
-    for (const { tool, width, points } of strokes) {
-      const color = this.tools.find(({ name }) => name === tool)?.color;
+    for (const { tool, width, points, rings } of strokes) {
+      const color = this.colorOf(tool);
       layer.globalCompositeOperation = color ? "source-over" : "destination-out"; // The eraser has no colour.
-      this.trace(layer, points, color || "#000", width * this.viewport.pictureSize[0]);
+      if (!rings?.length) this.trace(layer, points, color || "#000", width * this.viewport.pictureSize[0]);
+      // A fill shows as its outline, so that the thing can still be seen and painted on.
+      const rest = [...points];
+      for (const size of rings ?? []) {
+        const ring = rest.splice(0, size);
+        this.trace(layer, [...ring, ring[0]], color || "#000", 3);
+      }
     }
     pen.save();
     Object.assign(pen, { shadowColor: "#000", shadowBlur: 3 * devicePixelRatio });
@@ -289,6 +315,33 @@ export class Viewer {
     Object.assign(pen, { strokeStyle: "#fff", lineWidth: 2 }).stroke(inside);
   }
 
+  /** @param {string} tool */
+  colorOf(tool) {
+    return this.tools.find(({ name }) => name === tool)?.color;
+  }
+
+  /** @param {CanvasRenderingContext2D} pen @param {number[]} box */
+  drawBox(pen, [x0, y0, x1, y1]) {
+    const corners = [[x0, y0], [x1, y0], [x1, y1], [x0, y1], [x0, y0]];
+    this.trace(pen, corners, "#000", 3);
+    this.trace(pen, corners, "#fff", 1);
+  }
+
+  /**
+   * Those that the page has, and those on their way to it. The sign tells them apart without colour.
+   * @param {CanvasRenderingContext2D} pen @param {{at: Point, tool: string}[]} clicks
+   */
+  drawClicks(pen, clicks) {
+    const unconfirmed = this.outbox.acts.filter((act) => act.points?.length === 1).map(({ points, tool }) => ({ at: points[0], tool }));
+    const [across, down] = this.viewport.pictureSize.map((length) => 3.5 / length);
+    for (const { at: [x, y], tool } of [...clicks, ...unconfirmed]) {
+      this.trace(pen, [[x, y]], "#fff", 17);
+      this.trace(pen, [[x, y]], this.colorOf(tool) ?? "#000", 14);
+      this.trace(pen, [[x - across, y], [x + across, y]], "#000", 2);
+      if (tool === this.tools[0].name) this.trace(pen, [[x, y - down], [x, y + down]], "#000", 2);
+    }
+  }
+
   /** @param {CanvasRenderingContext2D} pen @param {Point[]} ends */
   drawLine(pen, ends) {
     for (const [color, thickness] of Object.entries({ "#000": 5, "#fff": 2 })) {
@@ -299,7 +352,7 @@ export class Viewer {
 
   /** @param {CanvasRenderingContext2D} pen */
   drawCursor(pen) {
-    const isBrush = this.tool.kind === "brush";
+    const isBrush = this.paints;
     if (!isBrush && !this.stage.matches(":focus-visible")) return;
     const { left, top, width, height } = this.viewport.pictureBox;
     const [x, y] = this.cursor.point;

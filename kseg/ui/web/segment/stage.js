@@ -21,7 +21,6 @@ const SHARPEN_DELAY_MILLISECONDS = 300;
  * @property {boolean} isSharp
  * @property {string} original
  * @property {LabelMapSource} labels
- * @property {LabelMapSource | null} kept
  * @property {string | null} image
  * @property {string[] | null} colors
  * @property {boolean} isOutlined
@@ -32,7 +31,7 @@ const SHARPEN_DELAY_MILLISECONDS = 300;
  * @property {string} caption
  * @property {string} hint
  *
- * @typedef {{data: StageData, labels: LabelMap, kept: LabelMap | null}} Shown
+ * @typedef {{data: StageData, labels: LabelMap}} Shown
  */
 
 /** @type {Set<Stage>} */
@@ -162,7 +161,7 @@ export class Stage {
   /** How much of the frame shows the original. */
   get wipe() {
     const data = this.shown?.data;
-    if (!data || data.kept) return 0;
+    if (!data) return 0;
     const { pictureSize, zoom, paneSize } = this.viewport;
     const initial = 0.5 - (0.14 * pictureSize[0]) / zoom / (paneSize[0] || 1); // a third of the way into the picture
     return this.wipes.get(viewName(data)) ?? ((data.colors || data.image) && !data.isOutlined ? initial : 0);
@@ -184,7 +183,7 @@ export class Stage {
     this.isPaired = isPaired;
     this.pairButton.ariaPressed = String(isPaired);
     // The page reads the attribute, to give the pair its whole width.
-    this.host.toggleAttribute("data-paired", this.frame.classList.toggle("paired", isPaired && !this.shown?.kept));
+    this.host.toggleAttribute("data-paired", this.frame.classList.toggle("paired", isPaired));
   }
 
   showViewport() {
@@ -208,22 +207,20 @@ export class Stage {
     const sources = [data.original, data.image ?? data.original].map(servedUrl);
     const loaded = await Promise.all([
       reuseOrFetch(this.shown?.labels, data.labels),
-      data.kept && reuseOrFetch(this.shown?.kept, data.kept),
       ...sources.map(loadImage),
     ]).catch(() => null); // The server drops the files of a run that a newer one has replaced.
     if (!loaded || data !== this.latestData) return;
-    const [labels, kept] = loaded;
+    const [labels] = loaded;
     const { shown: previous, frame, viewport } = this;
     const isNewPicture = data.picture !== previous?.data.picture;
     if (isNewPicture || (labels !== previous?.labels && data.isSharp === previous?.data.isSharp)) highlight.clear();
-    this.shown = { data, labels, kept };
+    this.shown = { data, labels };
     this.veiledLabel = null;
     this.photos.forEach((photo, side) => {
       if (photo.src !== sources[side]) photo.src = sources[side];
     });
     viewport.aspectRatio = labels.width / labels.height;
     frame.style.setProperty("--ratio", String(viewport.aspectRatio));
-    frame.classList.toggle("cutting", Boolean(kept));
     frame.classList.toggle("picking", data.canPick);
     frame.classList.toggle("painted", Boolean(data.colors));
     frame.ariaLabel = `${data.hint || data.caption || data.title}. Arrow keys move the cross, Enter picks, plus and minus zoom.`;
@@ -237,16 +234,10 @@ export class Stage {
   }
 
   /** @param {Shown} shown */
-  drawResult({ data, labels, kept }) {
-    if (kept) {
-      const paper = getComputedStyle(this.frame).getPropertyValue("--st-background-color");
-      const veil = kept.values.includes(2) ? packColor(paper, 170) : 0;
-      paintLabels(this.canvas, kept, [0, veil], (pixels) => drawBoundaries(pixels, labels, "#ffffff"));
-    } else {
-      const colors = data.colors?.map((color) => packColor(color)) ?? [];
-      const lineColor = data.colors ? "#ffffff" : "#fff03c";
-      paintLabels(this.canvas, labels, [0, ...colors], (pixels) => data.isOutlined && drawBoundaries(pixels, labels, lineColor));
-    }
+  drawResult({ data, labels }) {
+    const colors = data.colors?.map((color) => packColor(color)) ?? [];
+    const lineColor = data.colors ? "#ffffff" : "#fff03c";
+    paintLabels(this.canvas, labels, [0, ...colors], (pixels) => data.isOutlined && drawBoundaries(pixels, labels, lineColor));
     this.numbers.replaceChildren();
     if (!data.isOutlined || !data.colors) return;
     for (const { label, point } of innermostPoints(labels)) place(add(this.numbers, "b", "", label + 1), point);
@@ -254,16 +245,16 @@ export class Stage {
 
   drawHighlight() {
     if (!this.shown) return;
-    const { data, labels, kept } = this.shown;
-    const label = highlight.isPassing && !kept ? highlight.pinned : highlight.label;
+    const { data, labels } = this.shown;
+    const label = highlight.isPassing ? highlight.pinned : highlight.label;
     this.status.textContent = data.hint || (data.tags[highlight.label ?? -1] ?? "");
     this.frame.dataset.lit = String(label ?? "");
     if (label === null || label === this.veiledLabel) return;
     this.veiledLabel = label;
     // A pale cluster stands out of a dark veil, and a dark one out of a pale veil.
     const veil = packColor(isPale(data.shades[label] ?? "#000000") ? "#15171b" : "#fdfcfa", 215);
-    const colors = Array.from({ length: Math.max(data.tags.length, label + 1) + 1 }, () => (kept ? 0 : veil));
-    colors[label + 1] = kept ? packColor("#ffffff", 45) : 0;
+    const colors = Array.from({ length: Math.max(data.tags.length, label + 1) + 1 }, () => veil);
+    colors[label + 1] = 0;
     const [before, after] = this.veils;
     paintLabels(after, labels, colors);
     contextOf(Object.assign(before, { width: labels.width, height: labels.height })).drawImage(after, 0, 0);

@@ -45,7 +45,7 @@ export class Outbox {
   /** @param {Act} act */
   send(act) {
     if (!outboxes.has(this)) return;
-    this.#setActs([...this.acts, { ...act, number: ++actCount }]);
+    this.#setActs([...this.acts, { ...act, number: ++actCount, owner: this.component.data.owner }]);
     this.#post();
   }
 
