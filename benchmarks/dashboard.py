@@ -47,13 +47,13 @@ MODES = {  # what the page says once each is on, and what it then counts
     "Own colours": ("3 own colours", "own colours"),
 }
 VIEWS = {
-    "Segment": {"Each cluster": "1. ", "Regions": "connected regions", "Cut-out": "Part or whole"},
+    "Segment": {"Each cluster": "1. ", "Regions": "connected regions"},
     "Compare": {
         "Error by iteration": "Only k-means",
         "Disagreement": "They disagree",
         "Luck of random starts": "Unluckiest",
     },
-    "Tune": {"Radii": "Paler is better", "Kernel": "best sigma"},
+    "Tune": {"Radii": "Paler is better", "Kernel": "Automatic radii adapt"},
     "Step by step": {"Race": "Another random start"},
 }
 
@@ -65,6 +65,29 @@ def seconds(page: Any, act: Callable[[], object], text: str, is_idle: bool = Tru
     settle(page)
     page.wait_for_timeout(700)
     return waited
+
+
+def cut_out(page: Any) -> None:
+    """The first click comes as soon as it can, so the wait includes encoding the picture."""
+    preview = "document.querySelector('.st-key-lifted img')"
+
+    def click(x: float, y: float) -> float:
+        before = page.evaluate(f"{preview}?.src ?? ''")
+        box = page.locator(".stage[style*='--ratio']").bounding_box()
+        page.mouse.click(box["x"] + x * box["width"], box["y"] + y * box["height"])
+        shown = f"{preview}?.complete && {preview}.src != {before!r}"
+        return page.evaluate(WAIT, shown) / 1000
+
+    page.get_by_text("Cut-out", exact=True).click()
+    print(f"first outline: {click(0.5, 0.5):.2f} s")
+    waits = []
+    for x, y in (0.3, 0.6), (0.7, 0.6), (0.5, 0.7), (0.35, 0.4), (0.65, 0.4):
+        settle(page)
+        page.wait_for_timeout(700)
+        waits.append(click(x, y))
+    print(f"further clicks: median {statistics.median(waits):.2f} s, worst {max(waits):.2f} s")
+    page.get_by_text("Colours", exact=True).click()
+    settle(page)
 
 
 def main() -> None:
@@ -127,6 +150,7 @@ def visit(page: Any, address: str, data: bytes, width: int) -> None:
         print(f"{choice}: {seconds(page, press, text):.2f} s")
         slide_up(f"slider with {choice}", what)
         reset()
+    cut_out(page)
 
     def open_page(name: str) -> float:
         return seconds(page, page.get_by_role("link", name=name).first.click, PAGES[name])

@@ -72,14 +72,17 @@ def main() -> None:
         page.get_by_role("tab", name="Download").click()
         with page.expect_download(timeout=90_000) as waiting:
             page.get_by_role("button", name="Save the model").click()
+        page = browser.new_page(viewport=PROJECTOR)
         page.goto(f"{address}/measure?classes=saved&step=classes")
-        page.set_input_files("input[type=file]", waiting.value.path())
+        page.get_by_test_id("stMain").locator("input[type=file]").last.set_input_files(
+            waiting.value.path()
+        )
         page.locator(".contact img").first.wait_for()
         page.get_by_role("tab", name="Pictures").click()
         settle(page)
         timed(
             f"adding {len(photos)} photos",
-            lambda: page.set_input_files("input[type=file]", photos),
+            lambda: page.locator(".st-key-intake input[type=file]").set_input_files(photos),
             page.get_by_role("button", name=f"Open {photos[0].name}"),
         )
         check = page.get_by_role("tab", name="Check").click

@@ -203,7 +203,8 @@ if things.open:
             "Things",
             "A **pretrained network**, DINOv2, has studied millions of photos with no labels. For "
             "each small patch it gives 384 numbers, its **learned features**. Patches of one kind "
-            "of thing get similar numbers, in sun or in shade. kseg keeps the 16 **directions** in "
+            "of thing get similar numbers, in sun or in shade. kseg cuts the picture into regions "
+            "along its edges and averages the numbers in each. It keeps the 16 **directions** in "
             "which they vary most, and runs the very same k-means on those. The figure paints the "
             "first three as red, green and blue.",
         ):
@@ -367,6 +368,8 @@ if sources.open:
             "the EM algorithm”, 1977.\n"
             "- **Learned features:** Oquab and others, “DINOv2: learning robust visual features "
             "without supervision”, 2023.\n"
+            "- **Cut-outs:** Ravi and others, “SAM 2: segment anything in images and videos”, "
+            "2024.\n"
             "- **Agreement scores and the Berkeley pictures:** Arbeláez, Maire, Fowlkes and "
             "Malik, “Contour detection and hierarchical image segmentation”, 2011."
         )
