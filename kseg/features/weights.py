@@ -3,6 +3,7 @@
 import errno
 import os
 import tempfile
+from functools import lru_cache
 from pathlib import Path
 from typing import NamedTuple
 from urllib.parse import urlsplit
@@ -54,9 +55,17 @@ def _named_folder() -> Path | None:
     return Path(os.path.expanduser(folder)) if folder else None
 
 
+@lru_cache(maxsize=8)
+def _digest(path: Path, *state: int) -> str | None:
+    """Hashing takes as long as loading, so it is repeated only when the file's state changes."""
+    return file_digest(path)
+
+
 def _is_sound(path: Path, weights: Weights) -> bool:
     try:
-        return path.stat().st_size == weights.size and file_digest(path) == weights.digest
+        stat = path.stat()
+        state = stat.st_ino, stat.st_mtime_ns, stat.st_ctime_ns
+        return stat.st_size == weights.size and _digest(path, *state) == weights.digest
     except OSError as problem:
         raise WeightsError(f"{path} cannot be read: {problem.strerror}. {_STILL_WORKS}") from None
 
