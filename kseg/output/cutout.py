@@ -13,7 +13,7 @@ from kseg.shapes.pieces import find_pieces
 from kseg.shapes.snapping import snapped
 from kseg.shapes.working_copy import shown_pixels, shrunk
 from kseg.support.arrays import Array
-from kseg.support.checks import Point, checked_point
+from kseg.support.checks import Point, checked_points
 from kseg.support.errors import PictureError
 
 NOTHING_CHOSEN = "Nothing is chosen yet: click the thing to keep."
@@ -69,7 +69,7 @@ def _numbered(labels: Array) -> Array:
 
 
 def _piece_at(numbered: Array, click: Point) -> int:
-    (x, y), (height, width) = checked_point(click), numbered.shape
+    (x, y), (height, width) = click, numbered.shape
     return int(numbered[min(int(y * height), height - 1), min(int(x * width), width - 1)])
 
 
@@ -83,13 +83,21 @@ def cut_out(picture: PictureLike, labels: Array, clicks: Iterable[Point] | None 
     >>> kseg.cut_out("leaves/a.jpg", kseg.regions("leaves/a.jpg"), [(0.5, 0.5)]).image().mode
     'RGBA'
     """
+    picture, labels = as_picture(picture), np.asarray(labels)
+    if labels.ndim != 2 or not labels.size or (clicks is None and labels.dtype != bool):
+        raise ValueError("give an H x W boolean mask, or labels with the clicks on them")
     if clicks is None:
-        if (mask := np.asarray(labels)).dtype != bool or mask.ndim != 2:
-            raise ValueError("give an H x W boolean mask, or labels with the clicks on them")
-        return CutOut(as_picture(picture), subsample(mask, _SIDE))
+        (rows, columns), (height, width) = labels.shape, picture.pixels.shape[:2]
+        # Either may be the smaller, with its sides rounded.
+        if abs(rows * width - columns * height) > max(rows + columns, height + width):
+            raise ValueError(
+                f"the mask is {columns} x {rows}, which is not the shape of this picture of "
+                f"{width} x {height}"
+            )
+        return CutOut(picture, subsample(labels, _SIDE))
     numbered = _numbered(labels)
     is_kept = np.zeros(numbered.max() + 2, bool)
-    is_kept[[_piece_at(numbered, click) for click in clicks]] = True
+    is_kept[[_piece_at(numbered, click) for click in checked_points("clicks", clicks)]] = True
     is_kept[-1] = False  # the entry for pixels that are left out
     # Fill the small holes in what is kept. A gap that reaches the picture's edge is no hole.
     pieces = find_pieces(is_kept[numbered])
@@ -97,4 +105,4 @@ def cut_out(picture: PictureLike, labels: Array, clicks: Iterable[Point] | None 
     piece_of_pixel = pieces.painted(np.arange(len(is_hole)))
     is_hole[rim_of(piece_of_pixel)] = False
     kept = (pieces.labels | is_hole)[piece_of_pixel] & (numbered >= 0)
-    return CutOut(as_picture(picture), kept)
+    return CutOut(picture, kept)

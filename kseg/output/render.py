@@ -14,6 +14,7 @@ from kseg.shapes.morphology import dilated, label_edges
 from kseg.support.arrays import Array
 
 # Okabe and Ito's colours, which stay apart under the common kinds of colour blindness.
+_LEAST_SHOWN = 400  # pixels: a smaller picture is enlarged before a browser can blur it
 _FIRST_DISTINCT = ("0072b2", "e69f00", "009e73", "f0e442", "cc79a7", "56b4e9", "d55e00", "333333")
 _CHECKS = np.array([[205] * 3, [238] * 3], np.uint8)
 _HEAT = np.array([(12, 10, 48), (88, 24, 118), (190, 56, 92), (248, 142, 32), (255, 250, 180)])
@@ -97,9 +98,16 @@ def encode(image: Image.Image, kind: str = "PNG", **options: Any) -> bytes:
     return buffer.getvalue()
 
 
+def magnified(labels: Array) -> Array:
+    """A tiny map with its pixels repeated, so that an outline does not cover them."""
+    if (factor := _LEAST_SHOWN // max(labels.shape)) > 1:
+        return labels.repeat(factor, axis=0).repeat(factor, axis=1)
+    return labels
+
+
 def for_screen(image: Image.Image) -> bytes:
     """PNG for flat colours, which JPEG would smear; JPEG for photographs."""
-    if (factor := 400 // max(image.size)) > 1:
+    if (factor := _LEAST_SHOWN // max(image.size)) > 1:
         image = image.resize(
             (image.width * factor, image.height * factor), Image.Resampling.NEAREST
         )

@@ -16,14 +16,14 @@ from kseg.shapes.pieces import find_pieces
 from kseg.shapes.snapping import enlarged
 from kseg.shapes.working_copy import shown_pixels, shrunk
 from kseg.support.arrays import Array, checkpoint, without_blas_threads
-from kseg.support.checks import Point, checked_point
+from kseg.support.checks import Point, checked_points
 
 Box = tuple[float, float, float, float]
 
 MOST_CLICKS = 50
 SIDE = 1024  # of the working copy
 _NETWORK_PIXELS, _NETWORK_SIDE = 768 * 512, 1024
-_FOR_THE_WHOLE = 0.2  # times the log of a first mask's area, added to its score
+_FOR_THE_WHOLE = 0.3  # times the log of a first mask's area, added to its score
 _SAME = 0.9  # the IoU above which two masks are not worth stepping between
 _ISLAND, _HOLE = 0.05, 0.01  # of a mask's area: a smaller one is noise, unless it was clicked
 _MOST_REMEMBERED = 2 * MOST_CLICKS
@@ -57,6 +57,11 @@ def _merits(masks: Masks, prompt: Prompt) -> Array:
         for point in points:
             merits -= (masks.logits[:, *_cell(masks.logits, point)] > 0) != is_on
     return merits
+
+
+def _stability(logits: Array) -> Array:
+    """Each mask's sure area over its possible area. A mask in shreds has a low one."""
+    return (logits > 1).sum(axis=(1, 2)) / np.maximum((logits > -1).sum(axis=(1, 2)), 1)
 
 
 def _without_specks(mask: Array, prompt: Prompt) -> Array:
@@ -104,7 +109,8 @@ class Outliner:
             return [masks.logits[masks.scores.argmax()]]
         logits, is_inside = masks.logits[1:], masks.logits[1:] > 0
         areas = is_inside.mean(axis=(1, 2))
-        best = int((_merits(masks, prompt)[1:] + _FOR_THE_WHOLE * np.log(areas + 1e-4)).argmax())
+        merits = _merits(masks, prompt)[1:] + _stability(logits)
+        best = int((merits + _FOR_THE_WHOLE * np.log(areas + 1e-4)).argmax())
         kept = [best]
         for index in sorted(range(3), key=lambda n: (areas[n] < areas[best], areas[n])):
             shared = (is_inside[index] & is_inside[kept]).mean(axis=(1, 2))
@@ -162,12 +168,9 @@ def outline(
     >>> mask.shape, bool(mask[112, 150]), bool(mask[0, 0])
     ((225, 300), True, False)
     """
+    clicks = checked_points("on", on), checked_points("off", off)
     try:
-        clicks = [tuple(map(checked_point, points)) for points in (on, off)]
-    except TypeError:
-        raise ValueError("on and off are lists of (x, y), such as [(0.5, 0.5)]") from None
-    try:
-        prompt = Prompt(clicks[0], clicks[1], checked("crop", box))
+        prompt = Prompt(*clicks, checked("crop", box))
     except ValueError as problem:
         raise ValueError(str(problem).replace("crop", "box", 1)) from None
     if not (prompt.on or prompt.box):

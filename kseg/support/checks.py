@@ -1,5 +1,6 @@
 """Checking numbers, points and names that come from a caller or a file."""
 
+from collections.abc import Iterable
 from numbers import Real
 from typing import Any
 
@@ -25,3 +26,12 @@ def checked_point(point: Point) -> Point:
     for fraction in (x, y):
         check_number("a point's place, as a fraction of the picture,", fraction, 0, 1)
     return float(x), float(y)
+
+
+def checked_points(name: str, points: Iterable[Point]) -> tuple[Point, ...]:
+    """Each point checked, or a ValueError that names the argument."""
+    try:
+        pairs = [(x, y) for x, y in points]
+    except (TypeError, ValueError):
+        raise ValueError(f"{name} must be a list of (x, y), such as [(0.5, 0.5)]") from None
+    return tuple(map(checked_point, pairs))

@@ -6,6 +6,7 @@ from drawings import spotted_leaves
 from kseg.features.sam.decoder import Mark
 from kseg.features.sam.network import network
 from kseg.segmentation.outlining import Outliner, Prompt
+from kseg.ui.samples import ASSETS
 
 # From PyTorch and transformers, as benchmarks/network.py prints them: three logits, then the score.
 CLICKED = [
@@ -87,7 +88,7 @@ def test_any_shape_of_picture_is_outlined(shape):
     ("given", "cause"),
     [
         ({}, "a click on the thing"),
-        ({"on": (0.5, 0.5)}, "lists of"),
+        ({"on": (0.5, 0.5)}, "on must be a list"),
         ({"on": [(120, 80)]}, "fraction"),
         ({"box": (0.5, 0.5, 0.2, 0.9)}, "box must be"),
         ({"on": [(0.5, 0.5)] * 51}, "at most 50"),
@@ -96,3 +97,23 @@ def test_any_shape_of_picture_is_outlined(shape):
 def test_a_bad_prompt_is_named(given, cause):
     with pytest.raises(ValueError, match=cause):
         kseg.outline(spotted_leaves(), **given)
+
+
+def test_a_large_mask_in_shreds_loses_to_a_clean_one():
+    outliner = Outliner(kseg.load(ASSETS / "fig.jpg"))
+    fig, flesh = (outliner.mask(Prompt((at,))) for at in [(0.62, 0.6), (0.57, 0.52)])
+    assert fig[flesh].mean() > 0.99 and flesh[fig].mean() > 0.5
+
+
+@pytest.mark.parametrize(
+    ("labels", "clicks", "cause"),
+    [
+        (disc(100), (0.5, 0.5), "clicks must be a list"),
+        (None, [(0.5, 0.5)], "H x W"),
+        (disc(100)[:0], None, "H x W"),
+        (disc(100).T, None, "200 x 400, which is not the shape"),
+    ],
+)
+def test_a_bad_mask_to_cut_out_is_named(labels, clicks, cause):
+    with pytest.raises(ValueError, match=cause):
+        kseg.cut_out(spotted_leaves(), labels, clicks)

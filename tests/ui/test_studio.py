@@ -239,6 +239,18 @@ def test_a_cut_out_by_touch(visit):
     page.reload()
     settle(page)
     assert lifted().size == pytest.approx(fig.size, abs=10)
+    page.get_by_role("button", name="Take away").tap()
+    page.get_by_role("button", name="Start again").tap()
+    expect(page.get_by_role("button", name="Add")).to_have_attribute("aria-pressed", "true")
+
+
+def test_a_cut_out_keeps_to_the_crop_and_its_straight_side(visit):
+    page = visit("?sample=fig&view=cut-out&crop=0.4,0.2,0.9,0.8&keep=0.78,0.5")
+    opacity = np.array(Image.open(io.BytesIO(downloaded(page, "Download the cut-out"))))[..., 3]
+    assert (opacity[0] == 255).mean() > 0.5
+    page.locator(".stage").click(position={"x": 60, "y": 60})
+    expect(page.get_by_test_id("stAlert")).to_contain_text("outside the crop")
+    assert query(page)["keep"] == "0.78,0.5"
 
 
 def test_data_keeps_its_units_and_offers_no_cut_out_of_the_whole(visit):

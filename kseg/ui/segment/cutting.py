@@ -9,9 +9,9 @@ import streamlit as st
 from kseg.features.weights import SAM
 from kseg.measuring.items import Item
 from kseg.output import export, render
-from kseg.output.cutout import NOTHING_CHOSEN, CutOut
+from kseg.output.cutout import CutOut
 from kseg.picture.picture import Picture
-from kseg.picture.selection import Crop, window
+from kseg.picture.selection import Crop, cropped, window
 from kseg.segmentation.outlining import MOST_CLICKS, Prompt
 from kseg.shapes.morphology import label_edges
 from kseg.support.arrays import Array
@@ -28,9 +28,8 @@ _SHOWN = 1800  # pixels: the side of the photo, which can be zoomed
 _PREVIEW = 700
 _SMALL = 0.1  # of the picture
 _LEAST_BOX = 0.005
-_EARLIER = (
-    "earlier cut-outs"  # a key of `Workspace.local_state`: by picture, the prompts to undo to
-)
+_EARLIER = "earlier cut-outs"  # in `Workspace.local_state`: by picture, the prompts to undo to
+_OUTSIDE = "That is outside the crop. Click inside it, or change it under “Background and crop”."
 _VEIL, _CLEAR, _LINE = (0, 0, 0, 140), (0, 0, 0, 0), (255, 255, 255, 255)
 
 
@@ -64,16 +63,18 @@ def _step(space: Workspace, count: int) -> None:
 def _acted(space: Workspace, act: components.Act) -> None:
     if act["picture"] != space.chosen:
         return
-    prompt = space.own.making.prompt
+    prompt, crop = space.own.making.prompt, space.settings.crop or (0, 0, 1, 1)
     places = np.array(list(map(components.point_of, act["points"]))).round(4).clip(0, 0.9999)
     x, y = places[0].tolist()
     if len(places) > 1:  # A box begins afresh, as earlier clicks may lie outside it.
         (left, top), (right, bottom) = np.sort(places[:2], axis=0).tolist()
         if min(right - left, bottom - top) >= _LEAST_BOX:
             _change(space, Prompt(box=(left, top, right, bottom)))
-    elif act["tool"] == "add":
+    elif not (crop[0] <= x <= crop[2] and crop[1] <= y <= crop[3]):
+        space.problems.append(_OUTSIDE)
+    elif act["tool"] == "add" or not (prompt.on or prompt.box):
         _change(space, prompt._replace(on=(*prompt.on, (x, y))))
-    elif prompt.on or prompt.box:
+    else:
         _change(space, prompt._replace(off=(*prompt.off, (x, y))))
 
 
@@ -85,7 +86,13 @@ def _kept(item: Item, prompt: Prompt, crop: Crop) -> Array:
     return kept
 
 
+def _lifted(picture: Picture, kept: Array, crop: Crop) -> CutOut:
+    """From the crop alone, so that its straight sides are not moved to edges in the picture."""
+    return CutOut(cropped(picture, crop), kept[window(Picture(kept), crop)])
+
+
 def _overlay(kept: Array) -> bytes:
+    kept = render.magnified(kept)
     colors = np.array([_VEIL, _CLEAR, _LINE], np.uint8)
     shades = np.where(label_edges(kept.view(np.uint8), both_sides=True), np.uint8(2), kept)
     return render.encode(render.indexed(shades, colors[:, :3]), transparency=colors[:, 3].tobytes())
@@ -96,14 +103,14 @@ def _preview(item: Item, prompt: Prompt, crop: Crop) -> bytes:
     """A small thing is taken from a sharper copy."""
     kept = _kept(item, prompt, crop)
     side = cache.SHARP if kept.mean() < _SMALL else cache.SCREEN
-    image = CutOut(cache.picture(item, side), kept).image(trim=True)
+    image = _lifted(cache.picture(item, side), kept, crop).image(trim=True)
     image.thumbnail((_PREVIEW, _PREVIEW))
     return render.encode(image)
 
 
-def _file(item: Item, kept: Array) -> bytes:
+def _file(item: Item, kept: Array, crop: Crop) -> bytes:
     with cache.whole(item) as picture:
-        return CutOut(picture, kept).png(trim=True)
+        return _lifted(picture, kept, crop).png(trim=True)
 
 
 def _buttons(space: Workspace, kept: Array | None) -> None:
@@ -113,7 +120,10 @@ def _buttons(space: Workspace, kept: Array | None) -> None:
         if kept is not None:
             name = f"{export.stem(item.name)}-{export.EXPORTS['cutout'].ending}"
             widgets.download(
-                "Download the cut-out", name, partial(_file, item, kept), type="primary"
+                "Download the cut-out",
+                name,
+                partial(_file, item, kept, space.settings.crop),
+                type="primary",
             )
         st.button(
             "Part or whole",
@@ -151,6 +161,7 @@ def show(space: Workspace) -> None:
             _TOOLS,
             None if kept is None else _overlay(kept),
             crop,
+            wanted="add" if kept is None else None,
             box=prompt.box,
             clicks=[
                 {"at": at, "tool": tool.name}
@@ -159,12 +170,15 @@ def show(space: Workspace) -> None:
             ],
         )
     with right:
-        problem = NOTHING_CHOSEN if kept is None else CutOut(cache.picture(item), kept).problem
+        problem: str | None = "Your cut-out appears here."
+        if kept is not None:
+            problem = _lifted(cache.picture(item), kept, crop).problem
+            if crop and not kept.any():
+                problem = _OUTSIDE
         _buttons(space, None if problem else kept)
         with st.container(key="lifted"):
             if problem:
-                words = "Your cut-out appears here." if kept is None else problem
-                st.html(f'<p class="note">{escape(words)}</p>')
+                st.html(f'<p class="note">{escape(problem)}</p>')
             else:
                 preview = _preview(item, prompt, crop)
                 st.image(preview, width="stretch", output_format="PNG", alt="The cut-out")

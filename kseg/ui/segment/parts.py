@@ -93,7 +93,7 @@ def stage(
         "picture": space.chosen,
         "isSharp": space.local_state.get(_ZOOMED) == space.chosen,
         "original": _image("original", cache.original(space.item, side)),
-        "labels": packed("labels", labels),
+        "labels": packed("labels", render.magnified(labels) if is_outlined else labels),
         "image": image and _image("image", image),
         "colors": None if colors is None else list(map(to_hex, colors)),
         "isOutlined": is_outlined,
