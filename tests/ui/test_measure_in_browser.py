@@ -148,8 +148,11 @@ def test_an_undo_from_before_a_restart_is_not_done_again(visit):
         press(page, "Undo")
     with server(port=int(address.rsplit(":", 1)[1])):
         expect(page.get_by_text("work are gone")).to_be_visible(timeout=60_000)
+        page.wait_for_timeout(1000)  # Files from a gap would be sent again by now.
+        expect(page.get_by_text("work are gone")).to_be_visible()
         press_card(page, "How many there are")
         upload(page, {"new.png": encoded(flag())}, "stMain")
+        expect(page.get_by_role("button", name="Open old.png")).to_have_count(0)
         expect(page.get_by_role("button", name="✓ How many there are")).to_be_visible()
         page.on("dialog", lambda dialog: dialog.accept())
         page.goto("about:blank")

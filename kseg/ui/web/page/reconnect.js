@@ -20,6 +20,13 @@ function rememberFiles(event) {
   if (files.length) chosenFiles.set(uploader, { files, isChunk: isChunk(event), drops, isInGap: !isConnected() });
 }
 
+/** A restarted server uses the same keys again, and must not get files that were delivered before. */
+function forgetDeliveredFiles() {
+  for (const uploader of chosenFiles.keys()) {
+    if (!document.querySelector(`.${uploader}`)) chosenFiles.delete(uploader);
+  }
+}
+
 function offerFilesAgain() {
   for (const [uploader, choice] of chosenFiles) {
     if (choice.drops === drops && !choice.isInGap) continue; // They are on their way.
@@ -62,6 +69,7 @@ export class Reconnect {
     clearInterval(this.timer);
     if (!this.wasConnected) {
       drops++;
+      forgetDeliveredFiles();
       this.greet(); // It cannot be sent yet, but goes with any run that Streamlit asks for itself.
       return;
     }
