@@ -1,6 +1,6 @@
 """Bringing labels from a working copy to full size, with their borders on the picture's edges.
 
-There is one rule, `_Bisector`: a pixel at a border goes to the side whose colour is nearer to its
+There is one rule, `Bisector`: a pixel at a border goes to the side whose colour is nearer to its
 own. The three entry points differ in how they find each side's colour, and how far a border is off.
 """
 
@@ -28,21 +28,21 @@ _SELECTION_REACH = 0.005  # of the longer side: how far a selection's outline ma
 _NOISE_BLUR, _OUTLINE_BLUR = 0.8, 1.2  # Gaussian sigmas in working pixels
 
 
-class _Bisector(NamedTuple):
+class Bisector(NamedTuple):
     """For each of n places, the plane in RGB that lies halfway between two sides' colours."""
 
     planes: Array  # n x 4 float32: the normal, then the offset
 
     @classmethod
-    def between(cls, first: Array, second: Array) -> "_Bisector":
+    def between(cls, first: Array, second: Array) -> "Bisector":
         """From two sets of n x 3 colours."""
         planes = np.empty((len(first), 4), np.float32)
         planes[:, :3] = normals = 2 * (second - first)
         planes[:, 3] = np.einsum("nc,nc->n", normals, first + second, dtype=float) / 2
         return cls(planes)
 
-    def at(self, places: Array) -> "_Bisector":
-        return _Bisector(self.planes.take(places, axis=0))
+    def at(self, places: Array) -> "Bisector":
+        return Bisector(self.planes.take(places, axis=0))
 
     def gain(self, colors: Array) -> Array:
         """How much nearer n x 3 colours are to the second side than the first: squared levels."""
@@ -94,7 +94,7 @@ def _with_borders_moved(labels: Array, guide: Array, pixels: Array) -> Array:
             y, x = np.divmod(first, width)
             if across:
                 first, y, x = (part[x < width - 1] for part in (first, y, x))
-            bisector = _Bisector.between(
+            bisector = Bisector.between(
                 side_colors(y, x, -down, -across), side_colors(y + down, x + across, down, across)
             )
             for side, towards_other in (0, 1), (1, -1):
@@ -121,7 +121,7 @@ def enlarged_on_background(things: Array, small: Array, plain: Array, pixels: Ar
     weights *= np.square(planes - plain).sum(axis=0)
     inside = _nearby_color(planes, weights, places, background)
     outside = _nearby_color(planes, ~dilated(things), places, background)
-    bisector = _Bisector.between(outside.T, inside.T)
+    bisector = Bisector.between(outside.T, inside.T)
     # Each working pixel is settled, or holds the index of the plane that decides its full pixels.
     codes = np.where(things, np.int32(_INSIDE), np.int32(_OUTSIDE))
     is_clear = np.square(inside - outside).sum(axis=0) > _LEAST_CONTRAST**2
