@@ -15,7 +15,8 @@ _MAX_CHANGES = 2_000_000  # between object and background, along the rows
 _SPECKLED = "The picture is too speckled to find objects in. Clean the result, or crop it."
 _MAX_COVER = 30  # how many times over the objects' boxes may cover the picture
 _SPECK, _GLINT = 5, 12  # pixels
-_DUST_OF_USUAL, _DUST_OF_PICTURE = 0.1, 0.0003
+_HAIRLINE = 0.03  # of the root of the usual area: a thinner box is a ruled line or a paper's edge
+_PINHOLE = 0.1  # of the root of an object's area: a smaller hole is a glint or noise
 
 
 def find_shapes(
@@ -23,8 +24,8 @@ def find_shapes(
 ) -> tuple[list[Shape], int]:
     """The objects, and how many specks were passed over.
 
-    Unless `smallest` gives an area in pixels, dust is what is tiny beside both the usual object
-    and the picture.
+    Unless `smallest` gives an area in pixels, dust is what is tiny or hair-thin beside the usual
+    object, whatever the size of the picture.
     """
     from scipy.ndimage import find_objects, label
 
@@ -34,11 +35,11 @@ def find_shapes(
     if not count:
         return [], 0
     areas = np.bincount(numbered[mask])[1:]
-    least_part = smallest or 0
+    least_part, thinnest = smallest or 0, 0.0
     if smallest is None:
         usual = usual_area(areas)
-        dust = min(_DUST_OF_USUAL * usual, _DUST_OF_PICTURE * mask.size)
-        smallest = max(_SPECK, dust, min(usual / 4, 3 * _SPECK))
+        smallest = max(_SPECK, min(usual / 4, 2 * usual**0.5))
+        thinnest = _HAIRLINE * usual**0.5
     is_kept = areas >= smallest
     _check_count(int(is_kept.sum()))
     if count > 5 * MAX_OBJECTS:  # Even a box for each speck would be slow.
@@ -50,6 +51,8 @@ def find_shapes(
     shapes = [
         Shape(boxes[n][0].start, boxes[n][1].start, numbered[boxes[n]] == n + 1) for n in numbers
     ]
+    shapes = [shape for shape in shapes if min(shape.mask.shape) >= thinnest]
+    specks = count - len(shapes)
     if sum(len(shape.holes) for shape in shapes) > 2 * MAX_OBJECTS:
         raise PictureError(_SPECKLED)
     if splits:
@@ -60,7 +63,7 @@ def find_shapes(
     else:
         shapes = [replace(shape, mask=shape.mask & mask[shape.box]) for shape in shapes]
     large = [shape for shape in shapes if shape.area >= max(1, least_part)]
-    return large, count - len(numbers) + len(shapes) - len(large)
+    return large, specks + len(shapes) - len(large)
 
 
 def holes_in(shape: Shape, solid: Array) -> tuple[int, int]:
@@ -71,7 +74,8 @@ def holes_in(shape: Shape, solid: Array) -> tuple[int, int]:
     if (area := int(np.count_nonzero(own))) == shape.area and not shape.holes:
         return 0, area
     gaps = label(np.pad(~own, 1, constant_values=True))[0]
-    return int(np.count_nonzero(np.bincount(gaps.ravel())[2:] >= _SPECK)), area
+    smallest = max(_GLINT, _PINHOLE * area**0.5)
+    return int(np.count_nonzero(np.bincount(gaps.ravel())[2:] >= smallest)), area
 
 
 def _check_count(count: int) -> None:

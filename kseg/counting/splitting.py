@@ -4,8 +4,9 @@ Where two things meet, the outline has two sharp notches that point at each othe
 has notches too, so a cut must also leave parts that look like whole things.
 """
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
+from itertools import product
 from typing import NamedTuple
 
 import numpy as np
@@ -19,16 +20,13 @@ _SHARP = 55  # what two rounded things make where they meet
 _VERY_SHARP = 95  # things that only just touch
 _ARM = 0.4  # of the thickness: the length of outline on each side over which a turn is measured
 _SHORTEST_ARM = 3  # points; a shorter one sees only the pixels' staircase
-_PINHOLE = 9  # points; a shorter outline is a speck of noise, and has no notches
 
 # A cut's skew, in degrees: how far a notch may point away from it.
 _FACING = 55  # enough to try the cut
 _SQUARELY = 30  # enough to trust a wide neck
 _SKEW_COST = 40  # as bad as one thickness more of length, when cuts compete for a notch
 _NEIGHBOURS = 8  # a notch's partner is among its nearest few, which keeps large heaps fast
-_SHARPEST = 4  # notches that are tried alone, with a cut straight across
-_AIM = 5  # such a cut goes this many pixels further to end one pixel nearer to straight ahead
-_CONE = 0.5  # and it ends at least this far ahead for each pixel sideways
+_AIM = 5  # a cut from a lone notch goes this many pixels further to end one pixel less askew
 _BEST_CUTS = 3  # tried one at a time if all together fail
 _RAGGED = 60  # cuts; a shape with more is a heap or a ragged patch
 _ROUNDS = 6  # of cutting the parts again, which bounds the time
@@ -36,7 +34,6 @@ _ROUNDS = 6  # of cutting the parts again, which bounds the time
 # Making a cut, in pixels.
 _OVERSHOOT = 1.5  # past each end, because the smoothed outline lies inside the mask
 _END_STEPS = 3  # half pixels at each end of a cut that may lie outside the mask
-_HOLE_STEPS = 6  # half pixels of background that any cut may cross, as at a glint
 _CRUMB = 6  # the area under which a part is only a chip off the cut
 _PROBE = 2.5  # to either side of a cut, to find the parts that it separates
 _SWEEPS = 8  # of giving the cut's pixels back to the parts; enough to fill a crumb too
@@ -51,12 +48,9 @@ _LEAST_BALANCE = 0.12  # the smaller side's area over the larger's; less is a st
 
 # Areas, as multiples of the usual single thing's.
 _SINGLE = (0.4, 2.5)  # how much things of one kind vary
-_LEAST_CUT_OFF = 0.55  # stricter, for a side that only one notch speaks for
 _MORE_THAN_ONE = 1.25  # a smaller shape is a single thing, however it is notched
-_FEW = (1.4, 8)  # where one notch suggests a second thing; a larger shape is of another kind
+_FEW = 8  # up to here one notch suggests a second thing; a larger shape is of another kind
 _HEAP = 1.5  # a larger shape with sharp notches is flagged as a clump
-_LARGE = 4  # from here on it may be a leaf among seeds, so it needs notches all round:
-_HEAP_NOTCHES = 1.5  # this many times the root of its size, as its outline grows with that
 _PAIR_NOTCHES = 3  # the most sharp notches on a pinched pair; a lobed leaf has more
 _LEAST_SINGLES = 3  # shapes without a pair of notches that it takes to know the usual area
 
@@ -85,7 +79,7 @@ def _notches(shape: Shape) -> Notches:
     arm, notches = max(_SHORTEST_ARM, round(_ARM * thickness)), []
     for line in shape.lines:
         # A hole that is small beside the shape is a blemish, not a gap between things.
-        if len(line) < min(4 * arm, max(_PINHOLE, thickness)):
+        if len(line) < min(4 * arm, max(3 * _SHORTEST_ARM, thickness)):
             continue
         reach = min(arm, len(line) // 6 + 1)  # half a side of a three-cornered gap
         onward = ahead(line, reach) - line
@@ -143,23 +137,19 @@ def _facing_cuts(shape: Shape, notches: Notches) -> list[Cut]:
 def _stays_inside(shape: Shape, start: complex, end: complex, thickness: float) -> bool:
     """Whether the line, away from its ends, crosses no more background than a small hole."""
     inside = shape.mask[_along(shape.mask, start, end)]
-    return bool(
-        np.count_nonzero(~inside[_END_STEPS:-_END_STEPS]) <= max(_HOLE_STEPS, thickness / 2)
-    )
+    return bool(np.count_nonzero(~inside[_END_STEPS:-_END_STEPS]) <= thickness / 2)
 
 
 def _straight_cuts(shape: Shape, notches: Notches) -> list[Cut]:
-    """From each of the sharpest notches straight to the far side, for a join with one notch."""
-    cuts, outline = [], np.concatenate(shape.lines)
-    for at in np.argsort(-notches.turns)[:_SHARPEST]:
-        start = notches.places[at]
-        # The real part lies ahead of the notch, and the imaginary part to its side.
-        offsets = (outline - start) / notches.directions[at]
-        ends = np.flatnonzero(offsets.real > np.maximum(1, _CONE * np.abs(offsets.imag)))
-        if len(ends):
-            costs = np.abs(offsets[ends]) + _AIM * np.abs(offsets.imag[ends])
-            cuts.append(Cut(start, outline[ends[costs.argmin()]], notches.turns[at], np.nan))
-    return cuts
+    """From the sharpest notch straight to the far side, for a join with one notch."""
+    outline, at = np.concatenate(shape.lines), notches.turns.argmax()
+    # The real part lies ahead of the notch, and the imaginary part to its side.
+    offsets = (outline - notches.places[at]) / notches.directions[at]
+    ends = np.flatnonzero(offsets.real > np.maximum(1, np.abs(offsets.imag) / 2))
+    if not len(ends):
+        return []
+    costs = np.abs(offsets[ends]) + _AIM * np.abs(offsets.imag[ends])
+    return [Cut(notches.places[at], outline[ends[costs.argmin()]], notches.turns[at], np.nan)]
 
 
 def cut_apart(shape: Shape, lines: Sequence[tuple[complex, complex]]) -> Array:
@@ -196,7 +186,7 @@ def _is_accepted(cut: Cut, small: Shape, large: Shape, usual: float | None) -> b
     """Whether the two sides are things of their own. `usual` is the area of a single thing."""
     size, together = (small.area / usual, (small.area + large.area) / usual) if usual else (0, 0)
     if np.isnan(cut.skew):
-        return small.fullness > _PLUMP and size > _LEAST_CUT_OFF and cut.turn > _SHARP
+        return small.fullness > _PLUMP and size > _SINGLE[0] and cut.turn > _SHARP
     if small.fullness > _PLUMP and _SINGLE[0] < size < _SINGLE[1] and together > _MORE_THAN_ONE:
         return True
     # Size is no guide, so the neck must decide.
@@ -262,7 +252,7 @@ def _split(shape: Shape, notches: Notches, usual: float | None, rounds: int) -> 
     trials = [cuts] if cuts else []
     if 1 < len(cuts) < _RAGGED:  # One false cut can spoil the parts of a true one.
         trials += [[cut] for cut in cuts[:_BEST_CUTS]]
-    if _FEW[0] < size < _FEW[1]:
+    if _MORE_THAN_ONE < size < _FEW:
         trials += [[cut] for cut in _straight_cuts(shape, notches)]
     for trial in trials if rounds else ():
         if len(parts := _parts_after(shape, trial, usual)) > 1:
@@ -280,7 +270,8 @@ def _split(shape: Shape, notches: Notches, usual: float | None, rounds: int) -> 
 def _is_clump(notches: Notches, cuts: list[Cut], size: float) -> bool:
     """Whether an unsplit shape looks like several things. `size` is 0 if none is usual."""
     sharp = np.count_nonzero(notches.turns > _SHARP)
-    if size > _HEAP and sharp >= (1 if size < _LARGE else _HEAP_NOTCHES * size**0.5):
+    # A heap has notches all round, and its outline grows with the root of its size.
+    if size > _HEAP and sharp >= _HEAP * size**0.5 - 1:
         return True
     is_pinched = any(cut.turn > _VERY_SHARP and cut.skew < _SQUARELY for cut in cuts)
     return bool(is_pinched and sharp <= _PAIR_NOTCHES and not 0 < size < _MORE_THAN_ONE)
@@ -291,9 +282,45 @@ def usual_area(areas: Sequence[int] | Array) -> float:
     return float(np.quantile(areas, 0.5, weights=np.sqrt(areas), method="inverted_cdf"))
 
 
+def _upright(shape: Shape) -> tuple[Shape, Callable[[Shape], Shape]]:
+    """The shape in the one pose that all its mirror images and quarter turns share.
+
+    The function puts a part of it back where it lies in the picture.
+    """
+
+    def posed(pose: tuple[bool, int, int]) -> Array:
+        swaps, down, across = pose
+        return (shape.mask.T if swaps else shape.mask)[::down, ::across]
+
+    poses = product((False, True), (1, -1), (1, -1))
+    pose = min(poses, key=lambda pose: (len(posed(pose)), posed(pose).tobytes()))
+    (swaps, down, across), (height, width) = pose, posed(pose).shape
+
+    def put_back(part: Shape) -> Shape:
+        top = part.top if down > 0 else height - part.box[0].stop
+        left = part.left if across > 0 else width - part.box[1].stop
+        mask = part.mask[::down, ::across]
+        if swaps:
+            top, left, mask = left, top, mask.T
+        return Shape(shape.top + top, shape.left + left, mask.copy(), part.is_clump)
+
+    return Shape(0, 0, posed(pose).copy()), put_back
+
+
 def split(shapes: list[Shape]) -> list[Shape]:
     """The shapes with touching things cut apart. What cannot be cut may be flagged as a clump."""
-    notched = [(shape, _notches(shape)) for shape in shapes]
-    singles = [shape.area for shape, notches in notched if len(notches.turns) < 2]
+    whole, singles, notched = [], [], []
+    for shape in shapes:
+        if len((notches := _notches(shape)).turns):
+            # Ties between cuts fall by the order of pixels, which a mirror must not change.
+            upright, put_back = _upright(shape)
+            notched.append((shape, upright, notches := _notches(upright), put_back))
+        else:
+            whole.append(shape)
+        if len(notches.turns) < 2:
+            singles.append(shape.area)
     usual = usual_area(singles) if len(singles) >= _LEAST_SINGLES else None
-    return [part for shape, notches in notched for part in _split(shape, notches, usual, _ROUNDS)]
+    for shape, upright, notches, put_back in notched:
+        parts = _split(upright, notches, usual, _ROUNDS)
+        whole += [shape] if parts[0] is upright else map(put_back, parts)
+    return whole
