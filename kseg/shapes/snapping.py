@@ -181,8 +181,11 @@ def _core(mask: Array, reach: int) -> Array:
 
 def squared_gradient(planes: Array) -> Array:
     """H x W edge strength, summed over c x H x W planes."""
-    down, across = np.gradient(planes, axis=(1, 2))
-    return np.square(down).sum(axis=0) + np.square(across).sum(axis=0)
+    # A plane at a time, which stays in the processor's cache.
+    down, across = (
+        sum(np.square(np.gradient(plane, axis=axis)) for plane in planes) for axis in (0, 1)
+    )
+    return np.add(down, across)
 
 
 def up_to_strongest_edge(inside: Array, outside: Array, edges: Array) -> Array:
