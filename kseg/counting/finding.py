@@ -37,7 +37,8 @@ def find_shapes(
     areas = np.bincount(numbered[mask])[1:]
     least_part, thinnest = smallest or 0, 0.0
     if smallest is None:
-        usual = usual_area(areas)
+        # Without the grains of noise, which can outnumber the objects a hundred times.
+        usual = usual_area(areas[areas >= min(_SPECK, areas.max())])
         smallest = max(_SPECK, min(usual / 4, 2 * usual**0.5))
         thinnest = _HAIRLINE * usual**0.5
     is_kept = areas >= smallest

@@ -15,7 +15,7 @@ from kseg.shapes.contours import Shape, ahead, joined
 from kseg.support.arrays import Array, checkpoint
 
 # A notch's turn, in degrees: how far the outline bends outwards there.
-_NOTCH = 35  # less is pixel noise, or the gentle inner curve of a bean
+_NOTCH = 30  # less is pixel noise, or the gentle inner curve of a bean
 _SHARP = 55  # what two rounded things make where they meet
 _VERY_SHARP = 95  # things that only just touch
 _ARM = 0.4  # of the thickness: the length of outline on each side over which a turn is measured
@@ -48,7 +48,7 @@ _LEAST_BALANCE = 0.12  # the smaller side's area over the larger's; less is a st
 
 # Areas, as multiples of the usual single thing's.
 _SINGLE = (0.4, 2.5)  # how much things of one kind vary
-_MORE_THAN_ONE = 1.25  # a smaller shape is a single thing, however it is notched
+_MORE_THAN_ONE = 1.15  # a smaller shape is a single thing, however it is notched
 _FEW = 8  # up to here one notch suggests a second thing; a larger shape is of another kind
 _HEAP = 1.5  # a larger shape with sharp notches is flagged as a clump
 _PAIR_NOTCHES = 3  # the most sharp notches on a pinched pair; a lobed leaf has more

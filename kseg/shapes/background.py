@@ -22,20 +22,22 @@ _SIDE = 1024  # pixels; the working copy's longest side
 # Levels added before the logarithm, so that a dark or vivid background is no noisier than a pale
 # one: enough to lift it to mid grey, and always some for the noise in black things.
 _LIFT_TO, _LEAST_LIFT = 130, 20
-_QUIET, _STATIC = 3, 60  # levels; noise between these is blurred down to the first
-_ROUGHEST = 0.33  # the widest tolerance of a plain background; gravel and grass need more
-_SMOOTH = 0.125  # the tolerance of paper, or of a slide
-# The most of the rim that things may cover, on a rough background and on a smooth one. With more,
-# it is a scene that goes on beyond the frame, as tissue or a landscape does.
+_QUIET, _STATIC = 3, 50  # levels; noise between these is blurred down to the first
+_ROUGHEST = 0.25  # the widest tolerance of a plain background; gravel and grass need more
+# The most of the rim that things may cover, on a background half that rough and on a smoother one.
+# With more, it is a scene that goes on beyond the frame, as tissue or a landscape does.
 _CROWDED, _MOST_CROWDED = 0.1, 0.45
 
 
 def _blur_needed(small: Array) -> float:
     """The Gaussian's sigma that would quieten the rim's noise. Pure static is left as it is."""
     rim = rim_of(small).astype(np.float32)
-    # Two pixels apart, since JPEG makes neighbours alike. The median passes over edges.
-    noise = float(np.median(np.abs(rim - np.roll(rim, 2, axis=0)).mean(axis=1)))
-    return noise / _QUIET / (2 * np.pi**0.5) if noise < _STATIC else 0
+    # Two pixels apart, since JPEG makes neighbours alike. A quantile passes over edges, and the
+    # upper quartile also sees noise that is half clipped at black. It is 1.63 standard deviations.
+    noise = float(np.quantile(np.abs(rim - np.roll(rim, 2, axis=0)).mean(axis=1), 0.75)) / 1.63
+    # A picture that is nearly black has dimmer things, so it must be quieter.
+    quiet = float(np.clip(rim.mean() / 10, _QUIET / 4, _QUIET))
+    return noise / quiet / (2 * np.pi**0.5) if noise < _STATIC else 0
 
 
 def _blurred(pixels: Array, sigma: float) -> Array:
@@ -66,7 +68,7 @@ def plain_background(picture: Picture) -> Array | None:
     things = without_edge_strips(things_in(offsets, tolerance))
     if is_dust(things, sigma):
         return np.ones(pixels.shape[:2], bool)
-    if rim_of(things).mean() > (_CROWDED if tolerance > _SMOOTH else _MOST_CROWDED):
+    if rim_of(things).mean() > (_CROWDED if tolerance > _ROUGHEST / 2 else _MOST_CROWDED):
         return None
     if is_vague(things, offsets, tolerance) or is_cluttered(things, offsets):
         return None

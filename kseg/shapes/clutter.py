@@ -16,9 +16,11 @@ _HALO = 3  # pixels: how far an edge's blur reaches, and so the radius of a spec
 _MOST_SPECKS = 50  # with more, they are what is to be counted
 _VAGUE = 0.18  # of the contrast inside an outline: the most that is left just outside it
 _LARGE = 0.15  # of all the things' area: enough to spoil a count
+_BROAD_CUT = 0.25  # of the root of its area; a thing with less on the rim only brushes it
 _ALIKE = 0.9  # the cosine between the offsets of two things of one kind
 _CONTENTS = 5  # spots that stand out in a dish; fewer are a label or a blemish
 _ELLIPSE, _ASKEW = 0.99, 1.4  # a dish's fullness and its longest shape; leaves are less regular
+_ARC = 0.08  # of the box round it
 _BOX = 0.9  # of the rectangle round it: what a tray with rounded corners fills
 _PLUMP = 0.75  # the fullness of seeds and colonies, and not of the lettering on a package
 
@@ -64,15 +66,20 @@ def is_cluttered(things: Array, offsets: Array) -> bool:
     pieces, count = label(things, np.ones((3, 3)))
     owners = pieces[things]
     areas = np.bincount(owners, minlength=count + 1)
-    is_cut = np.isin(np.arange(count + 1), rim_of(pieces))
-    # Specks beside one thing that the frame cuts are not what is being counted.
-    if 0.01 * len(owners) < areas[~is_cut].sum() < len(owners):
+    contacts = np.bincount(rim_of(pieces), minlength=count + 1)
+    is_cut = (contacts > _BROAD_CUT * np.sqrt(areas)) & (areas > 0)
+    if areas[is_cut].sum() > _LARGE * len(owners):
         colors = np.array([np.bincount(owners, row[things], count + 1) for row in offsets])
-        whole = colors[:, ~is_cut].sum(axis=1)
-        is_unlike = whole @ colors < _ALIKE * np.linalg.norm(whole) * np.linalg.norm(colors, axis=0)
-        if areas[is_cut & is_unlike].sum() > _LARGE * len(owners):
+        colors = colors / (np.linalg.norm(colors, axis=0) + 1e-9)
+        whole = colors[:, ~is_cut & (areas > areas.max() / 50)]
+        is_unlike = (whole.T @ colors[:, is_cut] < _ALIKE).any(axis=0)
+        if areas[is_cut][is_unlike].sum() > _LARGE * len(owners):
             return True
     boxes = find_objects(pieces)
+    # A clear dish may show only as arcs of its wall, which fill little of their boxes.
+    is_arc = areas < _ARC * np.array([0, *(pieces[box].size for box in boxes)])
+    if _LARGE < areas[is_arc].sum() / len(owners) < 1 - _LARGE and (~is_arc).sum() > _CONTENTS:
+        return True
     return any(
         _is_container(pieces[boxes[number - 1]] == number, offsets[:, *boxes[number - 1]])
         for number in np.flatnonzero(areas > _LARGE * len(owners))
@@ -90,7 +97,7 @@ def _is_container(mask: Array, offsets: Array) -> bool:
     """Whether it is round or rectangular, and its floor is the background of other things."""
     from scipy.ndimage import label, minimum_filter
 
-    # Filled along rows and columns, since a clear dish shows only as a broken ring.
+    # Filled along rows and columns, since a ring may be broken.
     shape = Shape(0, 0, _spanned(mask) | _spanned(mask.T).T)
     long, short = shape.axes
     is_round = shape.fullness > _ELLIPSE and long < _ASKEW * short

@@ -56,7 +56,7 @@ def fitted_surface(logs: Array, visible: Array) -> tuple[Array, float]:
     for degree, where in (2, rim), (2, rim), (2, shown), *[(_DEGREE, shown)] * 3:
         errors = np.linalg.norm(values - fitted, axis=0)
         tolerance = _SPREADS * float(np.quantile(errors[rim], _CLEAR_RIM))
-        inliers = where & (errors <= max(tolerance, 2 * LEAST_TOLERANCE))
+        inliers = where & (errors <= max(tolerance, 2.5 * LEAST_TOLERANCE))
         # Only those connected to the rim, so that a pale spot inside a thing cannot pull the fit.
         inliers = binary_propagation(inliers & rim, mask=inliers)
         x = (terms[inliers] * (orders <= degree)).astype(float)

@@ -81,6 +81,7 @@ def test_coins():
     [
         (RADIUS < 135, (200, 170, 90), 30),
         ((abs(RADIUS - 135) < 3) & (X < 300), 120, 235),
+        ((abs(RADIUS - 135) < 2) & (abs(X - 200) > 20) & (abs(Y - 150) > 20), 120, 235),
         ((abs(X - 200) < 165) & (abs(Y - 150) < 130), 225, (90, 60, 40)),
     ],
 )
@@ -124,3 +125,8 @@ def test_a_glint_is_no_hole():
     pixels = laid(LEAF & (RADIUS > 8), GREEN, PAPER)
     pixels[149:152, 259:262] = PAPER
     assert kseg.objects(photo(pixels)).measurements[0].holes == 1
+
+
+def test_a_haze_of_specks_does_not_pass_for_the_usual_object():
+    haze = (X % 4 == 0) & (Y % 4 == 0) | (np.hypot(X % 50, Y % 50 - 25) < 2)
+    assert len(find_shapes(discs(12) | haze & ~discs(15))[0]) == 48
