@@ -34,7 +34,7 @@ def fitted_surface(logs: Array, visible: Array) -> tuple[Array, float]:
     """
     from scipy.ndimage import binary_erosion, binary_propagation
 
-    step = max(1, max(visible.shape) // _SAMPLES_ACROSS)
+    step = max(1, min(max(visible.shape) // _SAMPLES_ACROSS, min(visible.shape) // _RIM_WIDTH**2))
     rows, columns = (
         np.linspace(step // 2, length - 1 - step // 2, length // step).round().astype(int)
         for length in visible.shape

@@ -130,3 +130,8 @@ def test_a_glint_is_no_hole():
 def test_a_haze_of_specks_does_not_pass_for_the_usual_object():
     haze = (X % 4 == 0) & (Y % 4 == 0) | (np.hypot(X % 50, Y % 50 - 25) < 2)
     assert len(find_shapes(discs(12) | haze & ~discs(15))[0]) == 48
+
+
+def test_a_long_strip_of_seeds():
+    strip = np.tile(laid(discs(9), RED, PAPER)[:50], (1, 5, 1))
+    assert len(areas(photo(strip))) == 40
