@@ -13,15 +13,16 @@ _TOKENS_AT_ONCE = 200  # few enough that their attention scores stay in cache
 
 
 class Linear(NamedTuple):
-    """A dense layer, on the last axis of a matrix."""
+    """A dense layer, on the last axis."""
 
     matrix: Array  # inputs x outputs
     bias: Array
 
     def __call__(self, x: Array) -> Array:
-        y = x @ self.matrix
+        # One large product is far quicker than a stack of small ones.
+        y = (x.reshape(-1, x.shape[-1]) if x.ndim > 2 else x) @ self.matrix
         y += self.bias
-        return y
+        return y.reshape(*x.shape[:-1], -1)
 
     def scaled(self, factor: Array | float) -> "Linear":
         """With its outputs multiplied."""
@@ -87,9 +88,9 @@ def normalised_input(pixels: Array) -> Array:
 
 
 def standardised(x: Array) -> Array:
-    """Each row with a mean of 0 and a variance of 1."""
-    x = x - x.mean(axis=1, keepdims=True)
-    x /= np.sqrt(np.einsum("nc,nc->n", x, x) / x.shape[1] + 1e-6)[:, None]
+    """With a mean of 0 and a variance of 1 along the last axis."""
+    x = x - x.mean(axis=-1, keepdims=True)
+    x /= np.sqrt(np.einsum("...c,...c->...", x, x) / x.shape[-1] + 1e-6)[..., None]
     return x
 
 

@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 from PIL import Image
 
-from kseg.features.sam.decoder import Mark, Masks
+from kseg.features.sam.decoder import Mark, Masks, stability
 from kseg.features.sam.encoder import STRIDE
 from kseg.features.sam.network import network
 from kseg.picture.picture import Picture, rim_of
@@ -59,11 +59,6 @@ def _merits(masks: Masks, prompt: Prompt) -> Array:
     return merits
 
 
-def _stability(logits: Array) -> Array:
-    """Each mask's sure area over its possible area. A mask in shreds has a low one."""
-    return (logits > 1).sum(axis=(1, 2)) / np.maximum((logits > -1).sum(axis=(1, 2)), 1)
-
-
 def _without_specks(mask: Array, prompt: Prompt) -> Array:
     pieces = find_pieces(mask)
     piece_of_pixel = pieces.painted(np.arange(len(pieces.sizes)))
@@ -100,7 +95,7 @@ class Outliner:
         marks = [Mark.ON for _ in prompt.on] + [Mark.OFF for _ in prompt.off]
         marks += [Mark.TOP_LEFT, Mark.BOTTOM_RIGHT][: len(corners)]
         places = np.array([*prompt.on, *prompt.off, *corners]) * self._size
-        return network().decode(self._embedding, places, marks, earlier)
+        return network().decode.one(self._embedding, places, marks, earlier)
 
     def _first_readings(self, prompt: Prompt) -> list[Array]:
         """The likeliest meaning of one click or a box, then the other ones in order of size."""
@@ -109,7 +104,7 @@ class Outliner:
             return [masks.logits[masks.scores.argmax()]]
         logits, is_inside = masks.logits[1:], masks.logits[1:] > 0
         areas = is_inside.mean(axis=(1, 2))
-        merits = _merits(masks, prompt)[1:] + _stability(logits)
+        merits = _merits(masks, prompt)[1:] + stability(logits)
         best = int((merits + _FOR_THE_WHOLE * np.log(areas + 1e-4)).argmax())
         kept = [best]
         for index in sorted(range(3), key=lambda n: (areas[n] < areas[best], areas[n])):

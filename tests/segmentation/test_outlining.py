@@ -28,8 +28,8 @@ def test_the_network_gives_the_reference_implementations_values():
         encode(pixels),
         np.array([[300, 600], [900, 600], [60, 150], [530, 1000]]) + 0.5,
     )
-    clicked = decode(embedding, places[:1], [Mark.ON], None)
-    refined = decode(
+    clicked = decode.one(embedding, places[:1], [Mark.ON], None)
+    refined = decode.one(
         embedding, places, [Mark.ON, Mark.OFF, Mark.TOP_LEFT, Mark.BOTTOM_RIGHT], clicked.logits[2]
     )
     for masks, expected in (clicked, CLICKED), (refined, REFINED):

@@ -1,4 +1,4 @@
-"""The mask decoder: from a picture's embedding and a prompt to four masks."""
+"""The mask decoder: from a picture's embedding and a prompt to four masks, for n prompts at once."""
 
 from collections.abc import Sequence
 from enum import IntEnum
@@ -7,10 +7,10 @@ from typing import NamedTuple
 import numpy as np
 
 from kseg.features.layers import Linear, Norm, Tensors, attention, gelu
-from kseg.features.sam.encoder import Embedding
+from kseg.features.sam.encoder import CELL, Embedding
 from kseg.support.arrays import Array
 
-_TRAINED_SIDE, _CELL = 1024, 16  # pixels. Places are encoded against the side that it learned on.
+_TRAINED_SIDE = 1024  # pixels. Places are encoded against it, whatever the size of the view.
 _HEADS, _WIDTH = 8, 256
 _MASKS = 4
 
@@ -27,8 +27,8 @@ class Mark(IntEnum):
 class Masks(NamedTuple):
     """The first is for a prompt that is clear. The others are the part, the whole and so on."""
 
-    logits: Array  # 4 x rows x columns, with a cell for each 4 pixels; positive inside
-    scores: Array  # the IoU that the network expects of each
+    logits: Array  # n x 4 x rows x columns, with a cell for each 4 pixels; positive inside
+    scores: Array  # n x 4: the IoU that the network expects of each
 
 
 class _Attention(NamedTuple):
@@ -44,8 +44,8 @@ class _Attention(NamedTuple):
 
     def __call__(self, asking: Array, keys: Array, values: Array) -> Array:
         parts = self.query(asking), self.key(keys), self.value(values)
-        attended = attention(*(x.reshape(len(x), _HEADS, -1).swapaxes(0, 1) for x in parts))
-        return self.out(attended.swapaxes(0, 1).reshape(len(asking), -1))
+        attended = attention(*(x.reshape(*x.shape[:2], _HEADS, -1).swapaxes(1, 2) for x in parts))
+        return self.out(attended.swapaxes(1, 2).reshape(*asking.shape[:2], -1))
 
 
 class _Mlp(NamedTuple):
@@ -87,17 +87,17 @@ def _doubling(stored: Tensors, name: str) -> Linear:
 
 
 def _doubled(layer: Linear, cells: Array, finer: Array) -> Array:
-    """The cells at twice the resolution, added to the finer grid, as n x channels."""
-    rows, columns, width = finer.shape
-    four = layer(cells).reshape(rows // 2, columns // 2, 2, 2, width).swapaxes(1, 2)
-    return (four + finer.reshape(four.shape)).reshape(-1, width)
+    """The cells at twice the resolution, added to the finer grids, as n x cells x channels."""
+    count, rows, columns, width = finer.shape
+    four = layer(cells).reshape(-1, columns // 2, 2, 2, width).swapaxes(1, 2)
+    return (four + finer.reshape(four.shape)).reshape(count, rows * columns, width)
 
 
-def _in_fours(grid: Array) -> Array:
-    """Each 2 x 2 cells of a grid as one row, for a convolution of that size and stride."""
-    rows, columns, width = grid.shape
-    fours = grid.reshape(rows // 2, 2, columns // 2, 2, width).transpose(0, 2, 4, 1, 3)
-    return fours.reshape(-1, 4 * width)
+def _in_fours(grids: Array) -> Array:
+    """Each 2 x 2 cells of n grids as one, for a convolution of that size and stride."""
+    count, rows, columns, width = grids.shape
+    fours = grids.reshape(-1, 2, columns // 2, 2, width).transpose(0, 2, 4, 1, 3)
+    return fours.reshape(count, rows // 2, columns // 2, 4 * width)
 
 
 class Decoder:
@@ -126,29 +126,31 @@ class Decoder:
         self._score_head = _Mlp.of(stored, f"{decoder}.iou_prediction_head")
 
     def _encoded(self, places: Array) -> Array:
-        """n x 2 places in pixels as n x 256 Fourier features."""
+        """... x 2 places in pixels as ... x 256 Fourier features."""
         angles = (2 * np.pi * (2 * places / _TRAINED_SIDE - 1)).astype("f4") @ self._frequencies
-        return np.hstack([np.sin(angles), np.cos(angles)])
+        return np.concatenate([np.sin(angles), np.cos(angles)], axis=-1)
 
-    def _embedded_mask(self, logits: Array) -> Array:
-        grid = logits[..., None]
+    def _embedded_masks(self, logits: Array) -> Array:
+        grids = logits[..., None]
         for layer, norm in zip(self._mask_layers[:2], self._mask_norms, strict=True):
-            grid = gelu(norm(layer(_in_fours(grid)))).reshape(
-                len(grid) // 2, grid.shape[1] // 2, -1
-            )
-        return self._mask_layers[2](grid.reshape(-1, grid.shape[2]))
+            grids = gelu(norm(layer(_in_fours(grids))))
+        return self._mask_layers[2](grids).reshape(len(logits), -1, _WIDTH)
 
     def __call__(
-        self, embedding: Embedding, places: Array, marks: Sequence[Mark], earlier: Array | None
+        self, views: Embedding, places: Array, marks: Sequence[Mark], earlier: Array | None = None
     ) -> Masks:
-        """`places` are n x 2, as x and y in pixels. `earlier` is a mask's logits, to improve."""
+        """Each of n prompts has its own view, stacked on a first axis, and the same `marks`.
+
+        `places` are n x marks x 2, as x and y in pixels. `earlier` are n masks' logits, to improve.
+        """
+        count, rows, columns, _ = views.coarse.shape
         said = self._encoded(places) + self._marks[list(marks)]
-        tokens = prompt = np.vstack([self._outputs, said, self._end])
-        rows, columns, _ = embedding.coarse.shape
-        y, x = _CELL * (np.indices((rows, columns)).reshape(2, -1) + 0.5)
+        outputs, end = (np.tile(fixed, (count, 1, 1)) for fixed in (self._outputs, self._end))
+        tokens = prompt = np.concatenate([outputs, said, end], axis=1)
+        y, x = CELL * (np.indices((rows, columns)).reshape(2, -1) + 0.5)
         positions = self._encoded(np.column_stack([x, y]))
-        hint = self._no_mask if earlier is None else self._embedded_mask(earlier)
-        cells = embedding.coarse.reshape(-1, _WIDTH) + hint
+        hint = self._no_mask if earlier is None else self._embedded_masks(earlier)
+        cells = views.coarse.reshape(count, -1, _WIDTH) + hint
         for block in self._blocks:
             if tokens is prompt:  # The first block replaces the tokens, where others add to them.
                 tokens = block.among_tokens(tokens, tokens, tokens)
@@ -160,8 +162,21 @@ class Decoder:
             cells = block.norms[3](cells + block.to_tokens(placed, tokens + prompt, tokens))
         tokens = self._last_norm(tokens + self._last(tokens + prompt, cells + positions, cells))
 
-        cells = gelu(self._doubling_norm(_doubled(self._doublings[0], cells, embedding.middle)))
-        cells = gelu(_doubled(self._doublings[1], cells, embedding.fine))
-        readers = np.array([head(tokens[2 + n]) for n, head in enumerate(self._mask_heads)])
-        logits = (readers @ cells.T).reshape(_MASKS, *embedding.fine.shape[:2])
-        return Masks(logits, 1 / (1 + np.exp(-self._score_head(tokens[1]))))
+        cells = gelu(self._doubling_norm(_doubled(self._doublings[0], cells, views.middle)))
+        cells = gelu(_doubled(self._doublings[1], cells, views.fine))
+        readers = np.stack([head(tokens[:, 2 + n]) for n, head in enumerate(self._mask_heads)], 1)
+        logits = (readers @ cells.swapaxes(1, 2)).reshape(count, _MASKS, *views.fine.shape[1:3])
+        return Masks(logits, 1 / (1 + np.exp(-self._score_head(tokens[:, 1]))))
+
+    def one(
+        self, view: Embedding, places: Array, marks: Sequence[Mark], earlier: Array | None = None
+    ) -> Masks:
+        """The same for a single prompt, with no first axis on anything."""
+        views = Embedding(*(grid[None] for grid in view))
+        logits, scores = self(views, places[None], marks, None if earlier is None else earlier[None])
+        return Masks(logits[0], scores[0])
+
+
+def stability(logits: Array) -> Array:
+    """Each mask's sure area over its possible area. A mask in shreds has a low one."""
+    return (logits > 1).sum(axis=(-2, -1)) / np.maximum((logits > -1).sum(axis=(-2, -1)), 1)

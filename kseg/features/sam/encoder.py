@@ -17,6 +17,7 @@ from kseg.features.layers import (
 )
 from kseg.support.arrays import Array, checkpoint, map_spans
 
+CELL, FINE_CELL = 16, 4  # pixels in a cell of the coarse grid, and of the fine one and the masks
 STRIDE = 32  # pixels in a cell of the last stage. A picture's sides must be multiples of it.
 # Each stage's heads, and for each of its blocks the side of its windows; 0 attends to all.
 _STAGES = (1, (8,)), (2, (8, 4)), (4, (4, 14, 0, 14, 0, 14, 0)), (8, (14, 7))
