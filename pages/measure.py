@@ -27,9 +27,13 @@ for step, tab in zip(steps, controls.tabs(choices.STEP), strict=True):
     if tab.open:
         with tab, context.images.keeping_features():
             project_bar.in_force(context)
+            if context.is_stopped:
+                st.info("Stopped. What was done is kept. Undo your last step, or go on.")
+                st.button("Go on", on_click=context.go_on, type="primary")
+                continue
             try:
                 step.show(context)
             except NotYetError as earlier:
                 if isinstance(earlier, NoWeightsError):
-                    weights.ready(earlier.needed_by)
+                    weights.ready(earlier.needed_by, earlier.network)
                 st.info(str(earlier))

@@ -25,6 +25,7 @@ from kseg.measuring.workers import Cluster, local_workers
 from kseg.output import export
 from kseg.output.inks import inks_for
 from kseg.picture.scale import conversion
+from kseg.segmentation.models.foreground import ForegroundModel
 from kseg.segmentation.models.legend import Legend
 from kseg.segmentation.models.model_file import model_json
 from kseg.segmentation.scores import psnr
@@ -57,7 +58,10 @@ def _check(options: Namespace) -> None:
 def _model_or_settings(options: Namespace) -> kseg.Model | kseg.Settings:
     given = given_settings(options)
     if not options.model:
-        if counting.is_asked(options) and not options.ignore:
+        wants_classes = options.names or options.ignore or options.objects_of or options.shared
+        if options.like and not (wants_classes or options.palette or given.keys() - {"crop"}):
+            return ForegroundModel.of(kseg.Settings.of(**given), is_by_example=True)
+        if counting.is_asked(options) and not (options.ignore or options.like):
             given.setdefault("background", "auto")  # so that the classes are the objects' own
         return kseg.Settings.of(**given)
     if given or options.bands:
@@ -96,7 +100,7 @@ def _fits_together(options: Namespace) -> bool:
 
 def _with_classes(options: Namespace, spec: MeasureSpec, batch: Batch) -> MeasureSpec:
     """With one model for all the pictures, named and scaled, if the options ask for one."""
-    if _fits_together(options):
+    if _fits_together(options) and not spec.model:
         with progress("Fitting", len(batch.items)) as bar:
             try:
                 spec = replace(spec, classes=batch.fit(spec, bar.update).with_legend(spec.legend))
@@ -136,6 +140,9 @@ def _summary(measurement: Measurement) -> str:
     parts, rmse = [], measurement.rmse
     if measurement.objects is not None:
         parts.append(counted(len(measurement.objects), "object"))
+        kinds = [measured.kind for measured in measurement.objects]
+        if counts := [f"{kind} {kinds.count(kind):,}" for kind in measurement.kinds]:
+            parts.append(", ".join(counts))
     if measurement.classes:
         parts.append(", ".join(map(describe, measurement.classes)))
         parts.append(f"RMSE {rmse:.2f}, PSNR {psnr(rmse):.2f} dB")
@@ -155,9 +162,9 @@ def _entry(measurement: Measurement) -> Entry:
 def _request(options: Namespace, spec: MeasureSpec, items: list[Item]) -> Request:
     recipe: list[Any] = [kseg.__version__, model_json(spec.model) if spec.model else spec.settings]
     recipe += [sorted(set(spec.exports)), [getattr(options, name) for name in _DECIDING]]
-    if _fits_together(options):  # A shared fit makes every row depend on every picture.
+    if _fits_together(options) and not spec.model:  # Then every row depends on every picture.
         recipe.append([(item.name, item.key) for item in items])
-    if options.reference:
+    if counting.points_at_first(options):
         recipe.append(items[0].key)
     final_tables = [files.OBJECTS_NAME] if spec.objects else []
     if spec.objects or options.xlsx:
@@ -193,6 +200,8 @@ def segment(options: Namespace) -> int:
             files.check_model_path(options.save_model, inputs, options.overwrite, run)
         if (spec.model or spec).settings.features == "things" and not options.scheduler:
             weights.located()  # once, not by every worker at the same time
+        if spec.objects and spec.objects.examples and not options.scheduler:
+            weights.located(weights.SAM)
         workers = stack.enter_context(
             Cluster(options.scheduler, warn)
             if options.scheduler

@@ -50,9 +50,11 @@ def _in_pixels(point: Point, size: tuple[int, int]) -> complex:
     return complex(point[0] * size[0] - 0.5, point[1] * size[1] - 0.5)
 
 
-def shape_at(shapes: Iterable[Shape], point: Point, size: tuple[int, int]) -> Shape | None:
-    """The shape under a click, or the nearest that it just misses."""
-    at, reach = _in_pixels(point, size), max(2, round(_NEAR * max(size)))
+def shape_at(
+    shapes: Iterable[Shape], point: Point, size: tuple[int, int], reach: int = 0
+) -> Shape | None:
+    """The shape under a click, or the nearest that it just misses, or misses by under `reach`."""
+    at, reach = _in_pixels(point, size), reach or max(2, round(_NEAR * max(size)))
     nearest, least = None, float(reach)
     for shape in shapes:
         y, x = round(at.imag) - shape.top, round(at.real) - shape.left

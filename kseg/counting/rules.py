@@ -3,8 +3,12 @@
 from dataclasses import asdict, dataclass, replace
 from typing import Any, Self, TypedDict
 
+from kseg.counting.by_example.example import Example, check_kinds, checked_place, kinds_of
 from kseg.picture.scale import Scale, conversion
-from kseg.support.checks import Point, check_number, check_text
+from kseg.support.checks import Point, check_number, check_text, checked_points
+
+USUALLY_ALIKE, LEAST_ALIKE, MOST_ALIKE = 0.5, 0.05, 0.95
+MOST_CORNERS = 1000
 
 
 @dataclass(frozen=True)
@@ -51,6 +55,8 @@ class Rules:
     `of_class` counts the pieces of a class, `split` parts things that touch, and `drop_edge` leaves
     out what the picture's edge cuts. A `reference` or a `scale` gives real sizes, in `unit`.
     `spots` names a class whose pieces are counted on each object, from `smallest_spot` pixels.
+    With `examples`, which `kseg.objects` makes from clicks, the objects are the things that are at
+    least `alike` to them. Only those whose centres lie `within` a box or a polygon count.
 
     >>> rules = kseg.Rules(smallest=50, scale=kseg.Scale.of_dpi(300))
     >>> len(kseg.objects("leaves/a.jpg", rules))
@@ -66,8 +72,18 @@ class Rules:
     unit: str | None = None  # in which sizes are given; None is the scale's own
     spots: str | None = None
     smallest_spot: float | None = None
+    examples: tuple[Example, ...] = ()
+    alike: float = USUALLY_ALIKE
+    within: tuple[Point, ...] | None = None
 
     def __post_init__(self) -> None:
+        object.__setattr__(self, "examples", tuple(self.examples))
+        if not all(isinstance(example, Example) for example in self.examples):
+            raise ValueError("examples come from found.rules; give new ones as like= and unlike=")
+        check_kinds([example.kind for example in self.examples])
+        check_number("alike", self.alike, LEAST_ALIKE, MOST_ALIKE)
+        if self.within is not None:
+            object.__setattr__(self, "within", _polygon(self.within))
         for name in self.of_class, self.spots:
             if name is not None:
                 check_text("the class", name)
@@ -90,7 +106,13 @@ class Rules:
     @property
     def finding(self) -> "Rules":
         """Only those that decide what is found. The others are quick to change."""
-        return replace(self, drop_edge=False, reference=None, scale=None, unit=None)
+        sizing: dict[str, Any] = dict.fromkeys(("reference", "scale", "unit"))
+        return replace(self, drop_edge=False, alike=USUALLY_ALIKE, within=None, **sizing)
+
+    @property
+    def kinds(self) -> tuple[str, ...]:
+        """The names of the kinds that are counted apart. There are none for one unnamed kind."""
+        return tuple(filter(None, kinds_of(self.examples)))
 
     def saved(self) -> dict[str, Any]:
         """Without the scale and the unit, which a model keeps in its legend."""
@@ -103,7 +125,20 @@ class Rules:
         """The reverse of `saved`."""
         reference = saved["reference"] and Reference(**saved["reference"])
         values: dict[str, Any] = saved | {"reference": reference}
+        values["examples"] = [Example(**example) for example in saved.get("examples", ())]
         return cls(**values)
+
+
+def _polygon(area: Any) -> tuple[Point, ...]:
+    """The corners of a box, or a polygon's own."""
+    if len(area) == 4 and not hasattr(area[0], "__len__"):
+        left, top, right, bottom = checked_place(area)
+        return (left, top), (right, top), (right, bottom), (left, bottom)
+    if not 3 <= len(area) <= MOST_CORNERS:
+        raise ValueError(
+            f"within is a box (left, top, right, bottom), or 3 to {MOST_CORNERS:,} corners (x, y)"
+        )
+    return checked_points("within", area)
 
 
 class RuleKeywords(TypedDict, total=False):
@@ -118,3 +153,6 @@ class RuleKeywords(TypedDict, total=False):
     unit: str | None
     spots: str | None
     smallest_spot: float | None
+    examples: tuple[Example, ...]
+    alike: float
+    within: Any  # a box, or a polygon's corners

@@ -18,10 +18,11 @@ from kseg.picture.scale import Scale
 from kseg.picture.table import ColorTable, PackedTable, pack, unpack
 from kseg.reading.decoding import Source, load, pixel_count
 from kseg.segmentation.models.fitting import fit_scene
+from kseg.segmentation.models.foreground import ForegroundModel
 from kseg.segmentation.palette import palette_settings
 from kseg.segmentation.result import Result, label
 from kseg.segmentation.scene import Scene, prepare
-from kseg.support.errors import PictureError
+from kseg.support.errors import NeedsExampleError, PictureError
 from kseg.support.memory import room_for
 
 _OVERLAY_SIDES = 1400, 2800
@@ -108,13 +109,23 @@ def measure_file(job: Job) -> tuple[Measurement, PackedScene | None]:
         return Measurement(problem=str(problem)), None
 
 
-def _measured(scene: Scene, job: Job) -> Measurement:
-    spec = job.spec.with_scale(job.scale)
-    if not (model := spec.model):
+def labelled(scene: Scene, spec: MeasureSpec) -> Result:
+    """By the spec's model, or else by one that is fitted to this scene."""
+    model = spec.model
+    if spec.objects and not len(scene.table):  # An empty tray has no colours to give classes.
+        model = ForegroundModel.for_empty(spec.settings, spec.legend)
+    elif not model:
         settings = palette_settings(scene, spec.settings) if spec.as_palette else spec.settings
         model = fit_scene(scene, settings).with_legend(spec.legend)
-    result = label(model, scene)
-    found = objects(result, edits=job.edits) if spec.objects else None
+    return label(model, scene)
+
+
+def _measured(scene: Scene, job: Job) -> Measurement:
+    result = labelled(scene, spec := job.spec.with_scale(job.scale))
+    try:
+        found = objects(result, edits=job.edits) if spec.objects else None
+    except NeedsExampleError as problem:  # The user must see the picture to give one.
+        return _with_preview(Measurement(problem=str(problem)), result, None, spec.preview_side)
     result = found.counted(result) if found else result
     files = export.files(result, [kind for kind in spec.exports if kind != export.OVERLAY])
     if found and export.OVERLAY in spec.exports:
@@ -123,6 +134,7 @@ def _measured(scene: Scene, job: Job) -> Measurement:
     measurement = replace(
         Measurement.of(result, spec.model is not None, spec.with_pieces),
         objects=found.measurements if found else None,
+        kinds=tuple(found.counts) if found else (),
         spots=found.spots.measurements if found and found.spots else None,
         specks=found.specks if found else 0,
         record=records.record(result),

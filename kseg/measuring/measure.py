@@ -19,7 +19,8 @@ from kseg.output.records import Row
 from kseg.picture.scale import Scale
 from kseg.reading.sources import PictureLike
 from kseg.segmentation.models.base import Model
-from kseg.segmentation.settings import Settings
+from kseg.segmentation.models.foreground import ForegroundModel
+from kseg.segmentation.settings import DEFAULTS, Settings
 from kseg.segmentation.settings.signatures import Keywords, combined, shows_settings
 from kseg.support.files import write_whole
 from kseg.support.words import counted
@@ -136,7 +137,10 @@ def measure(
     if model and (k is not None or settings or keywords or bands):
         raise ValueError("a model brings its own settings and bands; leave the others out")
     chosen = combined(settings, k, **keywords)
-    if objects and chosen.background is None:
+    if isinstance(objects, Rules) and objects.examples:
+        if not (model or shared or objects.spots or objects.of_class) and chosen == DEFAULTS:
+            model = ForegroundModel.of(chosen, is_by_example=True)  # No classes were asked for.
+    elif objects and chosen.background is None:
         chosen = chosen.but(background="auto")  # so that the classes are the objects' own
     spec = MeasureSpec(
         model or chosen, with_pieces=pieces, bands=tuple(bands) if bands else None, plane=plane

@@ -34,6 +34,7 @@ class ObjectMeasurement(NamedTuple):
     """One leaf, seed or lesion."""
 
     id: int
+    kind: str  # "" unless several are counted by example
     area: int
     length: float
     width: float
@@ -66,6 +67,7 @@ class Measurement:
     scale: Scale | None = None
     notes: tuple[str, ...] = ()
     objects: tuple[ObjectMeasurement, ...] | None = None  # None if they were not looked for
+    kinds: tuple[str, ...] = ()  # the names of those that are counted apart
     spots: tuple[ObjectMeasurement, ...] | None = None  # on those objects
     specks: int = 0  # passed over as dust
     record: Row | None = None  # the fit itself, as `kseg segment --json` prints it
@@ -90,7 +92,7 @@ class Measurement:
         return cls(
             size=result.picture.size,
             included=result.included,
-            classes=tuple(classes) if model.has_classes else (),
+            classes=tuple(classes) if model.has_classes and result.included else (),
             are_classes_shared=are_classes_shared,
             rmse=result.rmse,
             scale=result.scale,

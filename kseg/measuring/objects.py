@@ -5,13 +5,17 @@ from collections.abc import Iterable
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import TYPE_CHECKING, NamedTuple, Unpack
+from typing import TYPE_CHECKING, Unpack
 
 import numpy as np
 from PIL import Image
 
+from kseg.counting.by_example.counter import Counter, Keep
+from kseg.counting.by_example.example import Place, Places, with_kinds
+from kseg.counting.by_example.view import Report
 from kseg.counting.edits import SPOTS, THINGS, Edit, checked_edits, edited, shape_at
 from kseg.counting.finding import find_shapes, holes_in, in_reading_order
+from kseg.counting.found import Found, lying_within
 from kseg.counting.reference import NO_REFERENCE, describe, recognize
 from kseg.counting.rules import Reference, RuleKeywords, Rules
 from kseg.measuring.measurement import ObjectMeasurement
@@ -33,20 +37,13 @@ from kseg.shapes.contours import Shape
 from kseg.support import words
 from kseg.support.arrays import Array
 from kseg.support.checks import Point, checked_point
-from kseg.support.errors import PictureError
+from kseg.support.errors import NeedsExampleError, PictureError
+from kseg.support.notes import Note, NoteKind
 
 if TYPE_CHECKING:
     import pandas as pd
 
 _PATCH = 1e-5  # of the picture: the smallest patch of a class, as lesions come in every size
-
-
-class Found(NamedTuple):
-    """What the rules find in a mask."""
-
-    shapes: tuple[Shape, ...]
-    specks: int  # passed over as dust
-    mask: Array
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -65,20 +62,26 @@ class Objects:
     result: Result | None
     rules: Rules
     found: Found  # before edits
+    counter: Counter  # for examples
     found_spots: Found | None = None
     edits: tuple[Edit, ...] = ()
     whole: "Objects | None" = None  # for the pieces of a class, the things that they lie on
     _colors: dict[Shape, Array] = field(default_factory=dict, repr=False)
 
     def changed(
-        self, edits: Iterable[Edit] | None = None, **rules: Unpack[RuleKeywords]
+        self,
+        edits: Iterable[Edit] | None = None,
+        *,
+        like: Places = (),
+        unlike: Iterable[Place] = (),
+        **rules: Unpack[RuleKeywords],
     ) -> "Objects":
-        """With other edits or rules. It is quick unless the objects must be found afresh."""
+        """With other edits or rules, or more examples. The picture is not encoded again."""
         edits = self.edits if edits is None else checked_edits(edits)
-        new = replace(self.rules, **rules)
+        new = _taught(replace(self.rules, **rules), self.counter, like, unlike)
         if new.finding != self.rules.finding:
-            return objects(self.result or self.picture, new, edits)
-        whole = self.whole and self.whole.changed(_of_things(edits), reference=new.reference)
+            return objects_by(self.result or self.picture, new, edits, self.counter)
+        whole = self.whole and self.whole.changed(_of_things(edits), **vars(_for_things(new)))
         return replace(self, rules=new, edits=edits, whole=whole)
 
     @property
@@ -93,7 +96,8 @@ class Objects:
             return None
         rules = replace(self.rules, of_class=self.rules.spots, spots=None, drop_edge=False)
         edits = tuple(edit for edit in self.edits if edit.level == SPOTS)
-        return Objects(self.picture, self.result, rules, self.found_spots, None, edits, self)
+        found = self.found_spots
+        return Objects(self.picture, self.result, rules, found, self.counter, None, edits, self)
 
     def __repr__(self) -> str:
         scale = f", {self.scale}" if self.scale else ", in pixels"
@@ -117,7 +121,7 @@ class Objects:
         """The shapes that the edits leave, and those that they drop."""
         level = THINGS if self.rules.of_class is None else SPOTS
         edits = [edit for edit in self.edits if edit.level in ("", level)]
-        return edited(self.found.shapes, edits, self.picture.size)
+        return edited(self.found.at_least(self.rules.alike), edits, self.picture.size)
 
     @cached_property
     def _uncounted(self) -> list[Shape]:
@@ -148,14 +152,20 @@ class Objects:
             return self.whole.reference if self.whole else None
         shapes, size = self._edited[0], self.picture.size
         if pointed := _pointing(self.edits):
-            return shape_at(shapes, pointed[-1].points[0], size)
+            return self._thing_at(pointed[-1].points[0])
+        if self.rules.examples:  # It is not like them, so it is not among the things.
+            shapes = self.counter.looking_like(self.rules.reference)
         entire = [shape for shape in shapes if not self._is_cut_off(shape)]
         return recognize(self.rules.reference, entire, self._color, size)
 
+    def _thing_at(self, point: Point) -> Shape | None:
+        if self.rules.examples:
+            return self.counter.outlined(point)
+        return shape_at(self._edited[0], point, self.picture.size)
+
     def reference_at(self, point: Point, area: float, unit: str = "mm") -> Reference:
         """For `Rules.reference`: the object under a click, which has this real area."""
-        things = self.whole or self
-        shape = shape_at(things._edited[0], checked_point(point), self.picture.size)
+        shape = (self.whole or self)._thing_at(checked_point(point))
         if shape is None:
             raise ValueError("There is no object at that point.")
         if self._is_cut_off(shape):
@@ -178,6 +188,9 @@ class Objects:
     def shapes(self) -> list[Shape]:
         """Those that count. The first has id 1."""
         shapes = [shape for shape in self._edited[0] if shape is not self.reference]
+        if self.reference and self.rules.examples:
+            on_it = _painted([self.reference], self.picture)
+            shapes = [shape for shape in shapes if not _commonest(on_it, shape)]
         if self.whole and self.whole.rules.spots:
             shapes = [part for shape in shapes for part in _on_each(self.whole.labels, shape)]
         elif self.whole and self.whole._uncounted:
@@ -185,7 +198,15 @@ class Objects:
             shapes = [shape for shape in shapes if not _commonest(gone, shape)]
         if self.rules.drop_edge:
             shapes = [shape for shape in shapes if not self._is_cut_off(shape)]
+        if self.rules.within:
+            shapes = lying_within(shapes, self.rules.within, self.picture.size)
         return in_reading_order(shapes)
+
+    @property
+    def counts(self) -> dict[str, int]:
+        """By name, how many there are of each kind; empty unless the examples name kinds."""
+        kinds = () if self.whole else self.rules.kinds
+        return {kind: sum(shape.kind == kind for shape in self.shapes) for kind in kinds}
 
     @cached_property
     def labels(self) -> Array:
@@ -219,6 +240,7 @@ class Objects:
             measured.append(
                 ObjectMeasurement(
                     id=number,
+                    kind=shape.kind,
                     area=shape.area,
                     length=shape.extent[0],
                     width=shape.extent[1],
@@ -264,7 +286,9 @@ class Objects:
         """Reasons to check the count."""
         notes: list[str] = [NO_REFERENCE] if self.rules.reference and not self.reference else []
         if clumps := sum(shape.is_clump for shape in self.shapes):
-            notes.append(f"Objects that may be clumps of several: {clumps}.")
+            notes.append(Note(f"Objects that may be clumps of several: {clumps}.", NoteKind.CLUMPS))
+        if doubt := (self.whole or self).found.doubt(self.rules.alike):
+            notes.append(doubt)
         if cut_off := sum(map(self._is_cut_off, self.shapes)):
             notes.append(f"Objects cut by the picture's edge: {cut_off}.")
         return tuple(notes)
@@ -276,9 +300,11 @@ class Objects:
         gone = (self.whole or self)._uncounted
         if self.whole and not self.whole.rules.spots:
             gone = gone + [shape for shape in self._uncounted if shape not in false_spots]
-        if not gone and not false_spots:
+        if not (gone or false_spots or self.rules.examples):
             return result.labels
         labels = result.labels.copy()
+        if self.rules.examples:
+            labels[(self.whole or self).labels == 0] = LEFT_OUT
         if name := self.rules.of_class or self.rules.spots:
             of_spots = list(result.model.classes.values())[class_number(result.model, name)]
             for spot in false_spots:
@@ -294,15 +320,12 @@ class Objects:
         if (labels := self._corrected(result)) is result.labels:
             return result
         tally = tally_pixels(self.picture.pixels, labels, result.centers)
-        if not tally.counts.any():
-            raise PictureError(
-                "Nothing is left to measure besides the reference and dropped objects."
-            )
         return replace(result, labels=labels, scoring=tally)
 
     def overlay(self, side: int = 1400, chosen: Iterable[int] = ()) -> Image.Image:
         """The picture with each object outlined and numbered, and the `chosen` ids lit up."""
-        return overlay.numbered(self.picture, self.shapes, self.known_area, side, set(chosen))
+        shapes, kinds = self.shapes, self.rules.kinds
+        return overlay.numbered(self.picture, shapes, self.known_area, side, set(chosen), kinds)
 
 
 def _pointing(edits: tuple[Edit, ...]) -> tuple[Edit, ...]:
@@ -361,9 +384,8 @@ def _things(picture: Picture, result: Result | None, may_fill_it: bool) -> Array
     if (background := plain_background(part)) is None:
         if result and may_fill_it:
             return result.labels >= 0
-        raise PictureError(
-            "Found no plain background to tell the objects from. Crop the picture to it, or mark "
-            "a colour or a class as background."
+        raise NeedsExampleError(
+            "Found no plain background to tell the objects from. Point at one as an example."
         )
     mask[inside] = ~background if shown is None else shown & ~background
     return mask
@@ -382,10 +404,15 @@ def objects(
     source: PictureLike | Result,
     rules: Rules | None = None,
     edits: Iterable[Edit] = (),
+    *,
+    like: Places = (),
+    unlike: Iterable[Place] = (),
     **changes: Unpack[RuleKeywords],
 ) -> Objects:
-    """Find and size the things on a picture's plain background, or in a result's included pixels.
+    """Find and size things: on a plain background, in a result's included pixels, or by example.
 
+    `like` and `unlike` are clicks (x, y) or boxes (left, top, right, bottom), as fractions of the
+    picture. `like` may map the names of several kinds to theirs. The first use fetches 156 MB.
     The rules are the model's unless given; keywords change single ones, as in `Rules`. `edits` are
     corrections by hand. Sizes are in pixels, and with a scale also in its unit.
 
@@ -398,20 +425,55 @@ def objects(
     if picture.size != picture.pixels.shape[1::-1]:
         raise ValueError("objects are measured at full size, not on a reduced copy")
     rules = replace(rules or (result and result.model.legend.objects) or Rules(), **changes)
-    edits, whole, spots = checked_edits(edits), None, None
-    if rules.of_class is None:
+    counter = counter_for(result or picture)
+    rules = _taught(rules, counter, like, unlike)
+    return objects_by(result or picture, rules, checked_edits(edits), counter)
+
+
+def counter_for(source: Picture | Result, keep: Keep | None = None) -> Counter:
+    """For examples in a picture, or within a result's crop."""
+    if isinstance(source, Result):
+        return Counter(source.picture, _crop(source), keep)
+    return Counter(source, None, keep)
+
+
+def _taught(rules: Rules, counter: Counter, like: Places, unlike: Iterable[Place]) -> Rules:
+    if not (places := with_kinds(like, unlike)):
+        return rules
+    return replace(rules, examples=counter.taught(rules.examples, places))
+
+
+def _for_things(rules: Rules) -> Rules:
+    """For what the pieces of a class lie on."""
+    return Rules(reference=rules.reference, examples=rules.examples, alike=rules.alike)
+
+
+def objects_by(
+    source: Picture | Result,
+    rules: Rules,
+    edits: tuple[Edit, ...],
+    counter: Counter,
+    report: Report = lambda done: None,
+) -> Objects:
+    """`objects`, for checked arguments. A count by example reports the fraction that is done."""
+    result, picture = (source, source.picture) if isinstance(source, Result) else (None, source)
+    whole, spots = None, None
+    if rules.of_class is not None:
+        found = _pieces(result, rules.of_class, rules.split, rules.smallest, fills_holes=True)
+        with suppress(PictureError):  # With no background, the pieces lie on nothing.
+            whole = objects_by(source, _for_things(rules), _of_things(edits), counter, report)
+    elif rules.examples:
+        matches = counter.matches(rules.examples, report)
+        found = Found.of_matches(matches, rules.smallest, picture.pixels.shape[:2])
+    else:
         # A close-up of one leaf has no background, and its spots can still be counted.
         mask = _things(picture, result, may_fill_it=bool(rules.spots))
         shapes, specks = find_shapes(mask, rules.split, rules.smallest)
         found = Found(tuple(shapes), specks, mask)
-    else:
-        found = _pieces(result, rules.of_class, rules.split, rules.smallest, fills_holes=True)
-        with suppress(PictureError):  # With no background, the pieces lie on nothing.
-            whole = objects(source, Rules(reference=rules.reference), _of_things(edits))
     if rules.spots:
         # Without their holes, so that the spots' areas add up to their class's share.
         spots = _pieces(result, rules.spots, rules.split, rules.smallest_spot, fills_holes=False)
-    return Objects(picture, result, rules, found, spots, edits, whole)
+    return Objects(picture, result, rules, found, counter, spots, edits, whole)
 
 
 def _pieces(

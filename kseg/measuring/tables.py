@@ -89,6 +89,10 @@ def picture_row(measurement: Measurement) -> Row:
     (width, height), included, scale = measurement.size, measurement.included, measurement.scale
     if measurement.objects is not None:
         row |= _totals("object", measurement.objects, scale)
+        for kind in measurement.kinds:
+            of_kind = [measured for measured in measurement.objects if measured.kind == kind]
+            totals = _totals("object", of_kind, scale)
+            row |= {f"{kind}: {title}": value for title, value in totals.items()}
         if measurement.spots is not None:
             row |= _totals("spot", measurement.spots, scale)
         row["specks ignored"] = measurement.specks
@@ -108,6 +112,8 @@ def picture_row(measurement: Measurement) -> Row:
 def object_row(measured: ObjectMeasurement, scale: Scale | None) -> Row:
     """An object's row, without its picture's name. Real sizes come before those in pixels."""
     row: Row = {"id": measured.id}
+    if measured.kind:
+        row["kind"] = measured.kind
     if measured.on_object is not None:
         row["on object"] = measured.on_object or None
     row |= {share_title(name): round(100 * part, 4) for name, part in measured.shares.items()}

@@ -10,7 +10,15 @@ from kseg.output.render import original
 from kseg.picture.picture import Picture
 from kseg.shapes.contours import Shape
 
-_PLAIN, _CLUMP, _REFERENCE, _CHOSEN = "#fff03c", "#ff5ad2", "#46e6ff", "#ffffff"
+KIND_COLORS = "#fff03c", "#3dff6e", "#ff7a1a", "#7a9bff", "#ff3b30", "#c9a0ff", "#b6ffe9", "#c98f5a"
+REFERENCE_COLOR, _CLUMP, _CHOSEN = "#46e6ff", "#ff5ad2", "#ffffff"
+
+
+def color_of(shape: Shape, kinds: Sequence[str]) -> str:
+    """That of its outline, in hex."""
+    if shape.is_clump:
+        return _CLUMP
+    return KIND_COLORS[kinds.index(shape.kind) if shape.kind else 0]
 
 
 def numbered(
@@ -19,11 +27,12 @@ def numbered(
     reference: Shape | None,
     side: int,
     chosen: Container[int] = (),
+    kinds: Sequence[str] = (),
 ) -> Image.Image:
     """The picture, `side` pixels on its longer side, with each object outlined and numbered.
 
     Numbers count from 1, and those in `chosen` stand out. A clump's number has a question mark,
-    and the reference says "ref".
+    and the reference says "ref". Each of the `kinds` has a colour of its own.
     """
     factor = side / max(picture.size)
     size = max(1, round(picture.size[0] * factor)), max(1, round(picture.size[1] * factor))
@@ -31,10 +40,10 @@ def numbered(
     pen = ImageDraw.Draw(image, "RGBA")
     marks = []
     for number, shape in enumerate(shapes, start=1):
-        text, color = (f"{number}?", _CLUMP) if shape.is_clump else (str(number), _PLAIN)
-        marks.append((shape, text, color, number in chosen))
+        text = f"{number}?" if shape.is_clump else str(number)
+        marks.append((shape, text, color_of(shape, kinds), number in chosen))
     if reference:
-        marks.append((reference, "ref", _REFERENCE, False))
+        marks.append((reference, "ref", REFERENCE_COLOR, False))
     for shape, _, color, is_chosen in marks:
         weight = 2 if shape.area * factor**2 > 900 else 1
         if is_chosen:

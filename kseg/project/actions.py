@@ -3,11 +3,13 @@
 import re
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
+from itertools import count
 from pathlib import Path
 from typing import Any
 
+from kseg.counting.by_example.example import Example, added, kinds_of
 from kseg.counting.edits import Edit
-from kseg.counting.rules import Reference, Rules
+from kseg.counting.rules import USUALLY_ALIKE, Reference, Rules
 from kseg.project.classes import MOST_CLASSES, PaintedClass, Question, classes_for
 from kseg.project.groups import Grouping
 from kseg.project.project import MOST_BYTES, MOST_FILES, File, Method, Project
@@ -34,6 +36,8 @@ def without_sample(project: Project) -> Project:
     if project.method == Method.PAINT and not project.earlier:
         return Project(settings=project.settings, is_color_only=project.is_color_only)
     blank = replace(project, is_sample=False, strokes={}, pinned={})
+    if project.method != Method.SAVED:
+        blank = replace(blank, rules=Rules())
     if not project.earlier:
         blank = replace(blank, classes=classes_for(project.question or Question.COVER, (), ()))
     return without_pictures(blank)
@@ -102,7 +106,7 @@ def without_pictures(project: Project) -> Project:
         masks=(),
         retired=tuple(project.painted),
         settings=project.settings.but(crop=None, background=background),
-        rules=replace(project.rules, smallest=None, smallest_spot=None),
+        rules=replace(project.rules, smallest=None, smallest_spot=None, within=None),
         scaling=Scaling.of(project.opened) if project.opened and has_model else Scaling(),
     )
     return _without_spare_contents(project)
@@ -346,6 +350,39 @@ def taught_afresh(project: Project) -> Project:
 def with_rules(project: Project, /, **changes: Any) -> Project:
     """With those rules for objects changed."""
     return replace(project, rules=replace(project.rules, **changes))
+
+
+def _unused_kind(examples: Sequence[Example], number: int) -> str:
+    names = (f"kind {each}" for each in count(number))
+    return next(name for name in names if name not in kinds_of(examples))
+
+
+def kind_at(project: Project, index: int) -> str:
+    """The name of that kind, or one for a further kind. The very first needs none."""
+    if index < len(kinds := kinds_of(project.rules.examples)):
+        return kinds[index]
+    return _unused_kind(project.rules.examples, len(kinds) + 1) if kinds else ""
+
+
+def with_example(project: Project, example: Example) -> Project:
+    """With a second kind, an unnamed first one gets a name."""
+    if example.kind and "" in kinds_of(project.rules.examples):
+        project = with_kind_named(project, "", _unused_kind([example], 1))
+    return with_rules(project, examples=added(project.rules.examples, example))
+
+
+def with_kind_named(project: Project, old: str, name: str) -> Project:
+    """An empty name changes nothing. Two kinds of one name become one."""
+    if not (name := " ".join(name.split())) or not name.isprintable():
+        return project
+    examples = project.rules.examples
+    renamed = (replace(each, kind=name) if each.kind == old else each for each in examples)
+    return with_rules(project, examples=tuple(renamed))
+
+
+def without_examples(project: Project) -> Project:
+    """Things are told from a plain background again."""
+    return with_rules(project, examples=(), alike=USUALLY_ALIKE)
 
 
 def edited(project: Project, key: str, edit: Edit) -> Project:

@@ -40,7 +40,7 @@ class Method(StrEnum):
     PAINT = "paint"
     SHARED = "all"  # colours that all the pictures share, named by the user
     OWN = "own"  # each picture's own colours
-    PLAIN = "objects"  # whatever lies on a plain background
+    PLAIN = "objects"  # no classes: things on a plain background, or like the examples
     SAVED = "saved"  # a model from a file, or copied from Segment
 
 
@@ -162,7 +162,7 @@ class Project(Work):
     def given_model(self) -> Model | None:
         """The model, where it needs no teaching or fitting."""
         if self.method == Method.PLAIN:
-            return ForegroundModel.of(self.settings)
+            return ForegroundModel.of(self.settings, is_by_example=bool(self.rules.examples))
         return self.opened if self.method == Method.SAVED else self.pinned.get(self.model_key)
 
     @property

@@ -5,6 +5,7 @@ from collections.abc import Iterator, Sequence
 from typing import Any
 
 from kseg.counting.edits import Edit
+from kseg.counting.rules import Rules
 from kseg.measuring.measurement import Measurement
 from kseg.measuring.spec import MeasureSpec
 from kseg.project.classes import QUESTION_TITLES, Question
@@ -93,7 +94,7 @@ def facts(
         value = getattr(settings, name)
         about[f"setting: {name}"] = "none" if value is None else DESCRIPTIONS[name].as_text(value)
     for name, value in spec.objects.saved().items() if spec.objects else ():
-        if name != "reference":
+        if name not in ("reference", "examples", "alike", "within"):  # The methods give these.
             about[f"rule: {name}"] = value
     about["methods"] = methods(project, spec, pictures, groups)
     return {item: value for item, value in about.items() if value not in ("", None)}
@@ -102,6 +103,8 @@ def facts(
 def _classifying(project: Project, spec: MeasureSpec) -> str:
     model, settings = spec.model, spec.settings
     if model and not model.has_classes:
+        if spec.objects and spec.objects.examples:
+            return ""
         return "Objects were told from each picture's plain background by their colour."
     classes = in_words(list(dict.fromkeys(model.names))) if model else "clusters"
     if isinstance(model, TaughtModel):
@@ -128,6 +131,17 @@ def _classifying(project: Project, spec: MeasureSpec) -> str:
     )
 
 
+def _by_example(rules: Rules) -> str:
+    wanted = sum(example.kind is not None for example in rules.examples)
+    kinds = f" of the kinds {in_words(list(rules.kinds))}" if rules.kinds else ""
+    others = len(rules.examples) - wanted
+    unwanted = f", and {others} of what not to count" if others else ""
+    return (
+        f"Objects were outlined with SAM 2.1 (Ravi et al., 2025), and counted at a likeness of at "
+        f"least {rules.alike:g} to {counted(wanted, 'example')}{kinds}{unwanted}."
+    )
+
+
 def _sentences(
     project: Project, spec: MeasureSpec, pictures: Sequence[Measurement], groups: Groups
 ) -> Iterator[str]:
@@ -136,7 +150,7 @@ def _sentences(
     yield f"We analysed {what} with kseg {__version__}."
     if failed := len(pictures) - len(measured):
         yield f"Another {failed:,} could not be measured."
-    yield _classifying(project, spec)
+    yield from filter(None, [_classifying(project, spec)])
     if selection := selection_in_words(spec.settings):
         yield f"The analysis included {in_words(selection)}."
     if any(picture.classes for picture in measured):
@@ -144,7 +158,12 @@ def _sentences(
     if rules := spec.objects:
         things = f"pieces of the class {rules.of_class}" if rules.of_class else "objects"
         touching = "split at the notches between them" if rules.split else "counted as one"
-        yield f"Touching {things} were {touching}."
+        if rules.examples:
+            yield _by_example(rules)
+        if rules.of_class or not rules.examples:
+            yield f"Touching {things} were {touching}."
+        if rules.within:
+            yield "Only those with their centres in one marked area of each picture were counted."
         if rules.smallest:
             yield f"Those under {rules.smallest:g} pixels were ignored."
         if rules.drop_edge:

@@ -165,7 +165,7 @@ class Result(Generic[M]):
     @property
     def shares(self) -> Array:
         """k: each label's fraction of the pixels that count."""
-        return self.tally.counts / self.included
+        return self.tally.counts / max(1, self.included)
 
     @property
     def class_pixels(self) -> dict[str, int]:
@@ -176,7 +176,7 @@ class Result(Generic[M]):
     @property
     def class_shares(self) -> dict[str, float]:
         """By name, each class's fraction of the pixels that count."""
-        return {name: pixels / self.included for name, pixels in self.class_pixels.items()}
+        return {name: pixels / max(1, self.included) for name, pixels in self.class_pixels.items()}
 
     @property
     def rmse(self) -> float:
@@ -220,7 +220,7 @@ def label(model: AnyModel, scene: Scene) -> Result[AnyModel]:
     Unless the model `needs_whole`, it may be a reduced one: only the labels shrink.
     """
     picture, settings = scene.picture, model.settings
-    if not len(scene.table):
+    if not len(scene.table) and model.has_classes:
         raise nothing_left()
     kept = np.append(np.arange(model.k), LEFT_OUT).astype(np.min_scalar_type(-model.k - 1))
     kept[list(model.ignored)] = LEFT_OUT
@@ -244,6 +244,6 @@ def label(model: AnyModel, scene: Scene) -> Result[AnyModel]:
     if needs_background or scoring is None:
         scoring = partial(tally_pixels, picture.pixels, labels, model.centers)
     result = Result(picture, model, labels, scoring, notes, marked.doubt, marked.belonging, card)
-    if model.ignored and not result.included:
+    if model.ignored and not result.included and not model.legend.objects:
         raise nothing_left()
     return result

@@ -22,7 +22,7 @@ class Tally(NamedTuple):
     @property
     def rmse(self) -> float:
         """Over all the pixels and three channels, in levels."""
-        return math.sqrt(self.errors.sum() / (3 * self.counts.sum()))
+        return math.sqrt(self.errors.sum() / (3 * max(1, self.counts.sum())))
 
 
 def psnr(rmse: float) -> float:

@@ -1,7 +1,7 @@
 """One object as a small mask, with its outline and measures. Lengths are in pixels."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
 
@@ -67,6 +67,7 @@ class Shape:
     left: int
     mask: Array
     is_clump: bool = False  # it looks like several things that could not be split
+    kind: str = ""  # where several kinds are counted by example
 
     @property
     def box(self) -> tuple[slice, slice]:
@@ -144,7 +145,8 @@ class Shape:
 
     def parts(self, numbered: Array) -> list["Shape"]:
         """A shape for each number from 1 in an array that lies on the mask."""
-        return shapes_in(numbered, self.top, self.left)
+        parts = shapes_in(numbered, self.top, self.left)
+        return [replace(part, kind=self.kind) for part in parts] if self.kind else parts
 
 
 def shapes_in(numbered: Array, top: int = 0, left: int = 0) -> list[Shape]:
@@ -159,7 +161,7 @@ def shapes_in(numbered: Array, top: int = 0, left: int = 0) -> list[Shape]:
 
 
 def joined(shapes: list[Shape]) -> Shape:
-    """The union of the shapes."""
+    """The union of the shapes, of the largest one's kind."""
     top, left = min(shape.top for shape in shapes), min(shape.left for shape in shapes)
     bottom, right = (max(shape.box[axis].stop for shape in shapes) for axis in (0, 1))
     mask = np.zeros((bottom - top, right - left), bool)
@@ -167,4 +169,4 @@ def joined(shapes: list[Shape]) -> Shape:
         mask[shape.top - top :, shape.left - left :][: len(shape.mask), : shape.mask.shape[1]] |= (
             shape.mask
         )
-    return Shape(top, left, mask)
+    return Shape(top, left, mask, kind=max(shapes, key=lambda shape: shape.area).kind)

@@ -18,6 +18,10 @@ class PictureError(KsegError):
     """
 
 
+class NeedsExampleError(PictureError):
+    """Objects cannot be told from the rest of this picture until one is pointed at."""
+
+
 class ModelError(KsegError):
     """A saved model that is damaged or comes from a newer kseg.
 

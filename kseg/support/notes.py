@@ -13,6 +13,8 @@ class NoteKind(Enum):
     NO_REFERENCE = auto()
     NO_PLAIN_BACKGROUND = auto()
     NO_REAL_SIZES = auto()
+    DOUBTFUL_COUNT = auto()
+    CLUMPS = auto()
 
 
 class Note(str):

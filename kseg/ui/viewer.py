@@ -12,7 +12,7 @@ class Tool(NamedTuple):
 
     name: str
     label: str
-    kind: str  # "brush", "point", "line", or "area", which takes a click or a dragged box
+    kind: str  # "brush", "point", "line", "loop", or "area", which takes a click or a dragged box
     hint: str = ""
     color: str = ""
 
@@ -30,8 +30,8 @@ def viewer(
     """An act has the `picture`, the `tool`, and its `points`, or a brush's `paths` and `width`.
 
     `crop` is left, top, right and bottom, as fractions. `more` may give `strokes`, whether a brush
-    `canFill` with a click, `outlines` with the ids `chosen`, a `line`, a `box`, `clicks`, and the
-    tool that is `wanted`.
+    `canFill` with a click, `outlines` with the ids `chosen`, a `line`, a `box`, a `loop`, `clicks`,
+    and the tool that is `wanted`.
     """
     data = {
         "picture": picture,

@@ -11,14 +11,11 @@ from kseg.ui import widgets
 
 THINGS = "Finding things"
 _fetching = threading.Lock()  # A class may all press the button at once.
-_sound: set[weights.Weights] = set()
 
 
 def are_here(network: weights.Weights = weights.DINOV2) -> bool:
-    """Whether sound weights are on disk. A yes is remembered, so they are checked only once."""
-    if network not in _sound and weights.are_sound(network):
-        _sound.add(network)
-    return network in _sound
+    """Whether sound weights are on disk."""
+    return weights.are_sound(network)
 
 
 def ready(needed_by: str = THINGS, network: weights.Weights = weights.DINOV2) -> bool:

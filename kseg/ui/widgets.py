@@ -1,5 +1,6 @@
 """Small pieces of screen that several pages use. Users' text goes through `plain` or `escape`."""
 
+import functools
 import re
 import time
 from collections.abc import Callable, Iterator, Mapping, Sequence
@@ -125,13 +126,23 @@ def denominator(tally: Tally, size: tuple[int, int]) -> str:
 
 
 @contextmanager
-def progress(text: str) -> Iterator[Callable[[float], None]]:
-    """Yields a function to call with the fraction done. Quick work shows no bar."""
+def progress(
+    text: str, on_stop: Callable[[], None] | None = None, key: str | None = None
+) -> Iterator[Callable[[float], None]]:
+    """Yields a function to call with the fraction done. Quick work shows no bar or Stop button."""
     place, began = st.empty(), time.monotonic()
+
+    @functools.cache
+    def bar() -> Any:
+        row = place.container(horizontal=True, vertical_alignment="bottom", wrap=False)
+        drawn = row.progress(0.0, text)
+        if on_stop:
+            row.button("Stop", key=key, on_click=on_stop)
+        return drawn
 
     def report(fraction: float) -> None:
         if time.monotonic() - began > 0.25:
-            place.progress(min(fraction, 1.0), text)
+            bar().progress(min(fraction, 1.0), text)
 
     yield report
     place.empty()

@@ -56,7 +56,6 @@ def test_things_of_one_colour_are_told_apart_by_outlines(photo):
 
 def test_the_dashboard_asks_before_it_fetches(monkeypatch):
     fetched = []
-    monkeypatch.setattr(asking, "_sound", set())
     monkeypatch.setattr(weights, "are_sound", lambda network: bool(fetched))
     monkeypatch.setattr(weights, "download", lambda network: fetched.append(True))
     app = visit("tune", features="things")

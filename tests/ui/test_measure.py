@@ -397,7 +397,7 @@ def test_going_on_before_adding_photos_keeps_the_model_and_skips_its_pictures():
 
 def test_only_the_sample_says_diseased_and_it_never_passes_for_the_users():
     app = page_of(space := Workspace(page="measure"), choices.CLASS_STEP)
-    assert "sample leaves, not your pictures" in text(app)
+    assert "sample pictures, not your own" in text(app)
     space.upload_to_batch([("a.png", FLAG)])
     assert "What are you measuring?" in text(run(app))
     press(app, "How much of the picture is covered")

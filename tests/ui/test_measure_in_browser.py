@@ -137,7 +137,7 @@ def test_after_a_restart_the_page_says_that_the_work_is_gone(visit):
     with server(port=int(address.rsplit(":", 1)[1])):
         page.goto(f"{address}/measure?step=classes")
         expect(page.get_by_text("Your earlier pictures and work are gone")).to_be_visible()
-        expect(page.get_by_text("sample leaves, not your pictures")).to_be_visible()
+        expect(page.get_by_text("sample pictures, not your own")).to_be_visible()
         page.goto("about:blank")
 
 

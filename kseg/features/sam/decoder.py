@@ -1,4 +1,4 @@
-"""The mask decoder: from a picture's embedding and a prompt to four masks, for n prompts at once."""
+"""The mask decoder: from an embedding and a prompt to four masks, for n prompts at once."""
 
 from collections.abc import Sequence
 from enum import IntEnum
@@ -173,7 +173,9 @@ class Decoder:
     ) -> Masks:
         """The same for a single prompt, with no first axis on anything."""
         views = Embedding(*(grid[None] for grid in view))
-        logits, scores = self(views, places[None], marks, None if earlier is None else earlier[None])
+        logits, scores = self(
+            views, places[None], marks, None if earlier is None else earlier[None]
+        )
         return Masks(logits[0], scores[0])
 
 

@@ -1,5 +1,7 @@
 """One picture, enlarged: its classes, its numbered objects, and its scale."""
 
+import math
+from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import replace
 from functools import partial
@@ -8,10 +10,12 @@ from typing import Any
 import numpy as np
 import streamlit as st
 
-from kseg.counting.edits import SPOTS, THINGS, Edit, checked_edits
+from kseg.counting.by_example.counter import Counter
+from kseg.counting.edits import SPOTS, THINGS, Edit, checked_edits, shape_at
 from kseg.counting.rules import Rules
 from kseg.measuring.items import Item
-from kseg.measuring.objects import Objects, objects
+from kseg.measuring.jobs import labelled
+from kseg.measuring.objects import Objects, counter_for, objects_by
 from kseg.measuring.spec import MeasureSpec
 from kseg.measuring.tables import share_title, size_title
 from kseg.output import render
@@ -22,17 +26,16 @@ from kseg.project.project import Method
 from kseg.project.report import with_units
 from kseg.project.scaling import Way
 from kseg.project.strokes import points_of
-from kseg.segmentation.models.base import Model
-from kseg.segmentation.models.fitting import fit_scene
+from kseg.segmentation.models.foreground import ForegroundModel
 from kseg.segmentation.models.legend import Legend
-from kseg.segmentation.result import Result, label
+from kseg.segmentation.result import Result
 from kseg.segmentation.scene import prepare
-from kseg.segmentation.settings import Settings
 from kseg.support.checks import Point
-from kseg.support.errors import PictureError
+from kseg.support.errors import NeedsExampleError, PictureError
+from kseg.support.memory import room_for
 from kseg.support.words import counted
 from kseg.ui import cache, choices, controls, widgets
-from kseg.ui.measure import object_controls, parts, scale_controls, step_controls
+from kseg.ui.measure import examples, object_controls, parts, scale_controls, step_controls
 from kseg.ui.measure.context import MeasureContext
 from kseg.ui.measure.images import ENLARGED, working
 from kseg.ui.viewer import Tool, viewer
@@ -43,46 +46,66 @@ _EDITING = (
     Tool("join", "Join", "line", "Click two that are one."),
     Tool("cut", "Cut", "line", "Draw a line across one that is two."),
 )
+_ASKING = (
+    "**Click one of the things to count,** or drag a box around it. This picture has no plain "
+    "background to tell them from."
+)
 _LEVELS = {THINGS: "Whole things", SPOTS: "Their spots"}
 
 
 @cache.STORE.cached
-def _labelled(owner: str, item: Item, classes: Model | Settings) -> Result:
+def _labelled(owner: str, item: Item, spec: MeasureSpec) -> Result:
     with cache.whole(item) as picture:
-        if isinstance(classes, Model):
-            result = label(classes, prepare(picture.at(classes.levels), classes.scene_settings))
-        else:
-            scene = prepare(picture, classes)
-            result = label(fit_scene(scene, classes), scene)
+        result = labelled(prepare(picture.at(spec.levels), spec.settings), spec)
         return replace(result.scored(), picture=replace(result.picture))
 
 
-def _unscaled(spec: MeasureSpec) -> Model | Settings:
-    """The classes without the scale and rules, which change no label."""
-    if not (model := spec.model):
-        return spec.settings
-    card = model.legend.card and replace(model.legend.card, area=1, unit="mm")
-    return model.with_legend(Legend(model.legend.names, ignored=model.ignored, card=card))
+def _unscaled(spec: MeasureSpec) -> MeasureSpec:
+    """Without the scale and all that the rules say, which change no label."""
+    names, ignored, card = spec.legend.names, spec.legend.ignored, spec.legend.card
+    card = card and replace(card, area=1, unit="mm")
+    rules = spec.objects and Rules()
+    return spec.with_legend(Legend(names, ignored=ignored, objects=rules, card=card))
+
+
+def _counter(owner: str, result: Result) -> Counter:
+    return counter_for(result, lambda key, make: cache.STORE.get((owner, *key), make))
 
 
 @cache.STORE.cached
-def _unedited_objects(owner: str, item: Item, classes: Model | Settings, rules: Rules) -> Objects:
-    return objects(_labelled(owner, item, classes), rules)
+def _unedited_objects(
+    owner: str, item: Item, spec: MeasureSpec, rules: Rules, *, report: Callable[[float], object]
+) -> Objects:
+    result = _labelled(owner, item, spec)
+    with room_for(math.prod(result.picture.size)):
+        return objects_by(result, rules, (), _counter(owner, result), report)
 
 
-def _measured(context: MeasureContext, item: Item) -> tuple[Result, Objects | None]:
-    """At full size. The result is as yet uncorrected."""
-    spec, owner = context.spec.with_scale(item.scale), context.owner or item.owner
-    result = _labelled(owner, item, classes := _unscaled(spec))
-    result = replace(result, model=spec.model or result.model.with_legend(spec.legend))
-    if not (rules := spec.objects):
-        return result, None
-    found = _unedited_objects(owner, item, classes, rules.finding)
-    return result, replace(found, result=result).changed(item.edits, **vars(rules))
+def _result(context: MeasureContext, item: Item) -> Result:
+    """At full size, and as yet uncorrected."""
+    spec = context.spec.with_scale(item.scale)
+    result = _labelled(context.owner or item.owner, item, _unscaled(spec))
+    if spec.has_classes and not result.model.has_classes:
+        return replace(result, model=ForegroundModel.for_empty(spec.settings, spec.legend))
+    return replace(result, model=spec.model or result.model.with_legend(spec.legend))
+
+
+def _objects(context: MeasureContext, item: Item, result: Result) -> Objects | None:
+    if not (rules := result.model.legend.objects):
+        return None
+    owner, spec = context.owner or item.owner, _unscaled(context.spec)
+    with context.progress("Looking for things like the examples…") as report:
+        found = _unedited_objects(owner, item, spec, rules.finding, report=report)
+    return replace(found, result=result).changed(item.edits, **vars(rules))
 
 
 def _level_of(shown: Objects) -> str:
     return THINGS if shown.rules.of_class is None else SPOTS
+
+
+def _teaches(found: Objects, shown: Objects | None) -> bool:
+    """Whether what is dropped becomes an example of what not to count."""
+    return shown is found and bool(found.rules.examples) and not found.whole
 
 
 def _choose(context: MeasureContext, item: Item, shown: Objects, ids: list[int]) -> None:
@@ -119,7 +142,7 @@ def _correct(context: MeasureContext, item: Item, found: Objects, edit: Edit) ->
 def _acted(
     context: MeasureContext,
     item: Item,
-    size: tuple[int, int],
+    result: Result,
     found: Objects | None,
     shown: Objects | None,
     act: parts.Act,
@@ -127,7 +150,12 @@ def _acted(
     if act["picture"] != item.key:
         return
     tool, points = act["tool"], points_of(act["points"])
-    if tool == "ruler":
+    size = result.picture.size
+    if tool.startswith(examples.LIKE):
+        examples.give(context, item, _counter(context.owner or item.owner, result), tool, points)
+    elif tool == examples.WITHIN.name:
+        examples.mark_area(context, points)
+    elif tool == "ruler":
         with suppress(ValueError):  # The two may be one point.
             context.do(
                 f"Set two points in {item.name}",
@@ -138,6 +166,9 @@ def _acted(
         _choose(context, item, shown, list(filter(None, [shown.id_at(points[0])])))
     elif found and tool == "reference":
         _point_out(context, item, found, points[0])
+    elif found and tool == "drop" and _teaches(found, shown):
+        if shape := shape_at(found.shapes, points[0], size):
+            examples.reject(context, item, found, shape)
     elif found and shown:
         _correct(context, item, found, *checked_edits([Edit(tool, points, _level_of(shown))]))
 
@@ -155,6 +186,8 @@ def _columns(shown: Objects) -> list[str]:
     columns += [size_title(quantity, scale, 1) for quantity in ("length", "width", "perimeter")]
     if not shown.whole:
         columns += ["holes", size_title("area without holes", scale)]
+    if shown.counts:
+        columns.insert(2, "kind")
     return [*columns, "roundness", "clump", "edge"]
 
 
@@ -182,6 +215,12 @@ def _picture(
         if pointed and not found.reference and shown is found:  # Its area is still to be typed.
             chosen = [*chosen, *filter(None, [found.id_at(pointed[-1])])]
         tools, more = list(_EDITING), {"outlines": parts.outlines(shown), "chosen": chosen}
+    rules, first_tool = result.model.legend.objects, "choose"
+    if rules and not rules.of_class and shown is found:
+        tools = [*examples.tools(context.project), *tools, examples.WITHIN]
+        more |= examples.marks(context.project, found.counter if found else counter_for(result))
+        if context.project.method == Method.PLAIN or not found:
+            first_tool = tools[0].name
     wanted = scale_controls.TOOLS.get(scaling.way)
     if wanted and (found or scaling.way == Way.RULER):
         tools.append(wanted)
@@ -192,11 +231,11 @@ def _picture(
         "closeup",
         item.key,
         working(item, result.picture.levels).photo,
-        partial(_acted, context, item, result.picture.size, found, shown),
+        partial(_acted, context, item, result, found, shown),
         tools,
         render.encode(veil(small.labels, result.model)) if result.model.has_classes else None,
         result.model.settings.crop,
-        wanted=wanted.name if wanted and not is_set else "choose",
+        wanted=wanted.name if wanted and not is_set else first_tool,
         line=ruler and ruler[:2],
         **more,
     )
@@ -226,19 +265,32 @@ def show(context: MeasureContext) -> None:
         if rules:
             options = partial(object_controls.rule_fields, context)
             widgets.popover("Options", options, icon=":material/tune:")
-    found = None
+    found, problem = None, None
     with st.container(), st.spinner("Measuring…"):
         try:
-            result, found = _measured(context, item)
+            result = _result(context, item)
+        except PictureError as refusal:
+            st.warning(widgets.plain(str(refusal)))
+            return
+        try:
+            found = _objects(context, item, result)
             result = found.counted(result) if found else result
-        except PictureError as problem:
-            st.warning(widgets.plain(str(problem)))
-            if not found:
-                return
-    left, right = st.columns([60, 40] if found else [72, 28], gap="medium")
+        except PictureError as refusal:
+            found, problem = None, refusal
+    left, right = st.columns([60, 40] if rules else [72, 28], gap="medium")
     shown = found
     with right:
-        _summary(context, result, found)
+        with st.container():
+            if isinstance(problem, NeedsExampleError):
+                st.info(_ASKING)
+            elif problem:
+                st.warning(widgets.plain(str(problem)))
+            else:
+                _summary(context, result, found)
+        with st.container():
+            if rules:
+                examples.offer(context, is_needed=isinstance(problem, NeedsExampleError))
+                examples.controls(context, found)
         with st.container():
             if found and found.spots:
                 level = controls.local_control(

@@ -1,6 +1,8 @@
 """What every step of Measure works from: the project's results, and this tab's place in it."""
 
 from collections.abc import Callable
+from contextlib import AbstractContextManager
+from itertools import count
 from typing import Any, Concatenate, ParamSpec
 
 import streamlit as st
@@ -13,13 +15,37 @@ from kseg.ui.workspace import Workspace
 
 P = ParamSpec("P")
 
+_STOPPED = "stopped"  # a key of `Workspace.local_state`
+
 
 class MeasureContext(Evaluation):
     """Made afresh for each rerun."""
 
     def __init__(self, space: Workspace) -> None:
-        super().__init__(space.store, widgets.progress)
+        super().__init__(space.store, self._progress)
         self.space = space
+        self._bars = count()
+
+    def _progress(self, text: str) -> AbstractContextManager[Callable[[float], None]]:
+        def stop() -> None:
+            self.space.local_state[_STOPPED] = self._situation
+
+        return widgets.progress(text, stop, f"stop {next(self._bars)}")
+
+    @property
+    def _situation(self) -> tuple[Project, str]:
+        return self.space.store.project, self.space[choices.STEP]
+
+    @property
+    def is_stopped(self) -> bool:
+        """Whether Stop was pressed, and neither the project nor the step has changed since."""
+        if self.space.local_state.get(_STOPPED) != self._situation:
+            self.go_on()
+        return _STOPPED in self.space.local_state
+
+    def go_on(self) -> None:
+        """After Stop."""
+        self.space.local_state.pop(_STOPPED, None)
 
     def do(
         self,

@@ -6,6 +6,7 @@ from dataclasses import replace
 from functools import cached_property
 from itertools import count
 
+from kseg.features.weights import DINOV2, SAM, Weights
 from kseg.measuring.items import Item
 from kseg.measuring.measurement import Measurement
 from kseg.measuring.spec import MeasureSpec
@@ -18,13 +19,13 @@ from kseg.support.caching import Key
 from kseg.support.errors import KsegError
 from kseg.ui import cache, weights
 from kseg.ui.measure.images import THUMBNAIL, BatchImages
-from kseg.ui.measure.sample import sample_project
+from kseg.ui.measure.sample import counting_sample, sample_project
 from kseg.ui.measure.teacher import Teacher
 from kseg.ui.upload_store import UploadStore
 
 Progress = Callable[[str], AbstractContextManager[Callable[[float], object]]]
 
-TEACHING = "Learning texture and shape"
+TEACHING, BY_EXAMPLE = "Learning texture and shape", "Counting by example"
 
 
 class NotYetError(KsegError):
@@ -34,9 +35,9 @@ class NotYetError(KsegError):
 class NoWeightsError(NotYetError):
     """The network must be downloaded first. `needed_by` begins the offer to do so."""
 
-    def __init__(self, needed_by: str, otherwise: str) -> None:
+    def __init__(self, needed_by: str, otherwise: str, network: Weights = DINOV2) -> None:
         super().__init__(f"Download the network first, or {otherwise}.")
-        self.needed_by = needed_by
+        self.needed_by, self.network = needed_by, network
 
 
 def _unseen(text: str) -> AbstractContextManager[Callable[[float], object]]:
@@ -49,7 +50,7 @@ class Evaluation:
     def __init__(self, store: UploadStore, progress: Progress = _unseen) -> None:
         project, self.progress = store.project, progress
         # The sample's results, as it opens, are shared by all visitors.
-        self.owner = "" if project == sample_project() else store.owner
+        self.owner = "" if project in (sample_project(), counting_sample()) else store.owner
         if project.is_sample and not project.earlier and not weights.are_here():
             project = replace(project, is_color_only=True)
         self.project: Project = project
@@ -115,7 +116,10 @@ class Evaluation:
     @cached_property
     def spec(self) -> MeasureSpec:
         """All that decides the pictures' numbers, but for what each `Item` carries."""
-        return replace(self.project.spec(self.model), preview_side=THUMBNAIL)
+        spec = replace(self.project.spec(self.model), preview_side=THUMBNAIL)
+        if spec.objects and spec.objects.examples and not weights.are_here(SAM):
+            raise NoWeightsError(BY_EXAMPLE, "start a new project", SAM)
+        return spec
 
     @cached_property
     def measurements(self) -> dict[str, Measurement]:

@@ -63,6 +63,8 @@ def rule_fields(context: MeasureContext) -> None:
             filter_mode=None,
         )
     for rule, label in _SWITCHES.items():
+        if rule == "split" and rules and rules.examples and not (rules.spots or rules.of_class):
+            continue  # Each thing is outlined on its own.
         bound(st.toggle, label, rule, getattr(project.rules, rule), partial(_adopt, context, rule))
     _least_area(context, "smallest", "Smallest object (pixels)")
     if rules and rules.spots:

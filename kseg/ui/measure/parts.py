@@ -10,6 +10,7 @@ import streamlit as st
 from kseg.color.spaces import from_hex
 from kseg.measuring.objects import Objects
 from kseg.output import render
+from kseg.output.overlay import REFERENCE_COLOR, color_of
 from kseg.output.tints import class_tints
 from kseg.support.arrays import Array
 from kseg.ui import components, session, widgets
@@ -43,13 +44,21 @@ def outlines(objects: Objects) -> list[dict[str, Any]]:
         return (10_000 * pairs).round().astype(int).ravel().tolist()
 
     marks = [
-        (shape, number, "clump" if shape.is_clump else "plain")
+        (
+            shape,
+            number,
+            f"{number}?" if shape.is_clump else "",
+            color_of(shape, objects.rules.kinds),
+        )
         for number, shape in enumerate(objects.shapes, start=1)
     ]
+    likeness = dict(zip(objects.found.shapes, objects.found.likeness or (), strict=False))
     return [
         {
             "id": number,
-            "kind": kind,
+            "label": label,
+            "color": color,
+            "isExample": likeness.get(shape) == 1,
             "at": placed(np.array([shape.center])),
             "across": round(shape.area**0.5 / width, 4),
             "lines": [
@@ -57,7 +66,7 @@ def outlines(objects: Objects) -> list[dict[str, Any]]:
                 for line in shape.lines
             ],
         }
-        for shape, number, kind in [*marks, (objects.known_area, 0, "reference")]
+        for shape, number, label, color in [*marks, (objects.known_area, 0, "ref", REFERENCE_COLOR)]
         if shape
     ]
 

@@ -6,6 +6,7 @@ from functools import partial
 import streamlit as st
 
 from kseg.project import actions
+from kseg.project.classes import Question
 from kseg.project.project import Project
 from kseg.project.project_file import project_bytes
 from kseg.project.provenance import selection_in_words
@@ -107,12 +108,17 @@ def in_force(context: MeasureContext) -> None:
     """Whose pictures these are, and whatever else changes their numbers."""
     project, sentences = context.project, []
     if project.is_sample and context.space[choices.STEP] != choices.PICTURES:
-        sentences.append("These are kseg's sample leaves, not your pictures.")
+        sentences.append("These are kseg's sample pictures, not your own.")
     parts_in_force = selection_in_words(project.settings_in_force)
     if project.scaling.way != Way.FILE:
         parts_in_force.append(f"a scale from {WAY_TITLES[project.scaling.way]}")
     if count := sum(len(item.edits) for item in context.images.items):
         parts_in_force.append(counted(count, "correction"))
+    if project.question in (Question.AFFECTED, Question.COUNT):
+        if project.rules.examples:
+            parts_in_force.append(counted(len(project.rules.examples), "example"))
+        if project.rules.within:
+            parts_in_force.append("an area to count in")
     if parts_in_force:
         sentences.append(f"In force: {in_words(parts_in_force)}.")
     with st.container(key="in-force"):

@@ -1,17 +1,18 @@
-"""The project that Measure opens with."""
+"""The project that Measure opens with, and one to count."""
 
 import json
 from functools import cache
 
-from kseg.project.classes import PaintedClass, Question
-from kseg.project.project import File, Project
+from kseg.project.classes import PaintedClass, Question, classes_for
+from kseg.project.project import File, Method, Project
 from kseg.project.strokes import Stroke
 from kseg.ui.samples import ASSETS
 
-CREDIT = (
+_LEAVES_CREDIT = (
     "Coffee leaves by Esgario, de Castro, Tassis and Krohling (2022), MIT licence, resized. "
     "An AI model placed the strokes, so they are model-labelled."
 )
+_NUCLEI_CREDIT = "Nuclei from the 2018 Data Science Bowl, by the Carpenter lab, CC0."
 _NUMBERS = "28", "288", "1737", "397", "73", "157", "920", "1152"
 
 
@@ -37,3 +38,28 @@ def sample_project() -> Project:
             for number, strokes in painted.items()
         },
     )
+
+
+@cache
+def counting_sample() -> Project:
+    """Three pictures of nuclei, which need no example."""
+    paths = sorted((ASSETS / "nuclei").glob("*.jpg"))
+    files = [File.of(f"nuclei-{path.name}", path.read_bytes()) for path in paths]
+    return Project(
+        is_sample=True,
+        pictures=tuple(files),
+        contents={file.key: path for file, path in zip(files, paths, strict=True)},
+        question=Question.COUNT,
+        method=Method.PLAIN,
+        classes=classes_for(Question.COUNT, (), ()),
+    )
+
+
+def is_of_nuclei(project: Project) -> bool:
+    """Which of the two samples it began as."""
+    return project.pictures == counting_sample().pictures
+
+
+def credit(project: Project) -> str:
+    """For a sample's pictures."""
+    return _NUCLEI_CREDIT if is_of_nuclei(project) else _LEAVES_CREDIT

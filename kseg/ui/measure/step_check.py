@@ -8,6 +8,7 @@ import streamlit as st
 from kseg.measuring.likeness import likeness
 from kseg.measuring.measurement import Measurement
 from kseg.output import export
+from kseg.output.overlay import KIND_COLORS
 from kseg.output.tints import class_tints
 from kseg.project.classes import Question
 from kseg.project.project import Method
@@ -30,6 +31,8 @@ _FLAGS = {
     NoteKind.CLIPPED: "Values past the model's range",
     NoteKind.NO_REFERENCE: "Reference not found",
     NoteKind.NO_PLAIN_BACKGROUND: "No plain background",
+    NoteKind.DOUBTFUL_COUNT: "The count is in doubt",
+    NoteKind.CLUMPS: "Some objects may be several",
 }
 
 
@@ -75,13 +78,19 @@ def cautions(context: MeasureContext) -> None:
 
 
 def contact_sheet(context: MeasureContext) -> None:
-    """Every picture, tinted and with its shares."""
+    """Every picture, tinted and with its shares. Those that need a look come first."""
     cautions(context)
     tiles = []
-    for picture in one_sheet(context.report.measurements):
+    pictures = sorted(
+        context.report.measurements, key=lambda each: not (each.problem or _flags(each))
+    )
+    for picture in one_sheet(pictures):
         lines = parts.share_lines(picture.shares)
         if picture.objects is not None:
             lines.append(("", "objects", f"{len(picture.objects):,}"))
+            kinds = [measured.kind for measured in picture.objects]
+            for color, kind in zip(KIND_COLORS, picture.kinds, strict=False):
+                lines.append((color, kind, f"{kinds.count(kind):,}"))
         if picture.spots is not None:
             lines.append(("", "spots", f"{len(picture.spots):,}"))
         flag = picture.problem or ". ".join(_flags(picture))

@@ -18,7 +18,7 @@ from kseg.ui.measure.step_check import contact_sheet
 from kseg.ui.widgets import bound
 
 _METHODS = {
-    Method.PLAIN: "Things on a plain background",
+    Method.PLAIN: "Count or click examples",
     Method.PAINT: "Paint examples",
     Method.SHARED: "Name colours",
     Method.SAVED: "Use a saved model",

@@ -110,7 +110,9 @@ def watch_uploads(
 def picture_settings(context: MeasureContext) -> None:
     """The background, the crop and cleaning."""
     is_plain = context.project.method == Method.PLAIN
-    controls.leave_out(context.item, needs_background=is_plain)
+    controls.leave_out(
+        context.item, needs_background=is_plain and not context.project.rules.examples
+    )
     if not is_plain:
         controls.cleaning()
     controls.reset()

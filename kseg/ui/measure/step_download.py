@@ -100,6 +100,8 @@ def _for_later(context: MeasureContext) -> None:
     text = "The model alone measures other pictures in just the same way."
     if isinstance(model, TaughtModel):
         text += f" It holds small copies of {counted(len(model.packed), 'painted picture')}."
+    if model.legend.objects and model.legend.objects.examples:
+        text += " Its examples of objects are numbers that describe them, not parts of your photos."
     widgets.note(text)
 
 

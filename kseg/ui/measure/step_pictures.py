@@ -78,18 +78,26 @@ def _thumbnails(context: MeasureContext) -> None:
     parts.sheet("added", tiles, clicked, can_remove=not context.project.is_sample)
 
 
+def _sample(context: MeasureContext) -> None:
+    text = "sample leaves.** A few brush strokes teach kseg what is healthy and what is diseased."
+    label, other = "Try a sample to count", sample.counting_sample
+    if sample.is_of_nuclei(context.project):
+        text = "sample nuclei.** kseg counts them unaided, or from an example that you click."
+        label, other = "Try the sample leaves", sample.sample_project
+    with st.container(horizontal=True, vertical_alignment="center"):
+        st.markdown(f"**Add your pictures above, or try the steps on these {text}")
+        context.button(label, lambda project: other())
+    _thumbnails(context)
+    widgets.note(sample.credit(context.project))
+
+
 def show(context: MeasureContext) -> None:
     """It measures nothing, so that the page opens at once."""
     project, images = context.project, context.images
     question(context)
     _intake(context)
     if project.is_sample:
-        st.markdown(
-            "**Add your pictures above, or try the steps on these sample leaves.** A few brush "
-            "strokes teach kseg what is healthy and what is diseased."
-        )
-        _thumbnails(context)
-        widgets.note(sample.CREDIT)
+        _sample(context)
         return
     if not project.pictures:
         widgets.note("Now add your pictures. A folder for each treatment gives you a figure too.")

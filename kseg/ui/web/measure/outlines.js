@@ -1,10 +1,12 @@
 // @ts-check
 import { clamp } from "../shared/geometry.js";
 
-const COLORS = { plain: "#fff03c", clump: "#ff5ad2", reference: "#46e6ff" };
 const UNITS = 10_000; // of an outline's coordinates, across the picture
 
-/** @typedef {{id: number, kind: keyof typeof COLORS, at: Point, across: number, lines: number[][]}} Outline */
+/**
+ * A `label` stands in place of the id, and is always shown.
+ * @typedef {{id: number, label: string, color: string, isExample: boolean, at: Point, across: number, lines: number[][]}} Outline
+ */
 
 /**
  * Draws objects with their numbers, sharp at any zoom.
@@ -16,21 +18,20 @@ export function drawOutlines(pen, { left, top, width, height }, outlines, chosen
   /** @type {(x: number, y: number) => [number, number]} */
   const toPixels = (x, y) => [left + (x * width) / UNITS, top + (y * height) / UNITS];
   const numbers = [];
-  for (const { id, kind, at, across, lines } of outlines) {
+  for (const { id, label, color, isExample, at, across, lines } of outlines) {
     const [size, isChosen, path] = [across * width, chosen.has(id), new Path2D()];
     for (const line of lines) {
       path.moveTo(...toPixels(line[0], line[1]));
       for (let index = 2; index < line.length; index += 2) path.lineTo(...toPixels(line[index], line[index + 1]));
       path.closePath();
     }
-    const thickness = (size > 20 ? 1.5 : 1) + (isChosen ? 2 : 0);
+    const thickness = (size > 20 ? 1.5 : 1) + (isChosen || isExample ? 2 : 0);
     if (isChosen) Object.assign(pen, { fillStyle: "#fff7" }).fill(path);
     if (size > 8 || isChosen) Object.assign(pen, { strokeStyle: "#000a", lineWidth: thickness + 2 }).stroke(path);
-    Object.assign(pen, { strokeStyle: isChosen ? "#fff" : COLORS[kind], lineWidth: thickness }).stroke(path);
+    Object.assign(pen, { strokeStyle: isChosen ? "#fff" : color, lineWidth: thickness }).stroke(path);
     // A number that would hide its object is shown only when zoomed in.
-    const isAlwaysNumbered = kind !== "plain" || (isChosen && chosen.size < 30) || outlines.length < 60;
-    const text = kind === "reference" ? "ref" : `${id}${kind === "clump" ? "?" : ""}`;
-    if (size > 12 || isAlwaysNumbered) numbers.push({ text, center: toPixels(at[0], at[1]), size });
+    const isAlwaysNumbered = label || (isChosen && chosen.size < 30) || outlines.length < 60;
+    if (size > 12 || isAlwaysNumbered) numbers.push({ text: label || String(id), center: toPixels(at[0], at[1]), size });
   }
   Object.assign(pen, { textAlign: "center", fillStyle: "#fff", strokeStyle: "#000", lineWidth: 3 });
   for (const { text, center, size } of numbers) {

@@ -14,7 +14,8 @@ const BRUSH_UNITS = 700; // of the slider, along the fitted picture's longer sid
 const MOVE = { name: "move", label: "Move", kind: "move", hint: "Drag to move the picture.", color: "" };
 
 /**
- * @typedef {{name: string, label: string, kind: "brush" | "point" | "line" | "area" | "move", hint: string, color: string}} Tool
+ * @typedef {{name: string, label: string, kind: "brush" | "point" | "line" | "area" | "loop" | "move", hint: string, color: string}} Tool
+ * @typedef {{at: Point, tool: string, color?: string}} Click
  * @typedef {{tool: string, width: number, points: Point[], rings?: number[]}} Stroke A fill has the sizes of its rings.
  *
  * @typedef {object} ViewerData
@@ -28,7 +29,8 @@ const MOVE = { name: "move", label: "Move", kind: "move", hint: "Drag to move th
  * @property {number[]} [chosen]
  * @property {Point[] | null} [line]
  * @property {number[] | null} [box]
- * @property {{at: Point, tool: string}[]} [clicks]
+ * @property {Point[] | null} [loop]
+ * @property {Click[]} [clicks]
  * @property {boolean} [canFill]
  * @property {string} [wanted]
  *
@@ -41,6 +43,9 @@ function reuseOrLoad(loaded, path) {
   const url = servedUrl(path);
   return loaded?.src === url ? loaded : loadImage(url).catch(() => null); // A later run may have withdrawn it.
 }
+
+/** @param {number[]} box @returns {Point[]} A closed line. */
+const cornersOf = ([x0, y0, x1, y1]) => [[x0, y0], [x1, y0], [x1, y1], [x0, y1], [x0, y0]];
 
 export class Viewer {
   /** @type {ViewerData | undefined} The latest, whose images may still be loading. */
@@ -164,7 +169,7 @@ export class Viewer {
     const paths = clipPath(points);
     if (!this.shown || !paths.length) return;
     if (this.paints) this.send({ paths, width: this.brushWidth });
-    else if (this.fills || ["point", "area"].includes(this.tool.kind)) this.send({ points });
+    else if (this.fills || ["point", "area", "loop"].includes(this.tool.kind)) this.send({ points });
     else if (this.tool.kind === "line") {
       const ends = this.lineStart && points.length === 1 ? [this.lineStart, ...points] : points;
       this.lineStart = ends.length === 1 ? ends[0] : null;
@@ -217,7 +222,7 @@ export class Viewer {
         const points = this.dragged;
         this.setDragged(null);
         if (!points || (hasMoved ? this.dragPans : this.isSecondClick(event))) return;
-        if (this.paints) this.useTool(points);
+        if (this.paints || this.tool.kind === "loop") this.useTool(points);
         else this.useTool(hasMoved ? [points[0], points[points.length - 1]] : [points[0]]);
       },
       onCancel: () => this.setDragged(null),
@@ -262,7 +267,9 @@ export class Viewer {
       drawOutlines(pen, box, data.outlines ?? [], new Set(data.chosen));
     }
     this.drawStrokes(pen, this.strokesOf(data));
-    if (data.crop) this.drawCrop(pen, data.crop);
+    if (data.crop) this.dimOutside(pen, cornersOf(data.crop));
+    const loop = (this.tool.kind === "loop" && this.dragged) || data.loop;
+    if (loop && loop.length > 2) this.dimOutside(pen, loop);
     const start = this.tool.kind === "line" && (this.lineStart ?? this.dragged?.[0]);
     const line = start ? [start, this.dragged?.at(-1) ?? (this.isCursorShown ? this.cursor.point : start)] : data.line;
     if (line) this.drawLine(pen, line);
@@ -303,11 +310,12 @@ export class Viewer {
     pen.restore();
   }
 
-  /** @param {CanvasRenderingContext2D} pen @param {number[]} crop */
-  drawCrop(pen, [x0, y0, x1, y1]) {
+  /** @param {CanvasRenderingContext2D} pen @param {Point[]} corners */
+  dimOutside(pen, corners) {
     const { left, top, width, height } = this.viewport.pictureBox;
     const [inside, outside] = [new Path2D(), new Path2D()];
-    inside.rect(left + x0 * width, top + y0 * height, (x1 - x0) * width, (y1 - y0) * height);
+    for (const [x, y] of corners) inside.lineTo(left + x * width, top + y * height);
+    inside.closePath();
     outside.rect(left, top, width, height);
     outside.addPath(inside);
     Object.assign(pen, { fillStyle: "#0009" }).fill(outside, "evenodd");
@@ -321,24 +329,25 @@ export class Viewer {
   }
 
   /** @param {CanvasRenderingContext2D} pen @param {number[]} box */
-  drawBox(pen, [x0, y0, x1, y1]) {
-    const corners = [[x0, y0], [x1, y0], [x1, y1], [x0, y1], [x0, y0]];
+  drawBox(pen, box) {
+    const corners = cornersOf(box);
     this.trace(pen, corners, "#000", 3);
     this.trace(pen, corners, "#fff", 1);
   }
 
   /**
    * Those that the page has, and those on their way to it. The sign tells them apart without colour.
-   * @param {CanvasRenderingContext2D} pen @param {{at: Point, tool: string}[]} clicks
+   * @param {CanvasRenderingContext2D} pen @param {Click[]} clicks
    */
   drawClicks(pen, clicks) {
-    const unconfirmed = this.outbox.acts.filter((act) => act.points?.length === 1).map(({ points, tool }) => ({ at: points[0], tool }));
+    /** @type {Click[]} */
+    const unconfirmed = this.outbox.acts.filter((act) => act.points?.length === 1 && this.colorOf(act.tool)).map(({ points, tool }) => ({ at: points[0], tool }));
     const [across, down] = this.viewport.pictureSize.map((length) => 3.5 / length);
-    for (const { at: [x, y], tool } of [...clicks, ...unconfirmed]) {
+    for (const { at: [x, y], tool, color } of [...clicks, ...unconfirmed]) {
       this.trace(pen, [[x, y]], "#fff", 17);
-      this.trace(pen, [[x, y]], this.colorOf(tool) ?? "#000", 14);
+      this.trace(pen, [[x, y]], color ?? this.colorOf(tool) ?? "#000", 14);
       this.trace(pen, [[x - across, y], [x + across, y]], "#000", 2);
-      if (tool === this.tools[0].name) this.trace(pen, [[x, y - down], [x, y + down]], "#000", 2);
+      if (this.tools.some(({ name, kind }) => name === tool && kind === "area")) this.trace(pen, [[x, y - down], [x, y + down]], "#000", 2);
     }
   }
 
