@@ -9,7 +9,8 @@ from kseg.cli.console import about
 from kseg.counting.by_example.example import checked_place
 from kseg.counting.rules import Reference
 from kseg.measuring.items import Item
-from kseg.measuring.objects import class_number, counter_for
+from kseg.measuring.object_masks import class_number
+from kseg.measuring.objects import counter_for
 from kseg.measuring.spec import MeasureSpec
 
 OPTIONS = (

@@ -19,31 +19,28 @@ from kseg.counting.found import Found, lying_within
 from kseg.counting.reference import NO_REFERENCE, describe, recognize
 from kseg.counting.rules import Reference, RuleKeywords, Rules
 from kseg.measuring.measurement import ObjectMeasurement
+from kseg.measuring.object_masks import class_number, crop_of, pieces_of, things_in
 from kseg.measuring.tables import OBJECT_COLUMNS, object_row
 from kseg.output import notebook, overlay, render
 from kseg.output.records import Row, class_labels
-from kseg.picture.picture import Picture, rim_of
+from kseg.picture.picture import Picture
 from kseg.picture.scale import Scale
-from kseg.picture.selection import Crop, cropped, window
+from kseg.picture.selection import window
 from kseg.picture.table import LEFT_OUT
 from kseg.reading.sources import PictureLike, as_picture
-from kseg.segmentation.models.base import Model
 from kseg.segmentation.models.legend import Legend, scale_in_force
 from kseg.segmentation.result import Result
 from kseg.segmentation.scores import tally_pixels
 from kseg.segmentation.settings.signatures import with_keywords
-from kseg.shapes.background import plain_background
 from kseg.shapes.contours import Shape
 from kseg.support import words
 from kseg.support.arrays import Array
 from kseg.support.checks import Point, checked_point
-from kseg.support.errors import NeedsExampleError, PictureError
+from kseg.support.errors import PictureError
 from kseg.support.notes import Note, NoteKind
 
 if TYPE_CHECKING:
     import pandas as pd
-
-_PATCH = 1e-5  # of the picture: the smallest patch of a class, as lesions come in every size
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -130,7 +127,7 @@ class Objects:
         return [shape for shapes in self._edited for shape in shapes if shape not in counted]
 
     def _is_cut_off(self, shape: Shape) -> bool:
-        frame = window(self.picture, _crop(self.result))
+        frame = window(self.picture, crop_of(self.result))
         return any(
             span.start <= edge.start or span.stop >= edge.stop
             for span, edge in zip(shape.box, frame, strict=True)
@@ -363,42 +360,6 @@ def _painted(shapes: list[Shape], picture: Picture) -> Array:
     return labels
 
 
-def _crop(result: Result | None) -> Crop:
-    return result.model.settings.crop if result else None
-
-
-def _things(picture: Picture, result: Result | None, may_fill_it: bool) -> Array:
-    """What a result includes, or if it has left out no background, what is on the plain one."""
-    crop = _crop(result)
-    inside, part = window(picture, crop), cropped(picture, crop)
-    if result:
-        has_rule = result.model.ignored or result.model.settings.background is not None
-        if has_rule and (included := result.labels >= 0)[inside].mean() < 1:
-            return included
-    mask, shown = np.zeros(picture.pixels.shape[:2], bool), part.visible
-    if shown is not None and shown.mean() < 0.7:
-        rim = rim_of(shown)
-        if rim.mean() < 0.1:  # It has been cut out already.
-            mask[inside] = shown
-            return mask
-    if (background := plain_background(part)) is None:
-        if result and may_fill_it:
-            return result.labels >= 0
-        raise NeedsExampleError(
-            "Found no plain background to tell the objects from. Point at one as an example."
-        )
-    mask[inside] = ~background if shown is None else shown & ~background
-    return mask
-
-
-def class_number(model: Model, name: str) -> int:
-    """A class's place among the model's, whatever its case. Raises PictureError."""
-    names = [known.casefold() for known in model.classes]
-    if name.casefold() not in names:
-        raise PictureError(f"No class is {name!r}; they are {', '.join(model.classes)}.")
-    return names.index(name.casefold())
-
-
 @with_keywords(Rules)
 def objects(
     source: PictureLike | Result,
@@ -433,7 +394,7 @@ def objects(
 def counter_for(source: Picture | Result, keep: Keep | None = None) -> Counter:
     """For examples in a picture, or within a result's crop."""
     if isinstance(source, Result):
-        return Counter(source.picture, _crop(source), keep)
+        return Counter(source.picture, crop_of(source), keep)
     return Counter(source, None, keep)
 
 
@@ -459,7 +420,7 @@ def objects_by(
     result, picture = (source, source.picture) if isinstance(source, Result) else (None, source)
     whole, spots = None, None
     if rules.of_class is not None:
-        found = _pieces(result, rules.of_class, rules.split, rules.smallest, fills_holes=True)
+        found = pieces_of(result, rules.of_class, rules.split, rules.smallest, fills_holes=True)
         with suppress(PictureError):  # With no background, the pieces lie on nothing.
             whole = objects_by(source, _for_things(rules), _of_things(edits), counter, report)
     elif rules.examples:
@@ -467,21 +428,10 @@ def objects_by(
         found = Found.of_matches(matches, rules.smallest, picture.pixels.shape[:2])
     else:
         # A close-up of one leaf has no background, and its spots can still be counted.
-        mask = _things(picture, result, may_fill_it=bool(rules.spots))
+        mask = things_in(picture, result, may_fill_it=bool(rules.spots))
         shapes, specks = find_shapes(mask, rules.split, rules.smallest)
         found = Found(tuple(shapes), specks, mask)
     if rules.spots:
         # Without their holes, so that the spots' areas add up to their class's share.
-        spots = _pieces(result, rules.spots, rules.split, rules.smallest_spot, fills_holes=False)
+        spots = pieces_of(result, rules.spots, rules.split, rules.smallest_spot, fills_holes=False)
     return Objects(picture, result, rules, found, counter, spots, edits, whole)
-
-
-def _pieces(
-    result: Result | None, name: str, splits: bool, smallest: float | None, fills_holes: bool
-) -> Found:
-    if result is None:
-        raise ValueError("of_class and spots need a result, from kseg.segment or kseg.apply")
-    mask = class_labels(result) == class_number(result.model, name)
-    smallest = max(5, _PATCH * mask.size) if smallest is None else smallest
-    shapes, specks = find_shapes(mask, splits, smallest, fills_holes)
-    return Found(tuple(shapes), specks, mask)

@@ -168,11 +168,8 @@ class Project(Work):
     @property
     def settings_in_force(self) -> Settings:
         """A saved model brings its own, and things on a plain background need it left out."""
-        if self.method == Method.PLAIN:
-            return ForegroundModel.of(self.settings).settings
-        return (
-            self.opened.settings if self.method == Method.SAVED and self.opened else self.settings
-        )
+        model = self.given_model if self.method in (Method.PLAIN, Method.SAVED) else None
+        return model.settings if model else self.settings
 
     def spec(self, model: Model | None) -> MeasureSpec:
         """What to measure with the project's model, or with none for `Method.OWN`."""

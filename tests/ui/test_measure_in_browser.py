@@ -7,6 +7,7 @@ from PIL import Image, ImageDraw
 from playwright.sync_api import expect
 
 from browser import choose, downloaded, server, settle, upload
+from dishes import at, dish
 from drawings import encoded, flag
 
 
@@ -156,3 +157,20 @@ def test_an_undo_from_before_a_restart_is_not_done_again(visit):
         expect(page.get_by_role("button", name="✓ How many there are")).to_be_visible()
         page.on("dialog", lambda dialog: dialog.accept())
         page.goto("about:blank")
+
+
+def test_a_count_by_example_from_upload_to_workbook(visit):
+    page = visit("measure")
+    press_card(page, "How many there are")
+    upload(page, {"a.png": encoded(dish()), "b.png": encoded(dish(creams={}, seed=1))}, "stMain")
+    press(page, "2 Classes", "tab")
+    drag(page, "Example", at(40, 40))
+    settle(page)
+    drag(page, "New kind", at(216, 96), at(244, 124))
+    settle(page)
+    page.get_by_label("Name of kind 1").fill("red")
+    drag(page, "Area", at(5, 5), at(315, 5), at(315, 165), at(5, 165))
+    expect(page.get_by_text("7 objects.")).to_be_visible(timeout=20_000)
+    book = sheets(page)
+    assert book["pictures"][["red: objects", "kind 2: objects"]].values.tolist() == [[6, 1], [6, 0]]
+    assert "2 examples of the kinds red and kind 2" in book["about"].value.iloc[-1]

@@ -1,7 +1,7 @@
 """One picture, in which examples are given and all that is like them is found."""
 
 import math
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import replace
 from functools import cached_property, partial
 from typing import NamedTuple
@@ -38,6 +38,7 @@ Keep = Callable[[Key, Callable[[], View]], View]
 
 _GIVEN = 99.0  # the logit of an example in its own picture
 _CONTEXT = 320  # pixels of a view: the side of what the network sees when it describes an example
+_COARSER, _FINER = 0.8, 1.5  # times the zoom that suits: a view between them will do
 _REFERENCE_SIDE, _REFERENCE_TRIES = 200, 4
 
 
@@ -120,8 +121,7 @@ class Counter:
     def _zoom(self, across: float) -> float:
         return zoom_for(across, self._pixels[self._inside][..., 0].size)
 
-    def _view(self, across: float) -> View:
-        zoom = self._zoom(across)
+    def _view(self, zoom: float) -> View:
         key = View, self.fingerprint, self._frame, view_size(self._frame, zoom)
 
         make = partial(View, self._pixels, self._frame, self._frame, zoom, self._gain)
@@ -172,10 +172,17 @@ class Counter:
             known = added(known, self.example(place, kind, known))
         return known
 
-    def search(self, group: Sequence[Example], report: Report = _unseen) -> Search:
-        """For examples of about one size."""
-        view = self._view(self._width_here(group[0]))
-        return Search(view, Sought.of(group, self._count), report)
+    def searches(
+        self, examples: Sequence[Example], report: Report = _unseen
+    ) -> Iterator[tuple[list[Example], Search]]:
+        """One for each group of examples of about one size. They share a view where they can."""
+        groups, zooms = _by_size(examples), list[float]()
+        for number, group in enumerate(groups):
+            own = self._zoom(self._width_here(group[0]))
+            zooms.append(next((zoom for zoom in zooms if _COARSER < zoom / own < _FINER), own))
+            sought = Sought.of(group, self._count)
+            of_part = partial(_of_part, report, number, len(groups))
+            yield group, Search(self._view(zooms[-1]), sought, of_part)
 
     def _finds(self, group: Sequence[Example], search: Search) -> list[Find]:
         view = search.view
@@ -191,9 +198,8 @@ class Counter:
     @without_blas_threads()
     def matches(self, examples: Sequence[Example], report: Report = _unseen) -> list[Match]:
         """All that is at all like the examples, the likeliest first. None overlaps another."""
-        groups, rated = _by_size(examples), list[tuple[float, Shape]]()
-        for number, group in enumerate(groups):
-            search = self.search(group, partial(_of_part, report, number, len(groups)))
+        rated = list[tuple[float, Shape]]()
+        for group, search in self.searches(examples, report):
             view, finds = search.view, self._finds(group, search)
             check_count(sum(find.logit > 0 for find in finds))
             things = np.zeros(view.lab.shape[:2], bool)

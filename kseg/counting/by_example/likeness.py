@@ -10,12 +10,12 @@ from kseg.counting.by_example.example import Example, Looks
 from kseg.counting.by_example.view import View, unit_vectors
 from kseg.support.arrays import Array
 
-# A logistic model of whether an outline is one of the things. benchmarks/by_example.py fits it.
+# A logistic model of whether an outline is one of the things. docs/methods.md tells its source.
 # Each of these lowers the logit by how far a candidate is from an example:
 DIFFERENCES = {
-    "fainter": 0.7,  # the log of the ratio of their contrasts
+    "fainter": 0.6,  # the log of the ratio of their contrasts
     "hue": 0.15,  # CIE's difference in hue
-    "smaller": 2.4,  # the squared log of the ratio of their widths
+    "smaller": 4.8,  # the squared log of the ratio of their widths
     "larger": 2.8,  # that log itself
     "elongation": 2.2,  # the log of the ratio
     "ragged": 3.4,  # the root of the shortfall in fullness

@@ -54,7 +54,8 @@ def _feature_evidence(view: View, wanted: Sought) -> Array:
     """The best cosine to an example's features, on the fine grid."""
     cells, theirs = map(view.directions, (view.embedding().coarse, wanted.looks.features))
     cosines = Image.fromarray((cells @ theirs.T).max(axis=2))
-    return np.asarray(cosines.resize((view.lab.shape[1], len(view.lab)), Image.Resampling.BILINEAR))
+    size = view.size[0] // FINE_CELL, view.size[1] // FINE_CELL
+    return np.asarray(cosines.resize(size, Image.Resampling.BILINEAR))
 
 
 def _peaks(evidence: Array, across: float, least: float) -> Array:

@@ -20,7 +20,7 @@ Report = Callable[[float], object]
 Region = tuple[int, int, int, int]  # left, top, right and bottom, in the picture's pixels
 
 GRID_CELLS = CELL, CELL // 2, FINE_CELL  # pixels in a cell of each grid of an `Embedding`
-_TILE, _RIM = 672, 16  # pixels. A tile's rim gives context, and its neighbour describes it.
+_TILE, _RIM = 896, 16  # pixels. A tile's rim gives context, and its neighbour describes it.
 _MOST_GAIN, _WHITE = 4, 0.999  # A dark picture is brightened until this quantile is white.
 _GAIN_SAMPLES = 300  # along each side
 

@@ -266,7 +266,9 @@ def show(context: MeasureContext) -> None:
             options = partial(object_controls.rule_fields, context)
             widgets.popover("Options", options, icon=":material/tune:")
     found, problem = None, None
-    with st.container(), st.spinner("Measuring…"):
+    left, right = st.columns([60, 40] if rules else [72, 28], gap="medium")
+    # Beside the picture, which must not move under a quick second click.
+    with right, st.container(key="measuring"), st.spinner("Measuring…"):
         try:
             result = _result(context, item)
         except PictureError as refusal:
@@ -277,7 +279,6 @@ def show(context: MeasureContext) -> None:
             result = found.counted(result) if found else result
         except PictureError as refusal:
             found, problem = None, refusal
-    left, right = st.columns([60, 40] if rules else [72, 28], gap="medium")
     shown = found
     with right:
         with st.container():
