@@ -131,8 +131,8 @@ def test_limits_are_met_before_the_picture_is_encoded(both, monkeypatch):
     monkeypatch.setattr(view, "_encoded", None)
     with pytest.raises(kseg.PictureError, match="10 pixels wide, and must be 24"):
         view.zoom_for(10, 48_000_000)
-    monkeypatch.setattr(search, "MOST_THINGS", 5)
-    with pytest.raises(kseg.PictureError, match="past the limit of 5"):
+    monkeypatch.setattr(search, "MOST_THINGS", 1)
+    with pytest.raises(kseg.PictureError, match="the limit of 1"):
         kseg.objects(dish(), both.rules)
 
 

@@ -120,14 +120,17 @@ def fingerprint(pixels: Array) -> str:
 
 
 def added(examples: Sequence[Example], new: Example) -> tuple[Example, ...]:
-    """With the new one, in place of any of the same thing. None is left if none is to count."""
+    """With the new one, in place of any of that thing or its parts. Empty if none is to count."""
 
     def holds(example: Example, point: Point) -> bool:
         left, top, right, bottom = example.box
         return left <= point[0] <= right and top <= point[1] <= bottom
 
     def is_same(old: Example) -> bool:
-        return old.picture == new.picture and holds(old, new.point) and holds(new, old.point)
+        corners = (old.box[0], old.box[1]), (old.box[2], old.box[3])
+        is_part = old.kind == new.kind and all(holds(new, corner) for corner in corners)
+        is_level = holds(old, new.point) and holds(new, old.point)
+        return old.picture == new.picture and (is_part or is_level)
 
     kept = *(old for old in examples if not is_same(old)), new
     return kept if kinds_of(kept) else ()

@@ -19,10 +19,13 @@ DIFFERENCES = {
     "larger": 2.8,  # that log itself
     "elongation": 2.2,  # the log of the ratio
     "ragged": 3.4,  # the root of the shortfall in fullness
+    "plumper": 20.0,  # the square of the excess in fullness
+    "paler": 0.5,  # the log of the ratio of their chromas
     "features": 1.8,  # one less the cosine
 }
 # And each of these is the candidate's own:
-MERITS = {"score": 2.8, "is_boxed": -1.15, "leak": -2.2, "evidence": 4.5, "bias": -1.1}
+MERITS = {"score": 2.8, "is_boxed": -1.15, "leak": -2.2, "evidence": 4.5, "bias": -1.0}
+_GRAY = 10  # the chroma under which differences in it mean little
 _OF_CUT_OFF = 0.25  # Being smaller counts this much against a thing that the edge cuts.
 
 # The weights of what tells kinds apart, each about the inverse of its spread within a kind.
@@ -71,15 +74,17 @@ def differences(candidates: Sequence[Candidate], wanted: Sought, view: View) -> 
     is_cut_off = np.array([[each.is_cut_off] for each in candidates])
     strength, their_strength = (np.linalg.norm(x.contrast, axis=1) + 1 for x in (own, theirs))
     tint, their_tint = own.color[:, None, 1:], theirs.color[:, 1:]
-    chroma_gap = np.linalg.norm(tint, axis=2) - np.linalg.norm(their_tint, axis=1)
+    chroma, their_chroma = np.linalg.norm(tint, axis=2), np.linalg.norm(their_tint, axis=1)
     size_gap = wanted.size_gaps(own.across)
     terms = (
         np.maximum(np.log(their_strength / strength[:, None]), 0),
-        np.sqrt(np.maximum(np.square(tint - their_tint).sum(axis=2) - chroma_gap**2, 0)),
+        np.sqrt(np.maximum(np.square(tint - their_tint).sum(axis=2) - (chroma - their_chroma) ** 2, 0)),
         np.minimum(size_gap, 0) ** 2 * np.where(is_cut_off, _OF_CUT_OFF, 1),
         np.maximum(size_gap, 0),
         np.abs(np.log(own.elongation[:, None] / theirs.elongation)) * ~is_cut_off,
         np.sqrt(np.maximum(theirs.fullness - own.fullness[:, None], 0)),
+        np.maximum(own.fullness[:, None] - theirs.fullness, 0) ** 2,
+        np.maximum(np.log((their_chroma + _GRAY) / (chroma + _GRAY)), 0),
         1 - view.directions(own.features) @ view.directions(theirs.features).T,
     )
     return np.stack(terms, axis=2)

@@ -18,6 +18,7 @@ MOST_THINGS = 5000
 # Logits. A hopeless outline is forgotten, a likely one is not looked under, and a sure one needs
 # no second prompt.
 HOPELESS, _LIKELY, _SURE = -3.0, 0.0, 2.0
+_PEAKS_FOR_EACH = 3  # thing, at most, by colour alone: a grainy background has peaks too
 _ROUNDS, _PROMPTS_AT_ONCE = 3, 32
 _LEAST_EVIDENCE, _CLEAR_EVIDENCE = 0.08, 0.5
 # In widths of a thing: the side of its surroundings, the blur that gives it one peak, the least
@@ -71,8 +72,8 @@ def check_count(count: int) -> None:
     """Raise a PictureError if that is too many things to outline."""
     if count > MOST_THINGS:
         raise PictureError(
-            f"The picture has about {round(count, -2):,} things like the examples, past the limit "
-            f"of {MOST_THINGS:,}. Crop it."
+            f"The picture has more things like the examples than the limit of {MOST_THINGS:,}. "
+            "Crop it."
         )
 
 
@@ -86,7 +87,7 @@ class Search:
         lengths = wanted.sizes[:, 1] * np.sqrt(wanted.looks.elongation / wanted.looks.fullness)
         self._window = window_for(self._across, lengths.max() * zoom)
         by_color = _color_evidence(view, wanted, cells := self._across / FINE_CELL)
-        check_count(len(_peaks(by_color, cells, _CLEAR_EVIDENCE)))
+        check_count(len(_peaks(by_color, cells, _CLEAR_EVIDENCE)) // _PEAKS_FOR_EACH)
         view.embedding(lambda done: report(_ENCODING * done))
         self.evidence = (by_color + _feature_evidence(view, wanted)) / 2
 
