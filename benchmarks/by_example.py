@@ -19,7 +19,22 @@ sys.path.append(str(Path(__file__).parents[1] / "tests"))
 from trays import tray  # noqa: E402
 
 # The clicks and boxes on each photo, which an AI model placed: what to count, and what not to.
-PHOTOS = {}
+PHOTOS = {
+    "dish": ([(0.2436, 0.2125), (0.4469, 0.6996)], []),
+    "dim-seeds": ([(0.3791, 0.304), (0.804, 0.8278)], []),
+    "oysters-1": ([(0.4615, 0.6172), (0.5421, 0.8132)], [(0.3663, 0.315)]),
+    "oysters-2": ([(0.7143, 0.4524), (0.4121, 0.4249), (0.3022, 0.4908), (0.4725, 0.3022)], []),
+    "rosette-in-pot": ([(0.4396, 0.6667)], []),
+    "rosette-on-bark": ([(0.3223, 0.5055, 0.7253, 0.8059)], []),
+    "dish-with-bubbles": (
+        {"large": [(0.315, 0.5421)], "small": [(0.4744, 0.3718)]},
+        [(0.3297, 0.2454), (0.7912, 0.3077)],
+    ),
+    "yeast": (
+        {"red": [(0.5073, 0.6538), (0.5916, 0.315)], "white": [(0.4907, 0.4543), (0.4739, 0.3871)]},
+        [],
+    ),
+}
 
 
 def boxes(labels: Array, seed: int) -> list[tuple[float, ...]]:

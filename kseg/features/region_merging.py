@@ -66,7 +66,7 @@ def _paper(picture: Picture) -> Array | None:
     """The plain background, if it goes all the way round as paper does and a sky does not."""
     if (background := plain_background(picture)) is None:
         return None
-    return background if rim_of(background).mean() > 0.99 else None
+    return background.mask if rim_of(background.mask).mean() > 0.99 else None
 
 
 class Merging(NamedTuple):

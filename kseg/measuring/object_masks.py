@@ -9,11 +9,14 @@ from kseg.picture.picture import Picture, rim_of
 from kseg.picture.selection import Crop, cropped, window
 from kseg.segmentation.models.base import Model
 from kseg.segmentation.result import Result
-from kseg.shapes.background import plain_background
+from kseg.shapes.background import CLUTTER, plain_background
 from kseg.support.arrays import Array
 from kseg.support.errors import NeedsExampleError, PictureError
 
-_PATCH = 1e-5  # of the picture: the smallest patch of a class, as lesions come in every size
+_ASKING = "Found no plain background to tell the objects from. Point at one as an example."
+_PATCH = (
+    2.5e-5  # of the pixels that count: the smallest patch of a class, as lesions come in every size
+)
 
 
 def crop_of(result: Result | None) -> Crop:
@@ -21,11 +24,16 @@ def crop_of(result: Result | None) -> Crop:
     return result.model.settings.crop if result else None
 
 
-def things_in(picture: Picture, result: Result | None, may_fill_it: bool) -> Array:
-    """What a result includes, or if it has left out no background, what is on the plain one."""
+def things_in(picture: Picture, result: Result | None, has_spots: bool) -> Array:
+    """What a result includes, or if it has left out no background, what is on the plain one.
+
+    A thing that `has_spots` is not taken for a dish, and may fill the picture, as in a close-up.
+    """
     crop = crop_of(result)
     inside, part = window(picture, crop), cropped(picture, crop)
     if result:
+        if CLUTTER in picture.notes and not (has_spots or result.model.ignored):
+            raise NeedsExampleError(_ASKING)
         has_rule = result.model.ignored or result.model.settings.background is not None
         if has_rule and (included := result.labels >= 0)[inside].mean() < 1:
             return included
@@ -35,13 +43,12 @@ def things_in(picture: Picture, result: Result | None, may_fill_it: bool) -> Arr
         if rim.mean() < 0.1:  # It has been cut out already.
             mask[inside] = shown
             return mask
-    if (background := plain_background(part)) is None:
-        if result and may_fill_it:
-            return result.labels >= 0
-        raise NeedsExampleError(
-            "Found no plain background to tell the objects from. Point at one as an example."
-        )
-    mask[inside] = ~background if shown is None else shown & ~background
+    background = plain_background(part)
+    if not background and result and has_spots:
+        return result.labels >= 0
+    if not background or background.is_cluttered and not has_spots:
+        raise NeedsExampleError(_ASKING)
+    mask[inside] = ~background.mask if shown is None else shown & ~background.mask
     return mask
 
 
@@ -60,6 +67,6 @@ def pieces_of(
     if result is None:
         raise ValueError("of_class and spots need a result, from kseg.segment or kseg.apply")
     mask = class_labels(result) == class_number(result.model, name)
-    smallest = max(5, _PATCH * mask.size) if smallest is None else smallest
+    smallest = max(5, _PATCH * result.included) if smallest is None else smallest
     shapes, specks = find_shapes(mask, splits, smallest, fills_holes)
     return Found(tuple(shapes), specks, mask)

@@ -427,8 +427,7 @@ def objects_by(
         matches = counter.matches(rules.examples, report)
         found = Found.of_matches(matches, rules.smallest, picture.pixels.shape[:2])
     else:
-        # A close-up of one leaf has no background, and its spots can still be counted.
-        mask = things_in(picture, result, may_fill_it=bool(rules.spots))
+        mask = things_in(picture, result, has_spots=bool(rules.spots))
         shapes, specks = find_shapes(mask, rules.split, rules.smallest)
         found = Found(tuple(shapes), specks, mask)
     if rules.spots:

@@ -1,6 +1,7 @@
 """Finding a picture's own plain background, with its shading and shadows, or that it has none."""
 
 from dataclasses import replace
+from typing import NamedTuple
 
 import numpy as np
 
@@ -18,6 +19,7 @@ from kseg.support.notes import Note, NoteKind
 NO_PLAIN_BACKGROUND = Note(
     "Found no plain background, so none was left out.", NoteKind.NO_PLAIN_BACKGROUND
 )
+CLUTTER = Note("What lies on the background may include a dish or apparatus.", NoteKind.CLUTTER)
 _SIDE = 1024  # pixels; the working copy's longest side
 # Levels added before the logarithm, so that a dark or vivid background is no noisier than a pale
 # one: enough to lift it to mid grey, and always some for the noise in black things.
@@ -27,6 +29,13 @@ _ROUGHEST = 0.25  # the widest tolerance of a plain background; gravel and grass
 # The most of the rim that things may cover, on a background half that rough and on a smoother one.
 # With more, it is a scene that goes on beyond the frame, as tissue or a landscape does.
 _CROWDED, _MOST_CROWDED = 0.1, 0.45
+
+
+class Background(NamedTuple):
+    """What `plain_background` finds."""
+
+    mask: Array  # H x W, and all true for an empty tray
+    is_cluttered: bool  # What lies on it looks like a dish or apparatus, so it is not for counting.
 
 
 def _blur_needed(small: Array) -> float:
@@ -48,11 +57,8 @@ def _blurred(pixels: Array, sigma: float) -> Array:
     return gaussian_filter(pixels, (sigma, sigma, 0), output=np.float32).round().astype(np.uint8)
 
 
-def plain_background(picture: Picture) -> Array | None:
-    """H x W, true on the background, and so all true for an empty tray.
-
-    None if the picture has no plain one, or if what lies on it is a dish or clutter.
-    """
+def plain_background(picture: Picture) -> Background | None:
+    """None if the picture has no plain one."""
     pixels = shown_pixels(picture)
     sharp = shrunk(pixels, _SIDE)
     small = _blurred(sharp, sigma := _blur_needed(sharp))
@@ -66,24 +72,26 @@ def plain_background(picture: Picture) -> Array | None:
         return None
     offsets = (logs - surface) * visible
     things = without_edge_strips(things_in(offsets, tolerance))
-    if is_dust(things, sigma):
-        return np.ones(pixels.shape[:2], bool)
+    if is_dust(things, sigma, len(sharp) / len(pixels)):
+        return Background(np.ones(pixels.shape[:2], bool), is_cluttered=False)
     if rim_of(things).mean() > (_CROWDED if tolerance > _ROUGHEST / 2 else _MOST_CROWDED):
         return None
-    if is_vague(things, offsets, tolerance) or is_cluttered(things, offsets):
+    if is_vague(things, offsets, tolerance):
         return None
+    has_clutter = is_cluttered(things, offsets)
     # Edges are settled with less blur, which would shrink small things.
     small, plain = _blurred(sharp, sigma / 2), np.exp(surface) - np.float32(lift)
     things = dilated(things, int(sigma / 2))
-    return ~enlarged_on_background(things, small, plain, small if sharp is pixels else pixels)
+    things = enlarged_on_background(things, small, plain, small if sharp is pixels else pixels)
+    return Background(~things, has_clutter)
 
 
 def without_plain_background(picture: Picture, crop: Crop) -> Picture:
     """The picture with its own plain background made transparent, or a note that it has none."""
-    is_background = plain_background(cropped(picture, crop))
-    if is_background is None:
+    if not (background := plain_background(cropped(picture, crop))):
         return replace(picture, notes=(*picture.notes, NO_PLAIN_BACKGROUND))
     shape = picture.pixels.shape[:2]
     visible = np.ones(shape, bool) if picture.visible is None else picture.visible.copy()
-    visible[window(picture, crop)] &= ~is_background
-    return replace(picture, visible=visible, is_opaque_file=picture.visible is None)
+    visible[window(picture, crop)] &= ~background.mask
+    notes = (*picture.notes, CLUTTER) if background.is_cluttered else picture.notes
+    return replace(picture, visible=visible, notes=notes, is_opaque_file=picture.visible is None)

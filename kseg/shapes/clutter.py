@@ -13,7 +13,7 @@ from kseg.support.arrays import Array
 
 _STRIP = 0.02  # of the longer side: the widest that a scanner's edge is
 _HALO = 3  # pixels: how far an edge's blur reaches, and so the radius of a speck
-_MOST_SPECKS = 50  # with more, they are what is to be counted
+_MOST_SPECKS = 15  # with more, they are what is to be counted
 _VAGUE = 0.18  # of the contrast inside an outline: the most that is left just outside it
 _LARGE = 0.15  # of all the things' area: enough to spoil a count
 _BROAD_CUT = 0.25  # of the root of its area; a thing with less on the rim only brushes it
@@ -39,11 +39,15 @@ def without_edge_strips(things: Array) -> Array:
     return kept
 
 
-def is_dust(things: Array, blur: float) -> bool:
-    """Whether there are only a few specks, as on an empty tray. `blur` has widened them."""
+def is_dust(things: Array, blur: float, zoom: float) -> bool:
+    """Whether there are only a few specks, as on an empty tray.
+
+    The mask is `zoom` times the size of its picture, and `blur` has widened them.
+    """
     from scipy.ndimage import label
 
-    return not eroded(things, _HALO + round(blur / 2)).any() and label(things)[1] < _MOST_SPECKS
+    radius = max(1, round(_HALO * zoom + blur / 2))
+    return not eroded(things, radius).any() and label(things)[1] < _MOST_SPECKS
 
 
 def is_vague(things: Array, offsets: Array, tolerance: float) -> bool:

@@ -14,6 +14,7 @@ class NoteKind(Enum):
     NO_PLAIN_BACKGROUND = auto()
     NO_REAL_SIZES = auto()
     DOUBTFUL_COUNT = auto()
+    CLUTTER = auto()
     CLUMPS = auto()
 
 

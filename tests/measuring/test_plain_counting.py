@@ -8,7 +8,6 @@ from scipy.ndimage import gaussian_filter
 
 import kseg
 from kseg.counting.finding import find_shapes
-from kseg.shapes.background import plain_background
 
 Y, X = np.mgrid[:300, :400]
 LEAF = np.hypot((X - 200) / 110, (Y - 150) / 55) < 1
@@ -36,7 +35,7 @@ def areas(pixels):
 
 
 def is_refused(pixels):
-    return plain_background(kseg.Picture(pixels)) is None
+    return "example" in kseg.measure([pixels], objects=True, k=1).pictures.problem[0]
 
 
 @pytest.mark.parametrize(
@@ -62,7 +61,20 @@ def test_a_leaf_on_a_vivid_uneven_blue():
 def test_an_empty_tray_is_all_background(ground, dust, noise):
     specks = np.hypot(X % 130 - 60, Y % 110 - 40) < 2
     shading = 1 - 0.3 * (RADIUS[..., None] / 250) ** 2
-    assert plain_background(kseg.Picture(photo(laid(specks, dust, ground) * shading, noise))).all()
+    assert areas(photo(laid(specks, dust, ground) * shading, noise)) == []
+
+
+def test_a_few_small_seeds_in_a_large_photo_are_not_dust():
+    seeds = np.pad(discs(8)[:100, :150], ((900, 900), (1500, 1500)))
+    assert len(areas(np.uint8([PAPER, RED])[seeds * 1])) == 6
+
+
+def test_a_spotted_fruit_keeps_its_background_out_of_its_classes():
+    fruit = photo(laid(discs(5) & (RADIUS < 110), RED, laid(RADIUS < 135, GREEN, PAPER)))
+    result = kseg.segment(fruit, k=2, background="auto")
+    assert result.included == pytest.approx((RADIUS < 135).sum(), rel=0.01)
+    red = result.model.names[result.labels[125, 175]]
+    assert len(kseg.objects(result, spots=red)) == 1
 
 
 @pytest.mark.parametrize("margin", [0, 40])

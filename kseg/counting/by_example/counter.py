@@ -118,8 +118,8 @@ class Counter:
     def _width_here(self, example: Example) -> float:
         return math.sqrt(math.prod(example.sizes_in(self._count)))
 
-    def _zoom(self, across: float) -> float:
-        return zoom_for(across, self._pixels[self._inside][..., 0].size)
+    def _zoom(self, across: float, smallest: float = math.inf) -> float:
+        return zoom_for(across, self._pixels[self._inside][..., 0].size, smallest)
 
     def _view(self, zoom: float) -> View:
         key = View, self.fingerprint, self._frame, view_size(self._frame, zoom)
@@ -154,7 +154,7 @@ class Counter:
             across = float(pointed.candidate.looks.across)
             usual = min(widths, key=lambda width: abs(math.log(width / across)), default=across)
             is_usual = kind is None or 1 / SAME_SIZE < usual / across < SAME_SIZE
-            zoom = self._zoom(usual if is_usual else across)
+            zoom = self._zoom(usual if is_usual else across, math.inf if kind is None else across)
             if described := self._pointer.boxed(pointed.corners, _CONTEXT / zoom, zoom):
                 box = (pointed.corners / self._size).clip(0, 1).ravel()
                 looks = described.candidate.looks._replace(across=np.array(across))
@@ -178,7 +178,8 @@ class Counter:
         """One for each group of examples of about one size. They share a view where they can."""
         groups, zooms = _by_size(examples), list[float]()
         for number, group in enumerate(groups):
-            own = self._zoom(self._width_here(group[0]))
+            widths = [self._width_here(each) for each in group if each.kind is not None]
+            own = self._zoom(widths[0], min(widths))
             zooms.append(next((zoom for zoom in zooms if _COARSER < zoom / own < _FINER), own))
             sought = Sought.of(group, self._count)
             of_part = partial(_of_part, report, number, len(groups))

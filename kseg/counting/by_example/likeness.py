@@ -78,7 +78,9 @@ def differences(candidates: Sequence[Candidate], wanted: Sought, view: View) -> 
     size_gap = wanted.size_gaps(own.across)
     terms = (
         np.maximum(np.log(their_strength / strength[:, None]), 0),
-        np.sqrt(np.maximum(np.square(tint - their_tint).sum(axis=2) - (chroma - their_chroma) ** 2, 0)),
+        np.sqrt(
+            np.maximum(np.square(tint - their_tint).sum(axis=2) - (chroma - their_chroma) ** 2, 0)
+        ),
         np.minimum(size_gap, 0) ** 2 * np.where(is_cut_off, _OF_CUT_OFF, 1),
         np.maximum(size_gap, 0),
         np.abs(np.log(own.elongation[:, None] / theirs.elongation)) * ~is_cut_off,

@@ -26,13 +26,14 @@ _GAIN_SAMPLES = 300  # along each side
 
 # A thing's width in the view, in pixels. The network parts touching things best at the first.
 _IDEAL_ACROSS, _LEAST_ACROSS, _MOST_ACROSS = 72, 12, 300
+_LOST_ACROSS = 9  # A narrower thing is worth encoding the picture again for.
 # The view's own pixels. A few large things are cheap, so they get sharper outlines.
 _FEW_PIXELS, _USUAL_PIXELS, _MOST_PIXELS = 400_000, 2_000_000, 12_500_000
 _MOST_ZOOM = 8  # Beyond this, a view shows only the picture's own pixels.
 
 
-def zoom_for(across: float, pixels: int) -> float:
-    """For things so many pixels wide, in a picture of so many. Raises PictureError."""
+def zoom_for(across: float, pixels: int, smallest: float = math.inf) -> float:
+    """For things so many pixels wide, and the `smallest` of them. Raises PictureError."""
     least, few, usual, most = (
         _LEAST_ACROSS / across,
         *(math.sqrt(budget / pixels) for budget in (_FEW_PIXELS, _USUAL_PIXELS, _MOST_PIXELS)),
@@ -43,7 +44,8 @@ def zoom_for(across: float, pixels: int) -> float:
             f"be {math.ceil(_LEAST_ACROSS / most)}. Crop the picture, or take it from closer."
         )
     ideal = min(_IDEAL_ACROSS / across, usual, _MOST_ZOOM)
-    return max(least, ideal, min(few, _MOST_ACROSS / across))
+    zoom = max(least, ideal, min(few, _MOST_ACROSS / across))
+    return zoom if zoom * smallest > _LOST_ACROSS else min(_LEAST_ACROSS / smallest, most)
 
 
 def unit_vectors(vectors: Array) -> Array:
