@@ -146,14 +146,13 @@ def test_it_can_be_stopped(both):
     checkpoint.reset(token)
 
 
-@pytest.mark.parametrize("length", [64, 896, 928, 1760, 1792, 4000])
-def test_tiles_describe_each_cell_once_and_are_never_too_large(length):
-    times = np.zeros(length, int)
-    for seen, described in view._tiles(length):
-        times[described] += 1
-        assert seen.start <= described.start and described.stop <= seen.stop <= length
-        assert (seen.stop - seen.start) % 32 == 0 and seen.stop - seen.start <= view._TILE
-    assert (times == 1).all()
+@pytest.mark.parametrize("length", [64, 928, 960, 1792, 1824, 4000])
+def test_tiles_blend_to_one_in_each_cell_and_are_never_too_large(length):
+    weights = np.zeros(length // 4)
+    for tile in view._tiles(length):
+        weights[tile.start // 4 : tile.stop // 4] += view._blend(tile, length, 4)
+        assert (tile.stop - tile.start) % 32 == 0 and tile.stop - tile.start <= view._TILE
+    assert weights == pytest.approx(1)
 
 
 def test_prompts_together_give_what_each_gives_alone():

@@ -16,7 +16,7 @@ _MARGIN = 2  # fine cells around an outline, in which its surroundings are seen
 _LEAST_BAND = 2.5  # pixels by which an edge may move, if a fine cell is smaller
 _MOST_BAND = 0.6  # of the thing's inner radius, so that a core is left
 _NOISE = 2.0  # levels that any photo has, so that no colour is trusted without limit
-_TRUST = 1.0  # A colour this many deviations past halfway outweighs the network's outline.
+_TRUST = 2.0  # A colour this many deviations past halfway outweighs the network's outline.
 _SURE = 2  # No vote counts for more.
 _SMOOTHING = 0.25  # of the band past its least, so that texture does not fray a large thing's edge
 

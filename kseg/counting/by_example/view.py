@@ -1,10 +1,9 @@
 """A picture as the network sees it at one zoom: encoded in tiles, which are then joined."""
 
 import math
-import threading
 from collections.abc import Callable
 from functools import cached_property
-from itertools import count, product
+from itertools import pairwise, product
 
 import numpy as np
 from PIL import Image
@@ -13,14 +12,14 @@ from kseg.color.spaces import to_lab
 from kseg.counting.by_example.example import FEATURES
 from kseg.features.sam.encoder import CELL, FINE_CELL, STRIDE, Embedding
 from kseg.features.sam.network import network
-from kseg.support.arrays import Array, map_spans, without_blas_threads
+from kseg.support.arrays import Array, available_cores, map_spans, spans, without_blas_threads
 from kseg.support.errors import PictureError
 
 Report = Callable[[float], object]
 Region = tuple[int, int, int, int]  # left, top, right and bottom, in the picture's pixels
 
 GRID_CELLS = CELL, CELL // 2, FINE_CELL  # pixels in a cell of each grid of an `Embedding`
-_TILE, _RIM = 896, 16  # pixels. A tile's rim gives context, and its neighbour describes it.
+_TILE, _OVERLAP = 928, 64  # pixels. Where tiles overlap they are blended, so no seam cuts a thing.
 _MOST_GAIN, _WHITE = 4, 0.999  # A dark picture is brightened until this quantile is white.
 _GAIN_SAMPLES = 300  # along each side
 
@@ -28,7 +27,7 @@ _GAIN_SAMPLES = 300  # along each side
 _IDEAL_ACROSS, _LEAST_ACROSS, _MOST_ACROSS = 72, 12, 300
 _LOST_ACROSS = 9  # A narrower thing is worth encoding the picture again for.
 # The view's own pixels. A few large things are cheap, so they get sharper outlines.
-_FEW_PIXELS, _USUAL_PIXELS, _MOST_PIXELS = 400_000, 2_000_000, 12_500_000
+_FEW_PIXELS, _USUAL_PIXELS, _MOST_PIXELS = 400_000, 1_600_000, 12_500_000
 _MOST_ZOOM = 8  # Beyond this, a view shows only the picture's own pixels.
 
 
@@ -60,18 +59,20 @@ def gain_for(pixels: Array) -> float:
     return float(min(_MOST_GAIN, 255 / max(white, 1)))
 
 
-def _tiles(length: int) -> list[tuple[slice, slice]]:
-    """Along one side, what each tile sees, and the part of that which it describes."""
-    parts = max(1, math.ceil((length - 2 * _RIM) / (_TILE - 2 * _RIM)))
-    strides = (length - 2 * _RIM) // STRIDE
+def _tiles(length: int) -> list[slice]:
+    """Along one side."""
+    parts = max(1, math.ceil((length - _OVERLAP) / (_TILE - _OVERLAP)))
+    strides = (length - _OVERLAP) // STRIDE
     starts = [STRIDE * round(part * strides / parts) for part in range(parts + 1)]
-    return [
-        (
-            slice(start, stop + 2 * _RIM),
-            slice(start and start + _RIM, length if stop == starts[-1] else stop + _RIM),
-        )
-        for start, stop in zip(starts, starts[1:], strict=False)
-    ]
+    return [slice(start, stop + _OVERLAP) for start, stop in pairwise(starts)]
+
+
+def _blend(tile: slice, length: int, cell: int) -> Array:
+    """A tile's weight in each of its cells along one side. With its neighbours', it sums to 1."""
+    places = np.arange(tile.start, tile.stop, cell, dtype=np.float32) + cell / 2
+    rise = (places - tile.start) / _OVERLAP if tile.start else np.ones_like(places)
+    fall = (tile.stop - places) / _OVERLAP if tile.stop < length else 1
+    return np.minimum(np.minimum(rise, fall), 1)
 
 
 def view_size(region: Region, zoom: float) -> tuple[int, int]:
@@ -137,32 +138,22 @@ def _encoded(pixels: Array, report: Report | None) -> Embedding:
     (height, width), encode = pixels.shape[:2], network().encode
     whole = Embedding(
         *(
-            np.empty((height // cell, width // cell, channels), np.float16)
+            np.zeros((height // cell, width // cell, channels), np.float16)
             for cell, channels in zip(GRID_CELLS, (FEATURES, 64, 32), strict=True)
         )
     )
-    tiles, done = list(product(_tiles(height), _tiles(width))), count(1)
-    caller = threading.get_ident()
+    tiles = list(product(_tiles(height), _tiles(width)))
 
-    def work(span: slice) -> None:
-        (seen_rows, rows), (seen_columns, columns) = tiles[span.start]
-        tile = encode(pixels[seen_rows, seen_columns])
-        for cell, grid, part in zip(GRID_CELLS, whole, tile, strict=True):
-            kept = grid[_cells(rows, cell), _cells(columns, cell)]
-            kept[:] = part[
-                _cells(rows, cell, seen_rows.start), _cells(columns, cell, seen_columns.start)
-            ]
-        finished = next(done)
-        if report and threading.get_ident() == caller:  # Only its thread may draw.
-            report(finished / len(tiles))
+    def each_encoded(some: list[tuple[slice, slice]]) -> list[Embedding]:
+        return map_spans(lambda n: encode(pixels[some[n.start]]), len(some), 1, are_long=True)
 
-    # In pairs, each tile has a core to itself. An odd one out then has them all.
-    paired = len(tiles) // 2 * 2
-    map_spans(work, paired, 1, are_long=True)
-    if paired < len(tiles):
-        work(slice(paired, None))
+    # Each tile has a core to itself. They are added in order, so that rounding is always the same.
+    for turn in spans(len(tiles), available_cores()):
+        for (rows, columns), tile in zip(tiles[turn], each_encoded(tiles[turn]), strict=True):
+            for cell, grid, part in zip(GRID_CELLS, whole, tile, strict=True):
+                weights = np.outer(_blend(rows, height, cell), _blend(columns, width, cell))
+                under = grid[rows.start // cell :, columns.start // cell :]
+                under[: len(part), : part.shape[1]] += weights[..., None] * part
+        if report:
+            report(turn.stop / len(tiles))
     return whole
-
-
-def _cells(span: slice, cell: int, origin: int = 0) -> slice:
-    return slice((span.start - origin) // cell, (span.stop - origin) // cell)
