@@ -3,6 +3,7 @@
 import numpy as np
 from PIL import Image, ImageDraw
 from scipy.ndimage import binary_erosion
+from skimage.morphology import skeletonize
 
 from kseg.picture.picture import resample
 from kseg.support.arrays import Array
@@ -25,3 +26,11 @@ def strokes(truth: Array, count: int, generator: np.random.Generator, width: int
                 ImageDraw.Draw(drawn).line((x - across, y - down, x + across, y + down), 1, 4)
             marks[np.asarray(drawn) & inside] = label
     return resample(marks, *truth.shape)
+
+
+def along_skeleton(mask: Array, count: int, generator: np.random.Generator) -> Array:
+    """True on `count` strokes down the middle of thin things, as long as the straight ones."""
+    places, painted = np.argwhere(skeletonize(mask)), np.zeros(mask.shape, bool)
+    for middle in generator.choice(places, count) if len(places) else ():
+        painted[*places[np.hypot(*(places - middle).T) < 30 * mask.shape[1] / 512].T] = True
+    return painted
