@@ -13,7 +13,7 @@ from kseg.support.files import file_digest
 
 FOLDER_VARIABLE = "KSEG_WEIGHTS"
 HUB_FILE = "model.safetensors"  # Nearly every network on the hub has this name.
-_STILL_WORKS = "Colour, and colour and place, work without them."
+_STILL_WORKS = "Colour, colour and place, and counting on a plain background work without them."
 _DISK_FULL = errno.ENOSPC, errno.EDQUOT, errno.EFBIG
 
 

@@ -74,10 +74,11 @@ def _area_columns(quantity: str, pixels: float, scale: Scale | None) -> Row:
 
 def _totals(noun: str, objects: Sequence[ObjectMeasurement], scale: Scale | None) -> Row:
     areas = [measured.area for measured in objects]
+    median = _area_columns(f"median {noun}", float(np.median(areas or 0)), scale)
     return (
         {f"{noun}s": len(areas)}
         | _area_columns(f"{noun}s' area", float(sum(areas)), scale)
-        | _area_columns(f"median {noun}", float(np.median(areas or 0)), scale)
+        | (median if areas else dict.fromkeys(median))
     )
 
 

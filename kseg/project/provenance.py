@@ -21,7 +21,7 @@ _METHODS = {
     Method.PAINT: "Painted examples",
     Method.SHARED: "Colours that the pictures share",
     Method.OWN: "Each picture's own colours",
-    Method.PLAIN: "Things on a plain background",
+    Method.PLAIN: "None: objects alone",
     Method.SAVED: "A saved model",
 }
 
@@ -94,7 +94,7 @@ def facts(
         value = getattr(settings, name)
         about[f"setting: {name}"] = "none" if value is None else DESCRIPTIONS[name].as_text(value)
     for name, value in spec.objects.saved().items() if spec.objects else ():
-        if name not in ("reference", "examples", "alike", "within"):  # The methods give these.
+        if name not in ("reference", "examples", "alike", "within", "split"):  # as in the methods
             about[f"rule: {name}"] = value
     about["methods"] = methods(project, spec, pictures, groups)
     return {item: value for item, value in about.items() if value not in ("", None)}
@@ -133,7 +133,7 @@ def _classifying(project: Project, spec: MeasureSpec) -> str:
 
 def _by_example(rules: Rules) -> str:
     wanted = sum(example.kind is not None for example in rules.examples)
-    kinds = f" of the kinds {in_words(list(rules.kinds))}" if rules.kinds else ""
+    kinds = f" of {in_words(list(rules.kinds))}" if rules.kinds else ""
     others = len(rules.examples) - wanted
     unwanted = f", and {others} of what not to count" if others else ""
     return (

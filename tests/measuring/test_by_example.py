@@ -173,3 +173,9 @@ def test_an_empty_tray_counts_0_and_a_cluttered_one_asks_for_an_example(classes)
     clutter = np.random.default_rng(0).integers(256, size=(99, 99, 3), dtype=np.uint8)
     table = kseg.measure([one, empty, clutter], objects=True, k=1, **classes).pictures
     assert table.objects[:2].tolist() == [1, 0] and "example" in table.problem[2]
+
+
+@pytest.mark.parametrize("pixels", [dish(), np.full((240, 320, 3), 200, np.uint8)])
+def test_a_click_on_the_background_invents_nothing(pixels):
+    with pytest.raises(kseg.PictureError, match="no thing"):
+        kseg.objects(pixels, like=[at(200, 200)])

@@ -169,8 +169,8 @@ def test_a_count_by_example_from_upload_to_workbook(visit):
     drag(page, "New kind", at(216, 96), at(244, 124))
     settle(page)
     page.get_by_label("Name of kind 1").fill("red")
-    drag(page, "Area", at(5, 5), at(315, 5), at(315, 165), at(5, 165))
+    drag(page, "Area", at(5, 5), at(315, 165))
     expect(page.get_by_text("7 objects.")).to_be_visible(timeout=20_000)
     book = sheets(page)
     assert book["pictures"][["red: objects", "kind 2: objects"]].values.tolist() == [[6, 1], [6, 0]]
-    assert "2 examples of the kinds red and kind 2" in book["about"].value.iloc[-1]
+    assert "2 examples of red and kind 2" in book["about"].value.iloc[-1]

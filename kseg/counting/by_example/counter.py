@@ -36,6 +36,7 @@ from kseg.support.errors import PictureError
 
 Keep = Callable[[Key, Callable[[], View]], View]
 
+_FLAT = 1  # in Lab: what differs less from its surroundings cannot be seen
 _GIVEN = 99.0  # the logit of an example in its own picture
 _CONTEXT = 320  # pixels of a view: the side of what the network sees when it describes an example
 _COARSER, _FINER = 0.8, 1.5  # times the zoom that suits: a view between them will do
@@ -149,7 +150,8 @@ class Counter:
         if (point < first).any() or (point > last).any():
             raise PictureError("That example lies outside the crop.")
         widths = [self._width_here(group[0]) for group in _by_size(earlier)]
-        if pointed := self._pointed(corners.clip(first, last), kind is not None, widths):
+        pointed = self._pointed(corners.clip(first, last), kind is not None, widths)
+        if pointed and (kind is None or np.linalg.norm(pointed.candidate.looks.contrast) > _FLAT):
             # It is described at the zoom at which it will be looked for.
             across = float(pointed.candidate.looks.across)
             usual = min(widths, key=lambda width: abs(math.log(width / across)), default=across)
@@ -159,7 +161,9 @@ class Counter:
                 box = (pointed.corners / self._size).clip(0, 1).ravel()
                 looks = described.candidate.looks._replace(across=np.array(across))
                 return Example.of(kind, self._pixels, tuple(point / self._size), box, looks)
-        raise PictureError("Found no thing to outline there. Draw a box around it instead.")
+        raise PictureError(
+            "Found no thing to outline there. Click inside one, or draw a box around it."
+        )
 
     def taught(
         self, examples: Iterable[Example], places: Iterable[tuple[Place, str | None]]
@@ -170,6 +174,8 @@ class Counter:
         check_kinds([*(example.kind for example in known), *(kind for _, kind in checked)])
         for place, kind in checked:
             known = added(known, self.example(place, kind, known))
+        if checked and not known:
+            raise ValueError("Every example was also given as one not to count.")
         return known
 
     def searches(

@@ -15,7 +15,9 @@ SAME_SIZE = 2.5  # Things whose widths differ by less than this factor are looke
 _SIDE = 256  # of a view around a click, in its own pixels
 _SMALLEST_SIDE, _STEP = 40, 3  # of the part of the picture that it shows, and of the next one
 _WIDTHS = 3.5  # how many of a known thing's widths such a part spans
-_SURE = 0.7  # the score at which an outline of the expected size is taken at once
+# Score times stability: under the first a click met only background, and from the second on an
+# outline of the expected size is taken at once.
+_NOTHING, _SURE = 0.1, 0.6
 # For the log of each. A click on a seed is also on its heap and its tray, which stand out less.
 _FOR_CONTRAST, _FOR_WIDTH = 0.5, -0.4
 _MOST_OF_PICTURE = 0.9  # A wider and taller outline is the background.
@@ -78,13 +80,14 @@ class Pointer:
     def clicked(self, point: Array, expected: Sequence[float] = ()) -> Pointed | None:
         """The thing at a click. It is first tried at each `expected` width, and then at any."""
         for across in expected:
-            if (reading := self.at_size(point, across)) and reading.candidate.score > _SURE:
+            if (reading := self.at_size(point, across)) and _sureness(reading) > _SURE:
                 return reading
         sides = [_SMALLEST_SIDE]
         while sides[-1] < max(self._last - self._first):
             sides.append(_STEP * sides[-1])
         each = map_spans(lambda n: self._readings(point, sides[n.start]), len(sides), 1, True)
-        return max((reading for readings in each for reading in readings), key=_merit, default=None)
+        best = max((reading for readings in each for reading in readings), key=_merit, default=None)
+        return best if best and _sureness(best) > _NOTHING else None
 
     def boxed(self, corners: Array, side: float = 0, zoom: float | None = None) -> Pointed | None:
         """The thing that a 2 x 2 box fits, in a view of its own unless one is described."""
@@ -93,6 +96,10 @@ class Pointer:
         view = self.view_around(corners.mean(axis=0), side, zoom)
         candidate = in_box(view, view.placed(corners))
         return candidate and Pointed(candidate, view)
+
+
+def _sureness(reading: Pointed) -> float:
+    return reading.candidate.score * reading.candidate.stability
 
 
 def _merit(reading: Pointed) -> float:

@@ -30,6 +30,7 @@ from kseg.segmentation.models.foreground import ForegroundModel
 from kseg.segmentation.models.legend import Legend
 from kseg.segmentation.result import Result
 from kseg.segmentation.scene import prepare
+from kseg.shapes.contours import Shape
 from kseg.support.checks import Point
 from kseg.support.errors import NeedsExampleError, PictureError
 from kseg.support.memory import room_for
@@ -103,9 +104,12 @@ def _level_of(shown: Objects) -> str:
     return THINGS if shown.rules.of_class is None else SPOTS
 
 
-def _teaches(found: Objects, shown: Objects | None) -> bool:
-    """Whether what is dropped becomes an example of what not to count."""
-    return shown is found and bool(found.rules.examples) and not found.whole
+def _mistake_at(found: Objects, shown: Objects | None, point: Point) -> Shape | None:
+    """What a count by example found there, unless it was cut or joined by hand."""
+    if shown is not found or found.whole or not found.rules.examples:
+        return None
+    shape = shape_at(found.shapes, point, found.picture.size)
+    return shape if shape in found.found.shapes else None
 
 
 def _choose(context: MeasureContext, item: Item, shown: Objects, ids: list[int]) -> None:
@@ -166,9 +170,8 @@ def _acted(
         _choose(context, item, shown, list(filter(None, [shown.id_at(points[0])])))
     elif found and tool == "reference":
         _point_out(context, item, found, points[0])
-    elif found and tool == "drop" and _teaches(found, shown):
-        if shape := shape_at(found.shapes, points[0], size):
-            examples.reject(context, item, found, shape)
+    elif found and tool == "drop" and (mistake := _mistake_at(found, shown, points[0])):
+        examples.reject(context, item, found, mistake)
     elif found and shown:
         _correct(context, item, found, *checked_edits([Edit(tool, points, _level_of(shown))]))
 

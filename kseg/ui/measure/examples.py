@@ -17,7 +17,7 @@ from kseg.measuring.objects import Objects
 from kseg.output.overlay import KIND_COLORS
 from kseg.project import actions
 from kseg.project.project import Project
-from kseg.shapes.contours import Shape
+from kseg.shapes.contours import Shape, enclosed
 from kseg.support.checks import Point
 from kseg.support.words import counted
 from kseg.ui import weights, widgets
@@ -27,9 +27,10 @@ from kseg.ui.viewer import Tool
 from kseg.ui.widgets import bound
 
 LIKE = "like "  # begins a tool's name, and the number of its kind ends it
-WITHIN = Tool("within", "Area", "loop", "Draw a loop around the part to count in.")
+WITHIN = Tool("within", "Area", "loop", "Drag a loop or a box around the part to count in.")
 _HINT = "Click one, or drag a box around it. kseg finds all like it."
 _NOT_THIS = "#ff3b30"
+_LEAST_LOOP = 0.2  # of the box around it
 _WAS_TRIED = "tried an example"  # a key of `Workspace.local_state`
 _LEAST_DRAG = 0.004  # of the picture's sides; a smaller box or loop is a click that slipped
 
@@ -75,10 +76,13 @@ def reject(context: MeasureContext, item: Item, found: Objects, shape: Shape) ->
 
 
 def mark_area(context: MeasureContext, loop: Sequence[Point]) -> None:
-    """For every picture."""
-    if len(loop) > 2 and np.ptp(loop, axis=0).min() >= _LEAST_DRAG:
-        corners = tuple(loop[:: 1 + len(loop) // MOST_CORNERS])
-        context.do("Mark the area to count in", actions.with_rules, within=corners)
+    """For every picture. A drag that encloses next to nothing is a box's diagonal."""
+    if (sides := np.ptp(loop, axis=0)).min() < _LEAST_DRAG:
+        return
+    area: Any = loop[:: 1 + len(loop) // MOST_CORNERS]
+    if abs(enclosed(np.array(loop) @ (1, 1j))) < _LEAST_LOOP * sides.prod():
+        area = *np.min(loop, axis=0).tolist(), *np.max(loop, axis=0).tolist()
+    context.do("Mark the area to count in", actions.with_rules, within=area)
 
 
 def marks(project: Project, counter: Counter) -> dict[str, Any]:
@@ -98,17 +102,22 @@ def offer(context: MeasureContext, is_needed: bool) -> None:
         weights.ready(BY_EXAMPLE, SAM)
 
 
+def _rename(context: MeasureContext, kind: str, key: str) -> None:
+    context.do(f"Rename {kind}", actions.with_kind_named, kind, st.session_state[key])
+
+
 def _kinds(context: MeasureContext, found: Objects) -> None:
     for index, (kind, count) in enumerate(found.counts.items()):
         with st.container(horizontal=True, vertical_alignment="center", gap="xsmall", wrap=False):
             st.html(widgets.swatch(from_hex(KIND_COLORS[index])), width="content")
-            bound(
-                st.text_input,
+            # Its name is in its key, so that a new field can never be drawn empty.
+            st.text_input(
                 f"Name of kind {index + 1}",
-                f"kind {index}",
                 kind,
-                context.callback(f"Rename {kind}", actions.with_kind_named, kind),
                 max_chars=40,
+                key=(key := f"kind {index} {kind}"),
+                on_change=_rename,
+                args=(context, kind, key),
                 label_visibility="collapsed",
             )
             st.markdown(f"**{count:,}**", width=60)
