@@ -210,7 +210,7 @@ def test_bad_models_name_their_cause():
     causes = {
         "is empty": b"",
         "not a kseg model": b"[1]",
-        "newer kseg": text.replace('"version": 3', '"version": 4').encode(),
+        "newer kseg": text.replace('"version": 4', '"version": 5').encode(),
         "line 3": text.encode()[:30],
         "UTF-8": text.encode("cp1252"),
         "sigma must be": text.replace('"sigma": 0.5', '"sigma": -1').encode(),

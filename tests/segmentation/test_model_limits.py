@@ -70,7 +70,7 @@ def test_examples_past_a_limit_are_refused_undecoded(model, monkeypatch, count, 
 
 
 def test_more_seen_colours_than_teaching_keeps_are_refused(model):
-    reference = model.novelty_reference._replace(colors=np.zeros((97, 3), np.float32))
+    reference = model.novelty_reference._replace(colors=np.zeros((257, 3), np.float32))
     with pytest.raises(kseg.ModelError, match="seen"):
         kseg.load_model(model_json(replace(model, novelty_reference=reference)))
 

@@ -3,6 +3,9 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+from PIL import Image, ImageDraw
+from scipy.ndimage import binary_dilation, gaussian_filter
+from skimage.morphology import skeletonize
 
 import kseg
 from drawings import BLUE, GREEN, RED, encoded, flag, noisy, stripes_and_checks
@@ -10,6 +13,7 @@ from kseg.cli import main
 from kseg.features import dinov2
 from kseg.segmentation.models.base import UNLIKE
 from kseg.segmentation.models.model_file import model_json
+from kseg.segmentation.models.taught.detail import DETAIL_UNIT, detail_planes
 
 NAMES = ["paper", "healthy", "diseased"]
 
@@ -176,10 +180,63 @@ def test_a_sliver_of_a_picture_can_be_taught_and_labelled(shape):
     )
 
 
-def test_the_network_tells_apart_what_colour_cannot():
+def test_texture_is_told_apart_best_with_the_network():
     pixels, truth = stripes_and_checks(1)
     errors = {}
     for features in "color", "things":
         model = kseg.teach([stripes_and_checks(0)], ["stripes", "checks"], features=features)
         errors[features] = (kseg.apply(model, pixels).labels != truth).mean()
-    assert errors["things"] < 0.05 and errors["color"] > 0.3
+    assert errors["things"] < errors["color"] < 0.05
+
+
+def cracked(seed, size, width):
+    """Dark lines on a blotchy, grainy grey."""
+    generator = np.random.default_rng(seed)
+    pen = ImageDraw.Draw(lines := Image.new("L", size))
+    for ends in generator.uniform(0, 1, (5, 2, 2)) * size:
+        pen.line(ends.ravel().tolist(), 1, width)
+    blotches = Image.fromarray(generator.normal(140, 25, (6, 8)).astype("f4")).resize(size)
+    gray = blotches + 6 * generator.standard_normal(size[::-1], "f4") - 50.0 * np.asarray(lines)
+    return np.dstack([gray.clip(0, 255).astype(np.uint8)] * 3), np.asarray(lines, np.int8)
+
+
+@pytest.mark.parametrize(("size", "width"), [((400, 300), 3), ((3000, 1000), 1)])
+@pytest.mark.parametrize("is_mask", [False, True])
+def test_lines_keep_their_width_even_if_the_working_copy_is_coarser(size, width, is_mask):
+    pixels, marks = cracked(0, size, width)
+    if not is_mask:
+        is_ground = (np.arange(size[1]) % 100 == 50)[:, None] & ~binary_dilation(
+            marks, iterations=6
+        )
+        marks = np.select([skeletonize(marks > 0), is_ground], [1, 0], -1)
+    model = kseg.load_model(
+        model_json(kseg.teach([(pixels, marks)], ["road", "crack"], features="color"))
+    )
+    pixels, truth = cracked(1, size, width)
+    found = kseg.apply(model, pixels).labels
+    assert (found & truth).sum() / (found | truth).sum() > 0.6
+
+
+def test_details_are_those_of_plain_filters():
+    lightness = gaussian_filter(np.random.default_rng(0).normal(50, 40, (300, 90)), 1).astype("f4")
+    offsets = lightness - gaussian_filter(lightness, 16)
+    plain, expected = offsets / (np.sqrt(gaussian_filter(offsets**2, 16)) + 1.5), []
+    for sigma in 1, 2, 4:
+        slopes = np.gradient(blur := gaussian_filter(plain, sigma))
+        hessians = np.array([np.gradient(slope) for slope in slopes]).transpose(2, 3, 0, 1)
+        least, most = np.linalg.eigvalsh(hessians).transpose(2, 0, 1)
+        expected += [blur, sigma * np.hypot(*slopes), sigma**2 * most, sigma**2 * least]
+    inner = np.s_[:, 16:-16, 16:-16]
+    assert np.abs(DETAIL_UNIT * detail_planes(lightness) - expected)[inner].max() < 0.1
+
+
+def test_a_grey_copy_is_unlike_though_it_has_no_new_colour():
+    def with_shadows(seed):
+        pixels, _, marks = leaf(seed)
+        pixels[:12] = np.linspace(40, 240, 240)[:, None]
+        return pixels, marks
+
+    model = kseg.teach(map(with_shadows, range(2)), NAMES)
+    pixels = with_shadows(7)[0]
+    assert UNLIKE not in kseg.apply(model, pixels).notes
+    assert UNLIKE in kseg.apply(model, Image.fromarray(pixels).convert("L")).notes

@@ -15,14 +15,14 @@ from kseg.segmentation.models.base import Document, Model, numbers
 from kseg.segmentation.models.clustered import ClusteredModel
 from kseg.segmentation.models.foreground import ForegroundModel
 from kseg.segmentation.models.taught.example import MAX_EXAMPLES, MAX_PACKED_BYTES
-from kseg.segmentation.models.taught.model import TaughtModel
+from kseg.segmentation.models.taught.model import TaughtModel, with_details_and_classes
 from kseg.segmentation.settings import NAMES, Settings, checked
 from kseg.segmentation.settings.kinds import MAX_K
 from kseg.support.errors import ModelError
 from kseg.support.files import write_whole
 
 FORMAT = "kseg-model"
-VERSION = 3
+VERSION = 4
 # Room for the largest model that teaching can make: its examples in base64, and all the rest.
 MAX_BYTES = MAX_EXAMPLES * MAX_PACKED_BYTES * 4 // 3 + 10_000_000
 _MAX_VALUES = 1_000_000  # Parsed, each takes many times its room in the file.
@@ -115,7 +115,7 @@ def load_model(source: Source) -> Model:
     try:
         if not isinstance(version, int) or version < 1:
             raise KeyError("version")
-        for migrate in (_from_version_1, _from_version_2)[version - 1 :]:
+        for migrate in (_from_version_1, _from_version_2, _from_version_3)[version - 1 :]:
             document = migrate(document)
         return _model(document)
     except KeyError as problem:
@@ -166,6 +166,11 @@ def _from_version_2(document: Document) -> Document:
         "objects": rules or None,
         "levels": levels | {"as_stored": True} if isinstance(levels, dict) else levels,
     }
+
+
+def _from_version_3(document: Document) -> Document:
+    is_taught = document["kind"] == TaughtModel.kind
+    return with_details_and_classes(document) if is_taught else document
 
 
 def _model(document: Document) -> Model:

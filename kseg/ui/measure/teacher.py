@@ -13,7 +13,6 @@ from kseg.picture.selection import Crop
 from kseg.project.project import Project
 from kseg.project.strokes import marks_of
 from kseg.segmentation.models.taught.example import UNPAINTED, Example
-from kseg.segmentation.models.taught.head import most_likely
 from kseg.segmentation.models.taught.merging import merged
 from kseg.segmentation.models.taught.model import TaughtModel
 from kseg.segmentation.models.taught.teaching import HeldOut, held_out, teach
@@ -134,7 +133,7 @@ class Teacher:
             with suppress(PictureError):
                 return apply(model, picture).labels
             return np.full(picture.pixels.shape[:2], -1, np.int8)
-        return most_likely(model.logits(self._blank(item).features(self._learns)))
+        return model.labels_of(self._blank(item))
 
     def study(self, report: ReportProgress) -> None:
         """The slow part of a first teaching, so that it can have a progress bar."""
@@ -193,7 +192,7 @@ def _unpainted(item: Item, name: str, levels: Levels | None, crop: Crop, learns:
 
 def _prepared(example: Example, learns: bool) -> Example:
     """With its features and its JPEG computed, since `repainted` hands them on."""
-    example.features(learns)
+    example.features(learns, with_details=True)
     _ = example.packed
     return example
 

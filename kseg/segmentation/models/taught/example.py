@@ -9,15 +9,17 @@ from typing import Any, NamedTuple, TypeVar
 import numpy as np
 from PIL import Image
 
-from kseg.picture.picture import Picture, resample
+from kseg.picture.picture import Picture
 from kseg.picture.selection import Crop, cropped, window
 from kseg.reading.decoding import load
+from kseg.segmentation.models.taught.detail import detail_planes
 from kseg.segmentation.models.taught.pixel_features import (
     SIDE,
     PixelFeatures,
     early_and_late_patches,
     lab_planes,
 )
+from kseg.shapes.thin import shrunk_keeping_lines
 from kseg.shapes.working_copy import shown_pixels, shrunk
 from kseg.support.arrays import Array
 from kseg.support.errors import KsegError, ModelError, PictureError
@@ -26,6 +28,7 @@ T = TypeVar("T")
 
 UNPAINTED = -1
 MAX_EXAMPLES = 200
+_MASK_SHARE = 0.9
 # No real example is larger: pure noise takes under 3 bytes a pixel as JPEG, and its marks under 1.
 MAX_PACKED_BYTES = 4 * SIDE**2
 
@@ -91,7 +94,7 @@ class Example:
             marks = np.where(picture.visible, marks, UNPAINTED)
         marks = marks[window(picture, crop)]
         pixels = shrunk(shown_pixels(cropped(picture, crop)), SIDE)
-        small = resample(marks, *pixels.shape[:2]).astype(np.int8)
+        small = shrunk_keeping_lines(marks, *pixels.shape[:2]).astype(np.int8)
         if (small >= 0).mean() < 0.2:  # Strokes, not a mask: resampling could skip a thin one.
             y, x = np.nonzero(marks >= 0)
             small[y * len(small) // len(marks), x * small.shape[1] // marks.shape[1]] = marks[y, x]
@@ -106,7 +109,7 @@ class Example:
     @property
     def nbytes(self) -> int:
         """An upper estimate that includes its features, for caches."""
-        return 17 * self.marks.size + 2_500_000
+        return 29 * self.marks.size + 2_500_000
 
     @cached_property
     def _lab(self) -> Array:
@@ -116,9 +119,21 @@ class Example:
     def _patches(self) -> Array:
         return early_and_late_patches(self.pixels)
 
-    def features(self, learns: bool) -> PixelFeatures:
+    @cached_property
+    def is_mask(self) -> bool:
+        """Whether nearly all of it is marked, where strokes mark a little."""
+        return bool((self.marks >= 0).mean() > _MASK_SHARE)
+
+    @cached_property
+    def _details(self) -> Array:
+        return detail_planes(self._lab[0])
+
+    def features(self, learns: bool, with_details: bool = False) -> PixelFeatures:
         """Its features, with those of the network if the model `learns`."""
-        return PixelFeatures(self._lab, self._patches if learns else None)
+        details = None
+        if with_details:  # Masks come by the hundred, and are not painted on again.
+            details = detail_planes(self._lab[0]) if self.is_mask else self._details
+        return PixelFeatures(self._lab, self._patches if learns else None, details)
 
     @cached_property
     def _jpeg(self) -> bytes:

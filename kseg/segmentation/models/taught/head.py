@@ -9,16 +9,21 @@ from kseg.features.patch_grid import upsampling_matrix
 from kseg.segmentation.models.taught.pixel_features import PixelFeatures, color_features
 from kseg.support.arrays import Array, map_spans
 
-_SHARPENING = 0.4  # the amount of the unsharp mask
-
 
 class Head(NamedTuple):
     """A linear layer, or for an MLP a linear layer, a ReLU and a second linear layer."""
 
     from_color: Array  # units x COLOR_FEATURES
+    from_detail: Array  # units x DETAIL_FEATURES, or units x 0
     from_patch: Array  # units x PATCH_FEATURES, or units x 0 for colour alone
     bias: Array  # units
     output: Array  # k x (units + 1), with the bias last; 0 x 0 if the units are the classes
+    sharpening: Array  # one number: the amount of an unsharp mask on the logits
+
+    @property
+    def needs_details(self) -> bool:
+        """Whether its features must have them."""
+        return bool(self.from_detail.size)
 
     def logits(self, features: PixelFeatures, anchor: Array) -> Array:
         """k x H x W logits. `anchor` is the picture's main colour, from `anchor_of`.
@@ -37,6 +42,9 @@ class Head(NamedTuple):
         def work(rows: slice) -> None:
             colors = color_features(features.lab[:, rows].reshape(3, -1), anchor)
             units = self.from_color @ colors
+            if self.needs_details and features.details is not None:
+                details = features.details[:, rows].reshape(len(features.details), -1)
+                units += self.from_detail @ details.astype(np.float32)
             units += (down[rows] @ across).reshape(units.shape)
             if len(self.output):
                 units = self.output[:, :-1] @ np.maximum(units, 0) + self.output[:, -1:]
@@ -48,10 +56,11 @@ class Head(NamedTuple):
     def sharp_logits(self, features: PixelFeatures, anchor: Array) -> Array:
         """`logits`, with some of the patches' blur undone."""
         logits = self.logits(features, anchor)
-        return logits if features.patches is None else _unsharp_masked(logits)
+        amount = 0 if features.patches is None else float(self.sharpening[0])
+        return _unsharp_masked(logits, amount) if amount else logits
 
 
-def _unsharp_masked(logits: Array) -> Array:
+def _unsharp_masked(logits: Array, amount: float) -> Array:
     """An unsharp mask, in place. Patches blur logits: strong spots grow halos, faint ones fade."""
     from scipy.ndimage import uniform_filter
 
@@ -62,7 +71,7 @@ def _unsharp_masked(logits: Array) -> Array:
     def sharpen(part: slice) -> None:
         plane = logits[part.start]
         detail = uniform_filter(plane, max(fine, 3)) - uniform_filter(plane, broad)
-        plane += _SHARPENING * detail
+        plane += amount * detail
 
     map_spans(sharpen, len(logits), 1, are_long=True)
     return logits

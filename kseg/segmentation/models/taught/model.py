@@ -8,14 +8,20 @@ from typing import NamedTuple, Self
 
 import numpy as np
 
-from kseg.cluster.points import squared_distances
 from kseg.features.dinov2 import WIDTH
 from kseg.picture.picture import resample
 from kseg.picture.selection import cropped, uncropped
 from kseg.picture.table import LEFT_OUT, ColorTable
 from kseg.segmentation.models.base import UNLIKE, Document, Marked, Model, numbers
+from kseg.segmentation.models.taught.detail import DETAIL_FEATURES, detail_planes
 from kseg.segmentation.models.taught.example import MAX_EXAMPLES, Example, Packed
 from kseg.segmentation.models.taught.head import Head, most_likely
+from kseg.segmentation.models.taught.novelty import (
+    ANY_CLASS,
+    MOST_COLORS,
+    MOST_PATCHES,
+    NoveltyReference,
+)
 from kseg.segmentation.models.taught.pixel_features import (
     COLOR_FEATURES,
     PATCH_FEATURES,
@@ -28,14 +34,12 @@ from kseg.segmentation.models.taught.pixel_features import (
 from kseg.segmentation.scene import Scene
 from kseg.segmentation.settings import Settings
 from kseg.shapes.snapping import enlarged
+from kseg.shapes.thin import draw_lines
 from kseg.shapes.working_copy import shown_pixels, shrunk
 from kseg.support.arrays import Array, without_blas_threads
 
 COARSE_SIDE = 128  # pixels; the side at which a picture's anchor and novelty are found
-MAX_REFERENCES = 96  # the most colours, and the most patches, in a `NoveltyReference`
-# A colour (in Lab, lightness halved) or a patch is novel this far from every reference.
-_NEW_COLOR, _NEW_PATCH = 11.0, 0.95
-_MOSTLY_NEW = 0.3  # the novel share above which a picture gets a warning
+SHARPENING = 0.4  # the most that a head has
 _SURE = 2.0  # a pixel is in doubt unless its logit leads the next by this much
 _LEAST_MAIN_SHARE = 0.02  # with less of its main class, a picture gives no reliable anchor
 
@@ -49,38 +53,11 @@ class Anchor(NamedTuple):
 
     def in_picture(self, features: PixelFeatures) -> Array:
         """This picture's anchor, as from `anchor_of`."""
-        thumbnail = features.thinned(COARSE_SIDE)
+        thumbnail = features._replace(details=None).thinned(COARSE_SIDE)
         is_main = most_likely(self.coarse_head.logits(thumbnail, self.usual)) == self.label
         if is_main.mean() <= _LEAST_MAIN_SHARE:
             return self.usual
         return anchor_of(thumbnail.lab[:, is_main])
-
-
-class NoveltyReference(NamedTuple):
-    """A sample of the taught pictures' colours and patches, for noticing unlike pictures."""
-
-    colors: Array  # n x 3
-    patches: Array  # m x WIDTH unit vectors; none for colour alone
-
-    @classmethod
-    def of(cls, features: PixelFeatures) -> "NoveltyReference":
-        """All the colours of the picture's thumbnail, and all its last-layer patches."""
-        lab = features.thinned(COARSE_SIDE).lab.reshape(3, -1).T
-        colors = lab * np.array([0.5, 1, 1], np.float32)
-        if features.patches is None:
-            return cls(colors, np.empty((0, WIDTH), np.float32))
-        last = features.patches[..., -WIDTH:].reshape(-1, WIDTH).astype(np.float32)
-        return cls(colors, last / np.linalg.norm(last, axis=1, keepdims=True))
-
-    def distances_to(self, sample: "NoveltyReference") -> list[Array]:
-        """For each of the sample's colours, and patches, the distance to the nearest of these."""
-        return [
-            np.sqrt(
-                squared_distances(known, np.vstack([new.T, np.ones(len(new), "f4")])).min(axis=0)
-            )
-            for known, new in zip(self, sample, strict=True)
-            if len(known)
-        ]
 
 
 @dataclass(frozen=True, eq=False, kw_only=True, repr=False)
@@ -91,6 +68,7 @@ class TaughtModel(Model):
 
     head: Head
     anchor: Anchor
+    thin_labels: tuple[int, ...]  # classes of lines, which are drawn again at full size
     novelty_reference: NoveltyReference
     packed: tuple[Packed, ...] = ()
 
@@ -128,39 +106,38 @@ class TaughtModel(Model):
         """k x H x W logits."""
         return self.head.sharp_logits(features, self.anchor.in_picture(features))
 
+    def labels_of(self, example: Example) -> Array:
+        """At its working size, with nothing left out."""
+        features = example.features(self.needs_weights, self.head.needs_details)
+        return most_likely(self.logits(features))
+
     def mark(self, scene: Scene, kept: Array) -> Marked:
         """The picture's labels, each mapped through `kept`, with any warning and the doubt."""
         part = cropped(scene.picture, self.settings.crop)
         # A plain background is left out afterwards: the model was taught with it in view.
         pixels = part.pixels if self.settings.background == "auto" else shown_pixels(part)
         small = shrunk(pixels, SIDE)
+        lab = lab_planes(small)
         features = PixelFeatures(
-            lab_planes(small), early_and_late_patches(small) if self.needs_weights else None
+            lab,
+            early_and_late_patches(small) if self.needs_weights else None,
+            detail_planes(lab[0]) if self.head.needs_details else None,
         )
         logits = self.logits(features)
-        small_labels = kept.astype(np.int16)[most_likely(logits)]
-        labels = uncropped(enlarged(small_labels, small, pixels), scene.picture, self.settings.crop)
+        classes = most_likely(logits)
+        small_labels = kept.astype(np.int16)[classes]
+        labels = enlarged(small_labels, small, pixels)
+        for label in kept[list(self.thin_labels)]:
+            if label != LEFT_OUT:
+                draw_lines(labels, label, small_labels, small, pixels)
+        labels = uncropped(labels, scene.picture, self.settings.crop)
         if isinstance(self.settings.background, tuple) and isinstance(scene.table, ColorTable):
             zeros = np.zeros(len(scene.table), np.int8)
             labels[scene.table.paint(scene.picture.pixels, zeros) < 0] = LEFT_OUT
-        return Marked(labels, None, *self._warnings_and_doubt(features, logits, small_labels))
-
-    def _warnings_and_doubt(
-        self, features: PixelFeatures, logits: Array, labels: Array
-    ) -> tuple[tuple[str, ...], float]:
-        """Any warning that the picture is novel, and the share of counted pixels in doubt."""
-        colors, *patches = self.novelty_reference.distances_to(NoveltyReference.of(features))
-        is_counted = resample(labels, *features.thinned(COARSE_SIDE).lab.shape[1:]).ravel() >= 0
-        new = [
-            colors > _NEW_COLOR,
-            (colors > _NEW_COLOR)[is_counted],
-            *(p > _NEW_PATCH for p in patches),
-        ]
-        is_unlike = any(len(is_new) and is_new.mean() > _MOSTLY_NEW for is_new in new)
-        second, first = np.sort(logits[:, ::3, ::3][:, labels[::3, ::3] >= 0], axis=0)[-2:]
-        doubt = float((first - second < _SURE).mean()) if len(first) else 1.0
-        notes = (UNLIKE,) if is_unlike else ()
-        return notes, doubt
+        thumbnail = features._replace(details=None).thinned(COARSE_SIDE)
+        seen = resample(classes, *thumbnail.lab.shape[1:])
+        is_unlike = self.novelty_reference.finds_unlike(thumbnail, seen, kept[seen] >= 0)
+        return Marked(labels, None, (UNLIKE,) if is_unlike else (), _doubt(logits, small_labels))
 
     def saved(self) -> tuple[list[Document], Document]:
         """For the model file: an entry for each class, and the heads, references and examples."""
@@ -175,6 +152,7 @@ class TaughtModel(Model):
                 "label": self.anchor.label,
                 "usual": self.anchor.usual.tolist(),
             },
+            "thin": self.thin_labels,
             "seen": arrays(self.novelty_reference),
             "examples": [
                 {"name": name, "picture": _base64(picture), "marks": _base64(marks)}
@@ -189,12 +167,15 @@ class TaughtModel(Model):
             raise ValueError(f"it has {count:,} painted pictures; the most is {MAX_EXAMPLES}")
         k, anchor = len(entries), document["anchor"]
         head, coarse_head = _head(document["head"], k), _head(anchor["scout"], k)
-        novelty_reference = NoveltyReference(
-            _from_text(document["seen"], "colors", -1, 3),
-            _from_text(document["seen"], "patches", -1, WIDTH),
-        )
-        if max(map(len, novelty_reference)) > MAX_REFERENCES:
+        seen = document["seen"]
+        colors, patches = _from_text(seen, "colors", -1, 3), _from_text(seen, "patches", -1, WIDTH)
+        if len(colors) > MOST_COLORS or len(patches) > MOST_PATCHES:
             raise KeyError("seen")
+        novelty_reference = NoveltyReference(
+            colors, _from_text(seen, "classes", len(colors)), patches
+        )
+        if not all(label in range(k) for label in document["thin"]):
+            raise KeyError("thin")
         has_patches = {
             bool(array.size)
             for array in (head.from_patch, coarse_head.from_patch, novelty_reference.patches)
@@ -203,7 +184,8 @@ class TaughtModel(Model):
             k < 2
             or anchor["label"] not in range(k)
             or len(has_patches) > 1
-            or not novelty_reference.colors.size
+            or not colors.size
+            or coarse_head.needs_details
         ):
             raise KeyError("head")
         if (usual := numbers("usual", anchor["usual"], (2, 4)))[1].min() < 1e-3:
@@ -215,6 +197,7 @@ class TaughtModel(Model):
             centers=numbers("color", [entry["color"] for entry in entries], (k, 3)).clip(0, 255),
             head=head,
             anchor=Anchor(coarse_head, int(anchor["label"]), usual),
+            thin_labels=tuple(sorted(set(map(int, document["thin"])))),
             novelty_reference=novelty_reference,
             packed=tuple(
                 Packed(
@@ -223,6 +206,12 @@ class TaughtModel(Model):
                 for example in document["examples"]
             ),
         )
+
+
+def _doubt(logits: Array, labels: Array) -> float:
+    """The share of the counted pixels whose class has no clear lead."""
+    second, first = np.sort(logits[:, ::3, ::3][:, labels[::3, ::3] >= 0], axis=0)[-2:]
+    return float((first - second < _SURE).mean()) if len(first) else 1.0
 
 
 def _base64(data: bytes) -> str:
@@ -248,15 +237,36 @@ def _from_text(group: Document, name: str, *shape: int) -> Array:
     return numbers(name, array, shape, may_be_empty=True).astype(np.float32)
 
 
+def with_details_and_classes(document: Document) -> Document:
+    """A file from before heads saw detail and colours had classes. It gives the same labels."""
+
+    def head(group: Document) -> Document:
+        units = len(_from_text(group, "bias", -1))
+        added = {"from_detail": np.empty((units, 0)), "sharpening": np.array([SHARPENING])}
+        return group | {name: _as_text(array) for name, array in added.items()}
+
+    anchor, seen = document["anchor"], document["seen"]
+    classes = np.full(len(_from_text(seen, "colors", -1, 3)), ANY_CLASS)
+    return document | {
+        "head": head(document["head"]),
+        "anchor": anchor | {"scout": head(anchor["scout"])},
+        "thin": [],
+        "seen": seen | {"classes": _as_text(classes)},
+    }
+
+
 def _head(group: Document, k: int) -> Head:
     units = len(bias := _from_text(group, "bias", -1))
     head = Head(
         _from_text(group, "from_color", units, COLOR_FEATURES),
+        _from_text(group, "from_detail", units, -1),
         _from_text(group, "from_patch", units, -1),
         bias,
         _from_text(group, "output", -1, -1),
+        _from_text(group, "sharpening", 1),
     )
     fits = head.output.shape == (k, units + 1) if len(head.output) else units == k
+    fits &= head.from_detail.shape[1] in (0, DETAIL_FEATURES)
     if not fits or units > 256 or head.from_patch.shape[1] not in (0, PATCH_FEATURES):
         raise KeyError("head")
     return head

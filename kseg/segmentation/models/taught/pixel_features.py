@@ -1,4 +1,4 @@
-"""What a taught model sees of a picture: each pixel's colour, and learned features on patches.
+"""What a taught model sees of a picture: each pixel's colour and detail, and learned patches.
 
 Colours are also given relative to the picture's anchor: the median colour of its main class, such
 as the healthy leaf.
@@ -26,12 +26,15 @@ class PixelFeatures(NamedTuple):
 
     lab: Array  # 3 x H x W float32
     patches: Array | None  # rows x columns x PATCH_FEATURES float16; None for colour alone
+    details: Array | None = None  # DETAIL_FEATURES x H x W int8, for a head that needs them
 
     def thinned(self, side: int) -> "PixelFeatures":
         """Every nth pixel, so that no side is much longer than `side`."""
         step = max(1, round(max(self.lab.shape[1:]) / side))
         top, left = (min(step, length) // 2 for length in self.lab.shape[1:])
-        return PixelFeatures(self.lab[:, top::step, left::step], self.patches)
+        kept = np.s_[:, top::step, left::step]
+        details = None if self.details is None else self.details[kept].copy()
+        return PixelFeatures(self.lab[kept], self.patches, details)
 
 
 def lab_planes(pixels: Array) -> Array:

@@ -11,8 +11,7 @@ from kseg.picture.levels import Levels, shared_levels
 from kseg.picture.picture import Picture
 from kseg.reading.sources import PictureLike, as_picture
 from kseg.segmentation.models.legend import Legend
-from kseg.segmentation.models.taught.example import MAX_EXAMPLES, UNPAINTED, Example, cached_for
-from kseg.segmentation.models.taught.head import most_likely
+from kseg.segmentation.models.taught.example import MAX_EXAMPLES, UNPAINTED, Example
 from kseg.segmentation.models.taught.learning import Learner
 from kseg.segmentation.models.taught.merging import merged
 from kseg.segmentation.models.taught.model import TaughtModel
@@ -75,18 +74,14 @@ def teach(
     if np.count_nonzero(counts) < 2:
         raise KsegError("Paint at least two classes, so that there is something to tell apart.")
     with without_blas_threads():  # Threads only slow down products this small.
-        learner = Learner(examples, k, features == "things")
-        head, anchor = learner.heads(legend.ignored)
-        novelty_reference = cached_for(examples, ("novelty", features), learner.novelty_reference)
+        learned = Learner(examples, k, features == "things").learned(legend.ignored)
     missing = [legend.names[index] for index in np.flatnonzero(np.equal(counts, 0))]
     return TaughtModel(
         settings=chosen,
         centers=_painted_colors(examples, k),
         legend=legend,
         levels=levels,
-        head=head,
-        anchor=anchor,
-        novelty_reference=novelty_reference,
+        **learned._asdict(),
         packed=tuple(example.packed.checked() for example in examples),
         notes=tuple(f"Nothing was painted as {name}, so it is never found." for name in missing),
         seconds=time.perf_counter() - began,
@@ -177,12 +172,11 @@ def held_out(
         rest = [example for index, example in enumerate(examples) if index % folds != fold]
         classes = {label for example in rest for label in np.unique(example.marks)} - {UNPAINTED}
         if len(classes) > 1:
-            head, anchor = Learner(rest, k, model.needs_weights).heads(model.ignored)
-            fold_model = replace(model, head=head, anchor=anchor)
+            learned = Learner(rest, k, model.needs_weights).learned(model.ignored)
+            fold_model = replace(model, **learned._asdict())
             for index in range(fold, len(examples), folds):
                 example, is_painted = examples[index], examples[index].marks >= 0
-                logits = fold_model.logits(example.features(model.needs_weights))
-                predicted = most_likely(logits)[is_painted]
+                predicted = fold_model.labels_of(example)[is_painted]
                 pairs = np.bincount(
                     example.marks[is_painted].astype(int) * k + predicted, minlength=k * k
                 )
