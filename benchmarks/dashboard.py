@@ -49,7 +49,7 @@ MODES = {  # what the page says once each is on, and what it then counts
 VIEWS = {
     "Segment": {"Each cluster": "1. ", "Regions": "connected regions"},
     "Compare": {
-        "Error by iteration": "Only k-means",
+        "Error by iteration": "Each chart is",
         "Disagreement": "They disagree",
         "Luck of random starts": "Unluckiest",
     },

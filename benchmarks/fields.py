@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 from PIL import Image
+from scipy.ndimage import distance_transform_edt
 
 import kseg
 from kseg.reading.mask_classes import MaskClasses
@@ -36,16 +37,20 @@ class Field(NamedTuple):
         return _loaded(path, self.name)
 
     def draws(
-        self, count: int, is_whole: bool, size: int = 6
+        self, count: int, is_whole: bool, size: int = 6, brush: int = 0
     ) -> Iterator[tuple[list[Path], list[tuple[Array, Array]]]]:
-        """Some train pictures, each with its whole mask or four strokes in each class."""
+        """Some train pictures, each with its whole mask or four strokes in each class.
+
+        A thin class is painted down its middle, and `brush` pixels to either side.
+        """
         for generator in map(np.random.default_rng, range(count)):
             chosen, painted = list(generator.choice(self.train, size, replace=False)), []
             for pixels, truth in map(self.picture, chosen):
                 marks = truth if is_whole else strokes(truth, 4, generator)
                 if (thin := THIN.get(self.name)) and not is_whole:
                     marks[marks == thin] = -1
-                    marks[along_skeleton(truth == thin, 4, generator)] = thin
+                    middle = along_skeleton(truth == thin, 4, generator)
+                    marks[distance_transform_edt(~middle) <= brush] = thin
                 painted.append((pixels, marks))
             yield chosen, painted
 

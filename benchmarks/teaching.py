@@ -112,6 +112,11 @@ def many_masks(leaves: Field) -> None:
     report("Leaves, from forty masks", rows)
 
 
+def wide_brush(cracks: Field) -> None:
+    rows = [scores(cracks, with_kseg(painted)) for _, painted in cracks.draws(DRAWS, False, 6, 3)]
+    report("Cracks, with the page's brush of 7 pixels", rows)
+
+
 def worst(fields: list[Field], out: Path) -> None:
     """For each field, the two pictures with most wrong pixels, and how many are flagged unlike."""
     sheet = Image.new("RGB", (6 * 300, len(fields) * 220))
@@ -176,6 +181,7 @@ def speed(field: Field) -> None:
     painted = next(field.draws(1, False))[1]
     model, large = taught(painted), sized(field.val[0], 12)
     examples = model.examples
+    kseg.teach(examples, model.names)  # Their features are known from then on.
     teaching = timed(lambda: kseg.teach(examples, model.names))[0]
 
     def afresh(pixels: Array) -> None:
@@ -197,7 +203,9 @@ def main() -> None:
     parser.add_argument("leaves", type=Path, help="holds train/ and val/")
     parser.add_argument("berkeley", type=Path)
     parser.add_argument("--tools", nargs="+", choices=TOOLS, default=list(TOOLS))
-    parser.add_argument("--only", nargs="+", help="fields, forty, berkeley, worst, next, speed")
+    parser.add_argument(
+        "--only", nargs="+", help="fields, forty, brush, berkeley, worst, next, speed"
+    )
     parser.add_argument("--sheet", type=Path, default="worst.png", help="of the worst pictures")
     options = parser.parse_args()
     fields = {name: Field.of(name, options.fields, options.leaves) for name in CLASSES}
@@ -205,6 +213,7 @@ def main() -> None:
     parts = {
         "fields": partial(on_fields, list(fields.values()), options.tools),
         "forty": partial(many_masks, fields["leaves"]),
+        "brush": partial(wide_brush, fields["cracks"]),
         "berkeley": partial(on_berkeley, options.berkeley, options.tools),
         "worst": partial(worst, list(fields.values()), options.sheet),
         "next": partial(choosing, fields["leaves"]),

@@ -11,6 +11,7 @@ from kseg.output.cutout import cut_out
 from kseg.picture.picture import Picture
 from kseg.picture.scale import Scale
 from kseg.reading.decoding import load
+from kseg.reading.plane import plane
 from kseg.reading.truth import load_truth
 from kseg.segmentation.models.base import Model
 from kseg.segmentation.models.model_file import load_model, save_model
@@ -59,6 +60,7 @@ __all__ = [
     "outline",
     "painted_in",
     "palette",
+    "plane",
     "regions",
     "save_model",
     "segment",

@@ -5,7 +5,7 @@ import streamlit as st
 from kseg.segmentation.settings.groups import FEATURES
 from kseg.studies import charts, report
 from kseg.studies.experiments import GROUPINGS
-from kseg.ui import choices, comparison, components, controls, shell, weights, widgets
+from kseg.ui import choices, code_button, comparison, components, controls, shell, weights, widgets
 from kseg.ui.workspace import MOST_COMPARED
 
 space = shell.begin(__file__)
@@ -148,6 +148,10 @@ with st.container(horizontal=True):
             report.report_html, compared.grid, compared.rows, compared.settings, sentences, printed
         ),
     )
+    code_button.show(
+        partial(comparison.code_of, space, methods),
+        [store.pictures[key] for key in space.in_comparison],
+    )
 
 scores, rounds, centers, differences, luck = tabs = controls.tabs(choices.COMPARE_TAB)
 if scores.open:
@@ -192,12 +196,19 @@ else:
         elif len(results) < (2 if differences.open else 1):
             st.info("Pick more clustering methods to see this.")
         elif rounds.open:
-            figure = charts.error_lines(comparison.errors_by_round(item, results))
-            widgets.chart(figure, "rounds", "Each method's error by iteration")
             widgets.note(
-                "Only k-means on colour aims at this error. The others aim elsewhere, so theirs "
-                "can rise."
+                "Each chart is what its methods make smaller. FCM weights each squared distance by "
+                "membership. IFCM has no aim of its own, so it is shown on FCM's and can rise. "
+                "EM's surprise is the negative log-likelihood of a pixel. Early rounds work on "
+                "rounded colours, so a curve can waver."
             )
+            aims = comparison.aims_by_round(item, results)
+            for number, (title, slot) in enumerate(
+                zip(aims, widgets.slots(len(aims), 2), strict=True)
+            ):
+                with slot:
+                    figure = charts.error_lines(aims[title], title)
+                    widgets.chart(figure, f"rounds-{number + 1}", f"{title}, by iteration")
         elif centers.open:
             components.methods_cube(
                 item,

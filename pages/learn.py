@@ -4,17 +4,29 @@ from typing import Any
 import streamlit as st
 
 from kseg.lesson import exercises, sketches
-from kseg.lesson.canvas import LARGEST_K
+from kseg.lesson.canvas import LARGEST_K, Frame
+from kseg.lesson.plan import PLAN
 from kseg.output import render
 from kseg.segmentation.scores import agreement
 from kseg.segmentation.settings import Settings
-from kseg.studies import charts
-from kseg.ui import cache, choices, controls, shell, views, weights, widgets
+from kseg.studies import charts, tuning, tuning_charts
+from kseg.ui import (
+    cache,
+    choices,
+    components,
+    controls,
+    lesson_page,
+    points,
+    shell,
+    views,
+    weights,
+    widgets,
+)
 
 space = shell.begin(__file__)
 with st.sidebar:
     controls.picture()
-    widgets.note("The figures on this page are worked out live from this picture.")
+    widgets.note("The figures are worked out live, from this picture or from points.")
 
 
 def segmented(**settings: Any) -> Any:
@@ -38,15 +50,28 @@ def topic(title: str, text: str, equation: str = "") -> Any:
     return figure
 
 
-def membership_figure(refine: str, fuzziness: float = 2) -> None:
-    """Chart how much each grey level belongs to one of two centres, under a refinement."""
+def membership_figure(fuzziness: float) -> None:
+    """Chart how much each grey level belongs to one of two centres, by each refinement."""
     lines = charts.curves(
         sketches.LEVELS,
-        sketches.belonging(refine, fuzziness),
+        sketches.belonging(fuzziness),
         "Level (centres at 70 and 180)",
         "Belongs to the first",
     )
-    widgets.chart(lines, refine, "How much each level belongs to the first centre")
+    widgets.chart(lines, "memberships", "How much each level belongs to the first centre")
+
+
+def run_on(shape: str, **settings: Any) -> list[Frame]:
+    """The frames of one run on a ready set of points."""
+    chosen = points.of_shape(shape)
+    return lesson_page.run_frames(chosen.item, Settings.of(**settings), (), canvas=chosen.canvas)
+
+
+def plane(key: str, shape: str, frame: Frame, caption: str = "") -> None:
+    """Show a frame, over its own words unless others are given."""
+    components.still(
+        key, points.of_shape(shape).canvas, frame, caption or f"{frame.title}. {frame.sentence}"
+    )
 
 
 def slider(label: str, low: float, high: float, default: float, step: float = 1) -> Any:
@@ -65,16 +90,14 @@ def link(page: str, label: str, **query: Any) -> None:
     )
 
 
-widgets.heading("Learn", "What do these words, equations and scores mean?")
+widgets.heading("Learn", "A short course on clustering, in seven parts.")
 controls.problems()
-idea, starts, refinements, things, scores, limits, practice, teachers, sources = controls.tabs(
-    choices.LEARN_TAB
-)
+tabs = controls.tabs(choices.LEARN_TAB)
+idea, starts, refinements, how_many, scores, limits, things, practice, teachers, sources = tabs
 
 if idea.open:
-    with (
-        idea,
-        topic(
+    with idea:
+        with topic(
             "Paint it with only a few colours",
             "Suppose you must copy a photo with just three pots of paint. Which three would you "
             "mix?\n\n"
@@ -86,11 +109,22 @@ if idea.open:
             "and a **refinement** improves it, round by round. Then each pixel is painted with "
             "its centre. How close two colours are is ordinary distance:",
             r"d = \sqrt{(r_1-r_2)^2 + (g_1-g_2)^2 + (b_1-b_2)^2}",
-        ),
-    ):
-        pots = slider("Pots of paint, k", 1, LARGEST_K, 3)
-        example(f"k = {pots}", k=pots)
-        link("steps", "Watch it happen", k=pots)
+        ):
+            pots = slider("Pots of paint, k", 1, LARGEST_K, 3)
+            example(f"k = {pots}", k=pots)
+            link("steps", "Watch it happen", k=pots)
+        with topic(
+            "K-means",
+            "It is easiest to see with two numbers, as points in a plane. Repeat two steps. "
+            "**Assign** each point $x$ to its nearest centre. **Move** each centre $c$ to the "
+            "average of its $n$ points. Neither step can raise the error. Stop when no centre "
+            "moves as far as the **tolerance**. The end is a good answer, not always the best: "
+            "that depends on the start.",
+            r"c = \frac{1}{n} \sum_{x \text{ nearest to } c} x",
+        ):
+            frames = run_on("blobs", k=4, init="random")[1:]
+            plane("k-means", "blobs", frames[slider("Step", 1, len(frames), 1) - 1])
+            link("steps", "Drag the starts yourself", data="blobs", k=4, init="random")
 
 if starts.open:
     with starts:
@@ -126,13 +160,12 @@ if starts.open:
             r"P_i - P_c\, e^{-4 D_{ic}/r_b^2} \end{gathered}",
         ):
             reach = slider("Neighbourhood radius, ra", 0.05, 1.0, 0.3, 0.05)
-            example(
-                "Four subtractive starts",
-                k=4,
-                init="subtractive",
-                refine="none",
-                ra=reach,
-                rb=1.5 * reach,
+            frames = run_on("blobs", k=4, init="subtractive", ra=reach, rb=1.5 * reach)[1:]
+            frames = [frame for frame in frames if frame.round is None]
+            plane(
+                "potential",
+                "blobs",
+                frames[min(slider("Peaks and flattenings", 0, 7, 0), len(frames) - 1)],
             )
         with topic(
             "Kernel-subtractive",
@@ -151,15 +184,6 @@ if starts.open:
 if refinements.open:
     with refinements:
         with topic(
-            "K-means",
-            "Repeat two steps. **Assign** each pixel $x$ to its nearest centre. **Move** each "
-            "centre $c$ to the average of its $n$ pixels. Neither step can raise the error. Stop "
-            "when no centre moves as far as the **tolerance**. The end is a good answer, not "
-            "always the best.",
-            r"c = \frac{1}{n} \sum_{x \text{ nearest to } c} x",
-        ):
-            membership_figure("kmeans")
-        with topic(
             "Fuzzy c-means (FCM)",
             "A pixel belongs partly to every centre, and most to the nearest. That part is its "
             "**membership** $u$. A centre is the average of all pixels, weighted by it.",
@@ -167,14 +191,15 @@ if refinements.open:
             r"x}{\sum u_c^m}",
         ):
             fuzziness = slider("Fuzziness, m", 1.1, 4.0, 2.0, 0.1)
-            membership_figure("fcm", fuzziness)
+            frame = run_on("blobs", k=4, refine="fcm", fuzziness=fuzziness)[-1]
+            plane("shared", "blobs", frame, f"{frame.key}.")
         with topic(
             "Intuitionistic FCM (IFCM)",
             "As FCM, but a little doubt, the **hesitation** $h$, is added to each membership "
             "before the centres move. This is Yager's form, with $a = 0.85$.",
             r"h = 1 - u - (1 - u^a)^{1/a} \qquad u^* = u + h",
         ):
-            membership_figure("ifcm", fuzziness)
+            membership_figure(fuzziness)
         with topic(
             "Gaussian mixture (EM)",
             "Each cluster is a bell-shaped cloud with its own shape $\\Sigma$ and share $\\pi$. "
@@ -182,7 +207,115 @@ if refinements.open:
             "A long thin cloud can follow a colour into its shadow.",
             r"u_c \propto \pi_c\, \mathcal{N}(x \mid c, \Sigma_c)",
         ):
-            membership_figure("em")
+            refine = (
+                "em"
+                if controls.local_control(st.toggle, "Learn the shapes", "learn-em", True)
+                else "kmeans"
+            )
+            caption = (
+                "EM's ellipses reach two standard deviations."
+                if refine == "em"
+                else "K-means cuts across them."
+            )
+            plane("shapes", "stretched", run_on("stretched", k=3, refine=refine)[-1], caption)
+
+if how_many.open:
+    with how_many:
+        advice = cache.suggestion(space.item, Settings())
+        with topic(
+            "The knee",
+            "More centres always fit better, so the least error cannot choose k. Look for the "
+            "**knee**, after which each further cluster gains little. For this picture it is at "
+            f"k = {advice.knee}.",
+        ):
+            errors = {k: cache.rmse(space.item, Settings(k=k)) for k in range(1, 13)}
+            widgets.chart(tuning_charts.error_by_k(errors), "knee", "The error at each k")
+        with topic(
+            "Silhouettes",
+            "Let $a$ be a pixel's mean distance to the others in its cluster, and $b$ its mean "
+            "distance to those in the nearest other cluster. Its **silhouette** $s$ is near 1 "
+            "deep inside a cluster, 0 on a border, and negative where the other cluster suits it "
+            "better. Where every cluster has a high mean, the groups are real.\n\nkseg suggests "
+            f"k = {advice.k}. {tuning.why(advice)}",
+            r"s = \frac{b - a}{\max(a, b)}",
+        ):
+            widgets.chart(
+                tuning_charts.silhouettes(advice),
+                "silhouettes",
+                "Each cluster's silhouette at each k",
+            )
+            link("tune", "What do k colours save in a file?", tab="file-size")
+
+if scores.open:
+    with scores:
+        with topic(
+            "RMSE and PSNR: are the colours close?",
+            "**RMSE** is how far a painted level typically is from the true one; lower is "
+            "better. **PSNR** says the same in decibels; higher is better. Both improve as k "
+            "grows, so they cannot choose k alone. They also favour k-means, which aims at "
+            "exactly this.",
+            r"\begin{gathered} \mathrm{RMSE} = \sqrt{\operatorname{mean}\,(\text{true} - "
+            r"\text{painted})^2} \\ \mathrm{PSNR} = 20 \log_{10} (255 / \mathrm{RMSE}) "
+            r"\end{gathered}",
+        ):
+            pots = slider("Number of clusters, k", 1, 32, 3)
+            example(f"k = {pots}", k=pots)
+        with topic(
+            "PRI, VI and covering: would a person agree?",
+            "These compare our segments $S$ with **ground truth** $G$ that people drew.\n"
+            "- **PRI** is the share of pixel pairs that both put together, or both put apart. 1 "
+            "is best.\n"
+            "- **VI** is the information, in bits, that each has and the other lacks. 0 is "
+            "best.\n"
+            "- **Covering** is how well each of their segments overlaps its best match among "
+            "ours. 1 is best.",
+            r"\begin{gathered} \mathrm{PRI} = \text{agreeing pairs} / \text{all pairs} \\ "
+            r"\mathrm{VI} = H(S \mid G) + H(G \mid S) \\ \text{covering} = \sum_{g \in G} "
+            r"\frac{|g|}{N} \max_{s \in S} \frac{|g \cap s|}{|g \cup s|} \end{gathered}",
+        ):
+            truth, ours = sketches.shifted_halves(slider("Move our boundary (%)", 0, 50, 10))
+            image = render.for_screen(render.painted(ours + truth, render.distinct_colors(3)))
+            widgets.tile(
+                image,
+                "The middle band is disputed",
+                "PRI {:.2f}, VI {:.2f}, covering {:.2f}".format(*agreement(ours, truth)),
+            )
+
+if limits.open:
+    with limits:
+        with topic(
+            "Shapes that no start can find",
+            "A point joins its nearest centre, so k-means can only cut with straight lines. It "
+            "seeks the least error, and two moons or two rings do not have the least. No start "
+            "mends that, and kseg's kernel only picks the start. **Spectral clustering** follows "
+            "chains of neighbours instead.",
+        ):
+            shape = controls.local_control(
+                st.radio,
+                "Points",
+                "learn-shape",
+                "moons",
+                options=["moons", "rings"],
+                format_func=str.capitalize,
+                horizontal=True,
+            )
+            chosen = points.of_shape(shape)
+            frames = lesson_page.limit_frames(chosen.item, Settings(k=2), canvas=chosen.canvas)[1:]
+            plane("limits", shape, frames[slider("Attempt", 1, len(frames), 1) - 1])
+        with topic(
+            "What clustering cannot do",
+            "- **Colour does not know things.** A white cloud and a white sheep are one cluster, "
+            "however far apart. The Things tab shows a way round.\n"
+            "- **Light fools it.** One surface in sun and shade is two colours. Lab with a low "
+            "lightness weight helps, as in the figure.\n"
+            "- **It overlooks small things.** A big gradient can take two clusters before a "
+            "small bright spot gets one.\n"
+            "- **It always finds k clusters**, even where there are not k kinds of thing.\n"
+            "- **Clusters are not your classes.** To measure healthy against diseased, paint "
+            "examples of each on the Measure page.",
+        ):
+            weight = slider("Lightness weight", 0.05, 1.0, 1.0, 0.05)
+            example("Four clusters in Lab", k=4, space="lab", lightness=weight)
 
 if things.open:
     with things:
@@ -227,63 +360,19 @@ if things.open:
                 widgets.tile(views.drawn(result, views.OUTLINES), f"k = {result.k}")
         link("steps", "Why doesn't it find the objects?", k=4, view="objects")
 
-if scores.open:
-    with scores:
-        with topic(
-            "RMSE and PSNR: are the colours close?",
-            "**RMSE** is how far a painted level typically is from the true one; lower is "
-            "better. **PSNR** says the same in decibels; higher is better. Both improve as k "
-            "grows, so they cannot choose k alone. They also favour k-means, which aims at "
-            "exactly this.",
-            r"\begin{gathered} \mathrm{RMSE} = \sqrt{\operatorname{mean}\,(\text{true} - "
-            r"\text{painted})^2} \\ \mathrm{PSNR} = 20 \log_{10} (255 / \mathrm{RMSE}) "
-            r"\end{gathered}",
-        ):
-            pots = slider("Number of clusters, k", 1, 32, 3)
-            example(f"k = {pots}", k=pots)
-        with topic(
-            "PRI, VI and covering: would a person agree?",
-            "These compare our segments $S$ with **ground truth** $G$ that people drew.\n"
-            "- **PRI** is the share of pixel pairs that both put together, or both put apart. 1 "
-            "is best.\n"
-            "- **VI** is the information, in bits, that each has and the other lacks. 0 is "
-            "best.\n"
-            "- **Covering** is how well each of their segments overlaps its best match among "
-            "ours. 1 is best.",
-            r"\begin{gathered} \mathrm{PRI} = \text{agreeing pairs} / \text{all pairs} \\ "
-            r"\mathrm{VI} = H(S \mid G) + H(G \mid S) \\ \text{covering} = \sum_{g \in G} "
-            r"\frac{|g|}{N} \max_{s \in S} \frac{|g \cap s|}{|g \cup s|} \end{gathered}",
-        ):
-            truth, ours = sketches.shifted_halves(slider("Move our boundary (%)", 0, 50, 10))
-            image = render.for_screen(render.painted(ours + truth, render.distinct_colors(3)))
-            widgets.tile(
-                image,
-                "The middle band is disputed",
-                "PRI {:.2f}, VI {:.2f}, covering {:.2f}".format(*agreement(ours, truth)),
-            )
-
-if limits.open:
-    with (
-        limits,
-        topic(
-            "What clustering cannot do",
-            "- **Colour does not know things.** A white cloud and a white sheep are one cluster, "
-            "however far apart. The Things tab shows a way round.\n"
-            "- **Light fools it.** One surface in sun and shade is two colours. Lab with a low "
-            "lightness weight helps, as in the figure.\n"
-            "- **It overlooks small things.** A big gradient can take two clusters before a "
-            "small bright spot gets one.\n"
-            "- **It always finds k clusters**, even where there are not k kinds of thing.\n"
-            "- **Clusters are not your classes.** To measure healthy against diseased, paint "
-            "examples of each on the Measure page.",
-        ),
-    ):
-        weight = slider("Lightness weight", 0.05, 1.0, 1.0, 0.05)
-        example("Four clusters in Lab", k=4, space="lab", lightness=weight)
-
 if practice.open:
     with practice:
-        tasks = exercises.exercises(segmented, cache.picture(space.item), weights.are_here())
+        seed = controls.local_control(
+            st.number_input,
+            "Your seed",
+            "student-seed",
+            0,
+            min_value=0,
+            max_value=99_999_999,
+            width=320,
+            help="Any number. With your picture, it decides the questions and the answers.",
+        )
+        tasks = exercises.exercises(segmented, cache.picture(space.item), weights.are_here(), seed)
         answers = []
         for task in tasks:
             words, figures = st.columns(2, gap="large")
@@ -295,8 +384,6 @@ if practice.open:
                 answers.append(
                     controls.local_control(st.text_area, "Your answer", key, "", max_chars=2000)
                 )
-                with st.expander("Reveal the answer"):
-                    st.markdown(task.answer)
             with figures:
                 for (title, image), slot in zip(task.figures.items(), st.columns(2), strict=False):
                     with slot:
@@ -312,43 +399,27 @@ if practice.open:
             type="primary",
             help="The questions, your figures and your answers, to print or hand in.",
         )
+        answer_sheet = partial(exercises.answer_sheet, space.item.name, seed, tasks)
+        widgets.download(
+            "Answer sheet", "kseg-answers.html", answer_sheet, help="For this picture and seed."
+        )
 
 if teachers.open:
     with teachers, st.container(key="prose"):
-        st.subheader("A ten-minute lesson", anchor=False)
+        st.subheader(f"A class of {sum(part.minutes for part in PLAN)} minutes", anchor=False)
         st.markdown(
-            "Upload a student's picture in the sidebar, or keep the sample; these links keep it. "
-            "The arrow keys or a clicker move through the steps. Press Escape to get the menu "
-            "back."
+            "It needs no internet. Upload a student's picture in the sidebar, or keep the "
+            "sample; these links keep it. The arrow keys or a clicker move through the steps, "
+            "and your browser's Back returns here."
         )
+        for number, part in enumerate(PLAN, start=1):
+            st.markdown(f"**{number}. {part.title} ({part.minutes} minutes).** {part.advice}")
+            with st.container(horizontal=True):
+                for label, (page, query) in part.links.items():
+                    link(page, label, **query)
         st.markdown(
-            "**1. The problem (1 minute).** Ask which four paints the class would mix. Then show "
-            "kseg's answer."
-        )
-        link("segment", "Four colours", k=4)
-        st.markdown(
-            "**2. K-means (3 minutes).** Let a student click four starts. Step through assign "
-            "and move, and click a pixel to check its sums."
-        )
-        link("steps", "Place the starts", k=4, view="place", present=1)
-        st.markdown(
-            "**3. Luck (2 minutes).** Play the race. Press “Find an unlucky start” and play it "
-            "again. Why is the random run stuck?"
-        )
-        link("steps", "The race", k=4, view="race", present=1)
-        st.markdown(
-            "**4. A start without luck (3 minutes).** Before each peak is taken, ask the class "
-            "to point at it."
-        )
-        link("steps", "Subtractive clustering at work", k=4, ra=0.5, rb=0.7, present=1)
-        st.markdown(
-            "**5. How many clusters? (1 minute).** The error keeps falling. Where does one more "
-            "stop paying?"
-        )
-        link("tune", "Error against k", k=4)
-        st.markdown(
-            "**If there is time: why not the objects? (5 minutes).** Shuffle the pixels, add "
-            "place, then switch to things. For a room with no internet, run `kseg download` first."
+            "**If there is time: why not the objects?** Shuffle the pixels, add place, then "
+            "switch to things. For a room with no internet, run `kseg download` first."
         )
         link("steps", "Why doesn't it find the objects?", k=4, view="objects", present=1)
 
@@ -366,6 +437,9 @@ if sources.open:
             "its application to medical images”, 2011.\n"
             "- **EM:** Dempster, Laird and Rubin, “Maximum likelihood from incomplete data via "
             "the EM algorithm”, 1977.\n"
+            "- **Silhouettes:** Rousseeuw, “Silhouettes: a graphical aid to the interpretation "
+            "and validation of cluster analysis”, 1987.\n"
+            "- **Spectral clustering:** von Luxburg, “A tutorial on spectral clustering”, 2007.\n"
             "- **Learned features:** Oquab and others, “DINOv2: learning robust visual features "
             "without supervision”, 2023.\n"
             "- **Cut-outs:** Ravi and others, “SAM 2: segment anything in images and videos”, "
@@ -373,3 +447,8 @@ if sources.open:
             "- **Agreement scores and the Berkeley pictures:** Arbeláez, Maire, Fowlkes and "
             "Malik, “Contour detection and hierarchical image segmentation”, 2011."
         )
+
+for tab, following in zip(tabs[:7], list(choices.LEARN_TAB.options.values())[1:], strict=False):
+    if tab.open:
+        go_on = partial(space.__setitem__, choices.LEARN_TAB, following)
+        tab.button(f"Next: {following.lstrip('1234567 ')}", on_click=go_on, type="primary")

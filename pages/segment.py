@@ -1,6 +1,8 @@
+from functools import partial
+
 import streamlit as st
 
-from kseg.ui import choices, controls, shell, views, weights
+from kseg.ui import choices, code_button, controls, shell, views, weights
 from kseg.ui.segment import actions, cutting, header, panels, parts
 
 space = shell.begin(__file__)
@@ -23,7 +25,9 @@ with st.sidebar:
     controls.leave_out()
     if has_clusters:
         controls.cleaning()
-    controls.reset()
+    with st.container(horizontal=True):
+        code_button.show(partial(actions.code_of, space), [space.item])
+        controls.reset()
 
 header.masthead(space)
 with st.container(key="pocket"):

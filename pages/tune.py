@@ -2,8 +2,8 @@ from functools import partial
 
 import streamlit as st
 
-from kseg.studies import tuning
-from kseg.ui import cache, choices, controls, shell, sweeps, views, weights, widgets
+from kseg.studies import compression, tuning, tuning_charts
+from kseg.ui import cache, choices, code_button, controls, shell, sweeps, views, weights, widgets
 from kseg.ui.error_map import Axis, error_curve, error_map
 from kseg.ui.segment import actions
 from kseg.ui.segment.making import CENTERS
@@ -17,7 +17,9 @@ with st.sidebar:
     with st.container():
         controls.method_unless(is_palette)
     controls.leave_out()
-    controls.reset()
+    with st.container(horizontal=True):
+        code_button.show(partial(sweeps.code_of, space), [space.item])
+        controls.reset()
 item, settings = space.item, space.settings.uncleaned
 
 widgets.heading(
@@ -28,7 +30,7 @@ with st.container():
     weights.require(settings)
     if settings.features != "color":
         widgets.note("RMSE scores colours alone, so here it is only a rough guide: trust your eye.")
-count, radii, kernels = controls.tabs(choices.TUNE_TAB)
+count, radii, kernels, sizes = controls.tabs(choices.TUNE_TAB)
 
 if count.open:
     with count:
@@ -57,6 +59,43 @@ if count.open:
                         type="primary" if k == current else "secondary",
                         width="stretch",
                     )
+        if advice.widths:
+            st.markdown(
+                "**Do the clusters stand apart?** A pixel's silhouette is near 1 deep inside its "
+                "cluster, and 0 halfway to the next. kseg looks for the most clusters that are all "
+                "above the line, or above half of it at a sharp knee, with none tiny or close to "
+                "another."
+            )
+            figure = tuning_charts.silhouettes(advice)
+            widgets.chart(figure, "silhouettes", "Each cluster's silhouette at each k")
+
+elif sizes.open:
+    with sizes:
+        colors, jpegs = sweeps.by_file_size(item, settings)
+        st.markdown(compression.verdict(colors, jpegs))
+        left, right = st.columns([3, 2], gap="large")
+        with left:
+            widgets.chart(
+                tuning_charts.file_sizes(colors, jpegs), "file-size", "PSNR against bits a pixel"
+            )
+        with right:
+            widgets.table(
+                ["File", "kB", "Bits a pixel", "PSNR (dB)"],
+                [
+                    [
+                        file.title,
+                        f"{file.size / 1000:.1f}",
+                        f"{file.bits:.2f}",
+                        f"{file.psnr:.1f}".replace("inf", "no loss"),
+                    ]
+                    for file in (*colors, *jpegs)
+                ],
+            )
+        height, width = cache.picture(item).pixels.shape[:2]
+        widgets.note(
+            f"These are real files of the whole picture at {width} by {height} pixels, clustered "
+            f"by colour. Unpacked, it takes {3 * width * height / 1000:,.0f} kB."
+        )
 
 elif is_palette:
     with radii if radii.open else kernels:

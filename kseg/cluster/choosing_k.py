@@ -22,7 +22,7 @@ _NOISE = 3.0
 _SHARP_BEND = 2.5
 _LARGE_GAIN = 0.45  # the least fall in log error that counts as a bend
 # A cluster stands apart at this mean silhouette width. Smaller shares are JPEG fringes.
-_CLEAR_WIDTH = 0.58
+CLEAR_WIDTH = 0.58
 _SMALLEST_SHARE = 0.015
 _SMALLEST_GAP = 30.0  # levels between centres
 # Above this RMSE in levels, separate clusters are only a photo's light and dark parts.
@@ -36,6 +36,7 @@ class Suggestion:
     knee: int
     silhouette: int | None  # the largest k at which every cluster stands apart, if any
     chiu: int
+    widths: tuple[tuple[float, ...], ...] = ()  # for each k from 2, each cluster's silhouette
 
     @property
     def k(self) -> int:
@@ -51,9 +52,9 @@ def suggest(cloud: Cloud) -> Suggestion:
     if cloud not in _known:
         advice = _suggest(cloud, _SMALLEST_SHARE)
         # Blended edge colours hide the gaps between clusters, so look without them first.
-        if cloud.pure and len(cloud.points) > LARGEST_K:
-            clear = _suggest(cloud.pure, _SMALLEST_SHARE / 2).silhouette
-            advice = replace(advice, silhouette=clear or advice.silhouette)
+        unblended = cloud.pure if len(cloud.points) > LARGEST_K else None
+        if unblended and (pure := _suggest(unblended, _SMALLEST_SHARE / 2)).silhouette:
+            advice = replace(advice, silhouette=pure.silhouette, widths=pure.widths)
         _known[cloud] = advice
     return _known[cloud]
 
@@ -71,19 +72,21 @@ def _suggest(cloud: Cloud, smallest_share: float) -> Suggestion:
     curve = np.minimum.accumulate(np.pad(errors, (0, LARGEST_K + 1 - len(errors)), "edge"))
     gains = -np.diff(np.log(curve + _NOISE**2))
     distances, bend, clear = np.sqrt(landscape.distances), knee(curve, gains), None
+    all_widths = []
     for k, centers in enumerate(solutions[1:LARGEST_K], start=2):
         shares, widths = silhouettes(points, distances, centers)
+        all_widths.append(tuple(widths.tolist()))
         gaps = np.linalg.norm(centers[:, None] - centers, axis=2)[np.triu_indices(k, 1)]
         is_flat_artwork = k == len(cloud.points)  # where even a rare colour is meant
         is_backed_by_knee = k == bend and gains[k - 2] > _LARGE_GAIN
         if (
             gaps.min() > _SMALLEST_GAP
             and (shares.min() > smallest_share or is_flat_artwork)
-            and widths.min() > _CLEAR_WIDTH / (2 if is_backed_by_knee else 1)
+            and widths.min() > CLEAR_WIDTH / (2 if is_backed_by_knee else 1)
             and (curve[k - 1] < _LOOSE**2 or k >= bend)
         ):
             clear = k
-    return Suggestion(bend, clear, chiu(landscape))
+    return Suggestion(bend, clear, chiu(landscape), tuple(all_widths))
 
 
 def knee(errors: Array, gains: Array) -> int:

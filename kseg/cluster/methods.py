@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 from kseg.cluster import fuzzy, lloyd, mixture, seeding
 from kseg.cluster.cells import Cloud
+from kseg.cluster.objectives import ERROR, FUZZY_ERROR, SURPRISE, Objective
 from kseg.cluster.options import Options
 from kseg.cluster.points import Clusters, Points
 
@@ -28,6 +29,7 @@ class Refinement(NamedTuple):
     memberships: fuzzy.Memberships | None = None  # for soft clustering
     saves: tuple[str, ...] = ()  # what each cluster has besides its centre
     leap: Step | None = None  # an accelerated step, for a method that converges slowly
+    objective: Objective = ERROR
 
 
 STARTS = {
@@ -41,12 +43,19 @@ STARTS = {
 
 REFINEMENTS = {
     "kmeans": Refinement("K-means", lloyd.step, ("tolerance",)),
-    "fcm": Refinement("Fuzzy c-means", fuzzy.step, ("tolerance", "fuzziness"), fuzzy.memberships),
+    "fcm": Refinement(
+        "Fuzzy c-means",
+        fuzzy.step,
+        ("tolerance", "fuzziness"),
+        fuzzy.memberships,
+        objective=FUZZY_ERROR,
+    ),
     "ifcm": Refinement(
         "Intuitionistic fuzzy c-means",
         fuzzy.intuitionistic_step,
         ("tolerance", "fuzziness", "hesitation"),
         fuzzy.memberships,
+        objective=FUZZY_ERROR,  # It has none of its own, and its hesitation can raise this.
     ),
     "em": Refinement(
         "Gaussian mixture (EM)",
@@ -55,6 +64,7 @@ REFINEMENTS = {
         mixture.memberships,
         ("covariance", "prior"),
         mixture.leap,
+        SURPRISE,
     ),
     "none": Refinement("None", None, ()),
 }

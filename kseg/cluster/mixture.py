@@ -129,6 +129,24 @@ def _improved(points: Points, clusters: Clusters) -> tuple[Clusters, float]:
     return Clusters(means, covariances, mass / mass.sum()), likelihood
 
 
+def mean_log_likelihood(points: Points, clusters: Clusters) -> float:
+    """Bare starts are first given the shapes of the points nearest to them, as in `step`."""
+    if clusters.covariances is None:
+        clusters = _improved(points, clusters)[0]
+    total = points.total(
+        lambda block: _probabilities(costs(clusters, block.x)) @ block.w, 4 * len(clusters.centers)
+    )
+    return float(total / points.weights.sum() - len(points.values) * np.log(2 * np.pi) / 2)
+
+
+def ellipsoid_axes(clusters: Clusters) -> Array | None:
+    """k x d x d: each component's main axes as rows, two standard deviations long."""
+    if clusters.covariances is None:
+        return None
+    variances, directions = np.linalg.eigh(clusters.covariances)
+    return 2 * np.sqrt(variances)[..., None] * directions.swapaxes(1, 2)
+
+
 def step(points: Points, clusters: Clusters, options: Options) -> Clusters:
     """One round of EM. The first covariances come from the points nearest to each start."""
     if clusters.covariances is None:

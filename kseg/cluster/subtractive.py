@@ -52,7 +52,7 @@ class Landscape:
     """The candidates' pairwise distances, computed once for any number of radii."""
 
     def __init__(self, points: Points, kernel: str, sigma: float) -> None:
-        self.points = points
+        self.points, self._kernel = points, (kernel, sigma)
         self.distances = kernel_distances(points.values, points.values, kernel, sigma)
         self.shares = (points.weights / points.weights.sum()).astype(np.float32)
 
@@ -87,6 +87,13 @@ class Landscape:
                 potential = self.flattened(potential, pick, rb)
                 np.minimum(nearest, squared_distances(block.x[:-1, pick].T, block.x), out=nearest)
         return picks
+
+    def heights_at(self, places: Array, ra: float, rb: float, k: int) -> Array:
+        """k x m: the potential at any d x m places, as it stands before each of k picks."""
+        distances = kernel_distances(self.points.values, places, *self._kernel)
+        [indices], [peaks] = self.pick(k, np.array([ra]), np.array([rb]))
+        taken = peaks[:-1, None] * influence(distances[indices[:-1]], rb)
+        return np.cumsum([self.shares @ influence(distances, ra), *-taken], axis=0)
 
     def starts(self, picks: Picks) -> Array:
         """The picked points: pairs x k x d."""

@@ -8,6 +8,8 @@ import numpy as np
 
 from kseg.cluster.loop import largest_move
 from kseg.cluster.methods import REFINEMENTS
+from kseg.cluster.mixture import ellipsoid_axes
+from kseg.cluster.points import Clusters, Points
 from kseg.lesson.canvas import Canvas, Frame, share_text
 from kseg.segmentation.models.clustered import ClusteredModel
 from kseg.segmentation.scores import tally_colors
@@ -15,6 +17,7 @@ from kseg.support.arrays import Array
 
 _TOLD_IN_FULL = 4  # rounds that get a frame each for "assign" and "move"
 _STRENGTHS = 12  # shades between a centre's colour and the mark, for soft memberships
+_GREY, _TORN = (150, 150, 150), "Grey: belongs half or less to any centre"
 # Pixels are marked in whichever of these is least like the picture.
 _MARKS = {"pink": (255, 0, 200), "cyan": (0, 230, 255), "yellow": (255, 240, 0)}
 
@@ -42,37 +45,51 @@ def rounds_to_tell(model: ClusteredModel) -> int:
     return min(max(large, default=0) + 1, len(moves))
 
 
-def _levels_text(distance: float) -> str:
-    return f"{distance:.1f} levels" if distance >= 1 else f"{distance:.2f} levels"
+def _flat(points: Points, clusters: Clusters, dimensions: int) -> tuple[Points, Clusters]:
+    """With only their first so many coordinates."""
+    values, kept = points.values[:dimensions], slice(dimensions)
+    shapes = None if clusters.covariances is None else clusters.covariances[:, kept, kept]
+    flat = Clusters(clusters.centers[:, kept], shapes, clusters.priors)
+    return Points(values, points.weights, values), flat
 
 
 class Replay:
     """One run's rounds as frames. Shares and errors are those of the whole picture."""
 
-    def __init__(
-        self, canvas: Canvas, model: ClusteredModel, last_round: int, highest_error: float
-    ) -> None:
+    def __init__(self, canvas: Canvas, model: ClusteredModel) -> None:
         assert model.trace is not None
         self.canvas, self.model, self.trace = canvas, model, model.trace
         self._x = canvas.shown.cloud().points.whole.x
-        self._memberships = REFINEMENTS[model.settings.refine].memberships
-        self._axes = {"right": max(last_round, 1), "top": max(highest_error, 1)}
+        self._method = REFINEMENTS[model.settings.refine]
         self._told = rounds_to_tell(model)
-        self._mark = max(
-            _MARKS, key=lambda name: np.linalg.norm(model.centers - _MARKS[name], axis=1).min()
-        )
-        self._errors: list[list[float]] = []
+        inks = canvas.inks(model.centers)
+        self._mark = max(_MARKS, key=lambda name: np.linalg.norm(inks - _MARKS[name], axis=1).min())
+        self._values: list[list[float]] = []  # of the method's objective, as a chart's points
 
     def _labels(self, index: int) -> tuple[Array, Array]:
         """The clusters of the whole table and of the colours on show, after that many rounds."""
         model = self.model.at_round(index)
         return model.assign(self.canvas.table), model.assign(self.canvas.shown)
 
-    def _error(self, labels: Array, index: int, when: float) -> float:
-        """The RMSE with round `index`'s centres. It is also added to the chart, at x = `when`."""
-        error = tally_colors(self.canvas.table, labels, self.trace.states[index].centers).rmse
-        self._errors.append([when, round(error, 3)])
-        return error
+    def _error(self, labels: Array, index: int) -> float:
+        """With those labels, and round `index`'s centres."""
+        centers = self.trace.states[index].centers
+        return self.canvas.error(tally_colors(self.canvas.table, labels, centers).rmse)
+
+    def _plot(self, labels: Array, index: int, when: float) -> None:
+        """Add round `index` to the chart at x = `when`. Soft methods have no half rounds."""
+        if not self._method.memberships:
+            self._values.append([when, round(self._error(labels, index), 3)])
+        elif when % 1 == 0:
+            points, state = self.canvas.table.cloud().points, self.trace.states[index]
+            value = self._method.objective.value(
+                *_flat(points, state, self.canvas.dimensions), self.model.settings
+            )
+            self._values.append([when, round(value, 3)])
+
+    def _last(self, count: int = 1) -> list[str]:
+        digits = 2 if self._method.memberships else 1
+        return [f"{value:.{digits}f}" for _, value in self._values[-count:]]
 
     def _frame(
         self,
@@ -81,84 +98,111 @@ class Replay:
         index: int,
         shown: Array,
         palette: Array | None = None,
-        key: str = "Each pixel in its centre's colour",
+        key: str = "",
     ) -> Frame:
-        centers = self.trace.states[index].centers
+        state, canvas = self.trace.states[index], self.canvas
         paths = np.stack([state.centers for state in self.trace.states[: index + 1]], axis=1)
         chart: dict[str, Any] = {
-            "title": f"Error (RMSE): {self._errors[-1][1]:.1f}",
+            "title": f"{self._method.objective.title}: {self._last()[0]}",
             "x": "Round",
-            "lines": [{"points": self._errors.copy()}],
+            "lines": [{"points": self._values.copy()}],
         }
-        image, cloud = self.canvas.draw(shown, centers if palette is None else palette)
+        inks = canvas.inks(state.centers)
+        if palette is None and canvas.is_plane and (strength := self._strength(index)) is not None:
+            shown, palette = self._shaded(index, self._labels(index)[1], strength)
+            key = _TORN
+        ground: Any = None
+        if canvas.is_plane:
+            ground = "shared cells" if key == _TORN else "cells"
+            ground = ground if state.covariances is None else "shading"
+        elif not key:
+            key = "Each pixel in its centre's colour"
         return Frame(
             title,
             sentence,
-            image,
-            cloud,
+            *canvas.draw(shown, inks if palette is None else palette),
             key,
-            centers,
+            state.centers,
             paths,
-            chart=chart | self._axes,
+            chart=chart,
             round=index,
+            colors=inks,
+            ellipsoids=ellipsoid_axes(state),
+            ground=ground,
         )
 
-    def _soft_assign(self, title: str, index: int, shown: Array, strength: Array) -> Frame:
-        """`strength` is each shown colour's largest membership. Weak ones fade to the mark."""
-        weights = self.canvas.cells.weights
-        mean_strength = strength[self.canvas.color_of_cell] @ weights / weights.sum()
+    def _strength(self, index: int) -> Array | None:
+        """Each shown colour's largest membership. None where a round assigns wholly."""
+        state, settings = self.trace.states[index], self.model.settings
+        # EM's starts have no covariances yet, so its first round is a hard assignment.
+        if not self._method.memberships or settings.refine == "em" and state.covariances is None:
+            return None
+        return self._method.memberships(state, self._x, settings).max(axis=0)
+
+    def _shaded(self, index: int, shown: Array, strength: Array) -> tuple[Array, Array]:
+        """Indices and their palette, in which weak memberships fade to the mark, or to grey."""
         fade = np.linspace(0, 1, _STRENGTHS)[:, None, None]
-        shades = fade * self.trace.states[index].centers + (1 - fade) * np.array(_MARKS[self._mark])
+        torn = np.array(_GREY if self.canvas.is_plane else _MARKS[self._mark])
+        shades = fade * self.canvas.inks(self.trace.states[index].centers) + (1 - fade) * torn
         shade = np.rint(np.clip(2 * strength - 1, 0, 1) * (_STRENGTHS - 1)).astype(np.int16)
-        sentence = (
-            f"Every pixel belongs partly to each centre: on average {mean_strength:.0%} to its "
-            f"strongest. Those torn between centres turn {self._mark}."
-        )
-        key = f"{self._mark.capitalize()}: belongs half or less to any centre"
-        indices = shade * self.model.k + shown
-        return self._frame(title, sentence, index, indices, shades.reshape(-1, 3), key)
+        return shade * self.model.k + shown, shades.reshape(-1, 3)
 
     def _assign(self, index: int, shown: Array, before: Array | None, changed: float) -> Frame:
         """`shown` and `before` label the shown colours in this round and the one before."""
-        title, state = f"Round {index + 1}: assign", self.trace.states[index]
-        # EM's starts have no covariances yet, so its first round is a hard assignment.
-        is_em_start = self.model.settings.refine == "em" and state.covariances is None
-        if self._memberships and not is_em_start:
-            strength = self._memberships(state, self._x, self.model.settings).max(axis=0)
-            return self._soft_assign(title, index, shown, strength)
-        if before is None:
+        title, canvas, point = f"Round {index + 1}: assign", self.canvas, self.canvas.words.point
+        if (strength := self._strength(index)) is not None:
+            mean = np.average(strength[canvas.color_of_cell], weights=canvas.cells.weights)
+            torn = "grey" if canvas.is_plane else self._mark
             sentence = (
-                "Each pixel joins its nearest centre and takes its colour. The picture is now "
-                f"off by {self._errors[-1][1]:.1f} levels: that is the error."
+                f"Every {point} belongs partly to each centre: on average {mean:.0%} to its "
+                f"strongest. Those torn between centres turn {torn}."
             )
+            key = _TORN.replace("Grey", torn.capitalize())
+            return self._frame(title, sentence, index, *self._shaded(index, shown, strength), key)
+        if before is None:
+            if self._method.memberships:
+                outcome = "That gives each cluster a first shape."
+            elif canvas.is_plane:
+                outcome = f"It is typically {self._last()[0]} units from it: that is the error."
+            else:
+                outcome = f"The picture is now off by {self._last()[0]} levels: that is the error."
+            sentence = f"Each {point} joins its nearest centre and takes its colour. {outcome}"
             return self._frame(title, sentence, index, shown)
         sentence = (
-            "The centres have moved, so each pixel looks again for its nearest: "
+            f"The centres have moved, so each {point} looks again for its nearest: "
             f"{share_text(changed)} of them change cluster."
         )
-        palette = np.vstack([state.centers, _MARKS[self._mark]])
+        palette = np.vstack([canvas.inks(self.trace.states[index].centers), _MARKS[self._mark]])
         return self._frame(
             title,
             sentence,
             index,
             np.where(shown == before, shown, self.model.k),
             palette,
-            f"{self._mark.capitalize()}: pixels that changed cluster",
+            f"{self._mark.capitalize()}: {point}s that changed cluster",
         )
 
     def _trend(self) -> str:
-        before, after = (f"{error:.1f}" for _, error in self._errors[-2:])
+        name, (before, after) = self._method.objective.name, self._last(2)
         if before == after:
-            return f"The error stays near {after}."
-        trend = "falls" if float(after) < float(before) else "rises"
-        return f"The error {trend} from {before} to {after}."
+            return f"The {name} stays near {after}."
+        if float(after) < float(before):
+            return f"The {name} falls from {before} to {after}."
+        is_rough = self.trace.rough_rounds and self.model.settings.refine != "ifcm"
+        why = ", as early rounds work on rounded values" if is_rough else ""
+        return f"The {name} rises from {before} to {after}{why}."
+
+    def _distance_text(self, distance: float) -> str:
+        return f"{distance:.{1 if distance >= 1 else 2}f} {self.canvas.words.units}"
 
     def _ending(self) -> Frame:
         trace, tolerance = self.trace, self.model.settings.tolerance
         labels, shown = self._labels(trace.rounds)
-        error = self._error(labels, trace.rounds, self._told)
+        self._plot(labels, trace.rounds, self._told)
+        error = self._error(labels, trace.rounds)
         if trace.stop == "not refined":
-            why = "With no refinement, each pixel simply takes its nearest start."
+            point = self.canvas.words.point
+            why = f"With no refinement, each {point} simply takes its nearest start."
         elif trace.stop == "round limit":
             why = f"It stops at the limit of {trace.rounds} rounds, with the centres still moving."
         else:
@@ -179,29 +223,30 @@ class Replay:
         """
         counts, states = self.canvas.table.counts, self.trace.states
         earlier_labels = earlier_shown = None
-        if self._memberships:
-            target = "the average of all pixels, weighted by how much they belong"
-        else:
-            target = "the average of its pixels"
+        target = f"the average of its {self.canvas.words.point}s"
+        if self._method.memberships:
+            target = (
+                f"the average of all {self.canvas.words.point}s, weighted by how much they belong"
+            )
         for first, planned in pairwise(pauses):
             if first >= self._told:
                 break
             last = min(planned, self._told)
-            moved = _levels_text(largest_move(states[first], states[last]))
+            moved = self._distance_text(largest_move(states[first], states[last]))
             if planned > _TOLD_IN_FULL:
                 labels, shown = self._labels(last)
-                self._error(labels, last, last)
+                self._plot(labels, last, last)
                 title = f"Round {last}" if last == first + 1 else f"Rounds {first + 1} to {last}"
                 sentence = f"Assign and move again: the centres shift by up to {moved}."
                 yield self._frame(title, f"{sentence} {self._trend()}", last, shown)
                 continue
             labels, shown = self._labels(first)
-            self._error(labels, first, first + 0.5 if first else 0)
+            self._plot(labels, first, first + 0.5 if first else 0)
             changed = 0.0
             if earlier_labels is not None:
                 changed = counts[labels != earlier_labels].sum() / counts.sum()
             yield self._assign(first, shown, earlier_shown, changed)
-            self._error(labels, last, last)
+            self._plot(labels, last, last)
             sentence = f"Each centre moves to {target}, by up to {moved}."
             yield self._frame(f"Round {last}: move", f"{sentence} {self._trend()}", last, shown)
             earlier_labels, earlier_shown = labels, shown

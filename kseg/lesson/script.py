@@ -1,5 +1,6 @@
 """Whole lessons: one run, a race, placing starts by hand, and one pixel's sums."""
 
+import math
 from collections.abc import Sequence
 from dataclasses import replace
 
@@ -17,6 +18,7 @@ from kseg.segmentation.models.clustered import ClusteredModel
 from kseg.segmentation.settings import Settings
 from kseg.studies.experiments import beats, rmse_of
 from kseg.support.arrays import Array
+from kseg.support.words import counted
 
 Spots = Sequence[tuple[float, float]]  # places in the picture, as fractions of its size
 
@@ -24,6 +26,13 @@ Spots = Sequence[tuple[float, float]]  # places in the picture, as fractions of 
 def in_rgb(settings: Settings) -> Settings:
     """The nearest settings that the RGB cube can show truthfully."""
     return settings.uncleaned.but(features="color", space="rgb")
+
+
+def in_a_plane(settings: Settings) -> Settings:
+    """The nearest settings for points, which have no blue and no background."""
+    init = settings.init
+    flat = init if isinstance(init, str) else tuple((x, y, 0) for x, y, _ in init)
+    return in_rgb(settings).but(init=flat, crop=None, background=None)
 
 
 def with_few_clusters(settings: Settings, k: int) -> Settings:
@@ -36,10 +45,14 @@ def with_few_clusters(settings: Settings, k: int) -> Settings:
 
 def _refinements(canvas: Canvas, models: Sequence[ClusteredModel]) -> list[list[Frame]]:
     last = max(map(rounds_to_tell, models))
-    highest = max(
-        rmse_of(state, canvas.table) for model in models for state in (model, model.at_round(0))
-    )
-    return [list(Replay(canvas, model, last, highest).frames(schedule(last))) for model in models]
+    lanes = [list(Replay(canvas, model).frames(schedule(last))) for model in models]
+    values = [
+        y for lane in lanes if (chart := lane[-1].chart) for _, y in chart["lines"][0]["points"]
+    ]
+    axes = {"right": max(last, 1), "top": max(*values, 1)}
+    if models[0].settings.refine == "em":  # Its surprise has no natural zero.
+        axes |= {"bottom": math.floor(min(values)), "top": math.ceil(max(values) + 1e-6)}
+    return [[replace(frame, chart=(frame.chart or {}) | axes) for frame in lane] for lane in lanes]
 
 
 def one_run(canvas: Canvas, model: ClusteredModel, spots: Spots = ()) -> list[Frame]:
@@ -50,19 +63,22 @@ def one_run(canvas: Canvas, model: ClusteredModel, spots: Spots = ()) -> list[Fr
     chosen = (
         [starts.all_at_once(canvas, model)]
         if model.seeds.peaks is None
-        else starts.subtractive(canvas, model)
+        else list(starts.subtractive(canvas, model))
     )
     frames = [starts.opening(canvas, model.k), *chosen, *_refinements(canvas, [model])[0]]
     if not spots:
         return frames
-    frames[0] = replace(frames[0], centers=model.seeds.centers)
+    frames[0] = replace(frames[0], centers=model.seeds.centers, colors=chosen[0].colors)
     return [replace(frame, spots=list(spots)) for frame in frames]
 
 
 def race(canvas: Canvas, models: Sequence[ClusteredModel]) -> list[list[Frame]]:
     """Two runs in step. The first to finish waits, and the last frame gives the outcome."""
     lanes = _refinements(canvas, models)
-    errors, length = [rmse_of(model, canvas.table) for model in models], max(map(len, lanes))
+    errors, length = (
+        [canvas.error(rmse_of(model, canvas.table)) for model in models],
+        max(map(len, lanes)),
+    )
     for lane, model, error, rival_error in zip(lanes, models, errors, errors[::-1], strict=True):
         lane += lane[-1:] * (length - len(lane))
         if not beats(min(errors), max(errors)):
@@ -70,7 +86,7 @@ def race(canvas: Canvas, models: Sequence[ClusteredModel]) -> list[list[Frame]]:
         elif error < rival_error:
             outcome = "lower error"
         else:
-            outcome = f"{error - rival_error:.1f} levels more error"
+            outcome = f"{error - rival_error:.1f} {canvas.words.units} more error"
         lane[-1] = replace(lane[-1], title=f"Finished: {outcome}")
         lane.insert(0, starts.all_at_once(canvas, model))
     return lanes
@@ -78,9 +94,8 @@ def race(canvas: Canvas, models: Sequence[ClusteredModel]) -> list[list[Frame]]:
 
 def placing(canvas: Canvas, placed: Sequence[Sequence[float]], spots: Spots, k: int) -> Frame:
     """The frame that asks for the next of k starts. `placed` are the colours picked so far."""
-    sentence = (
-        "Click a colour in the picture. Or move the cross with the arrow keys and press Enter."
-    )
+    where = "anywhere in the plane" if canvas.is_plane else "a colour in the picture"
+    sentence = f"Click {where}. Or move the cross with the arrow keys and press Enter."
     return canvas.plain(
         f"Place start {len(placed) + 1} of {k}",
         sentence,
@@ -89,11 +104,35 @@ def placing(canvas: Canvas, placed: Sequence[Sequence[float]], spots: Spots, k: 
     )
 
 
+def drawing(canvas: Canvas) -> Frame:
+    """The frame on which points are drawn."""
+    sentence = (
+        "Drag to scatter points, or click for a small crowd. By keyboard, the arrows move the "
+        f"cross and Enter dabs. So far: {counted(int(canvas.table.counts.sum()), 'point')}."
+    )
+    return canvas.plain("Draw some points", sentence)
+
+
+def into_the_cube(canvas: Canvas, model: ClusteredModel) -> Frame:
+    """From a plane of red and green to the picture's own cube and clusters."""
+    sentence = (
+        "Blue lifts each point out of the plane, into the cube. With three numbers in place of "
+        "two, the very same steps give these centres, and paint the picture."
+    )
+    image, cloud = canvas.draw(model.assign(canvas.shown), model.centers)
+    key = "Each pixel in its centre's colour"
+    return Frame(
+        "Now add blue", sentence, image, cloud, key, model.centers, other_cells=canvas.cells
+    )
+
+
 def worked_out(color: Array, frame: Frame, model: ClusteredModel) -> list[Row]:
     """A pixel's distance to each of the frame's centres, with the numbers that go into it."""
-    if not len(frame.centers):
+    if not len(frame.centers) or frame.other_cells:
         return []
-    offsets = np.abs(frame.centers.round(1) - color)
+    centers = frame.centers[:, : 2 if frame.ground else 3].round(1)
+    offsets = np.abs(centers - color[: centers.shape[1]])
+    inks = frame.centers if frame.colors is None else frame.colors
     pixel = count_colors(to_bytes(color)[None, None])
     model_then = (
         model.with_clusters(Clusters(frame.centers))
@@ -110,8 +149,8 @@ def worked_out(color: Array, frame: Frame, model: ClusteredModel) -> list[Row]:
         remarks = [f"belongs {share:.0%}" for share in shares]
     return [
         {
-            "hex": to_hex(center),
-            "center": "({:g}, {:g}, {:g})".format(*center.round(1)),
+            "hex": to_hex(inks[index]),
+            "center": f"({', '.join(f'{level:g}' for level in center)})",
             "sum": (
                 f"√({' + '.join(f'{round(part, 1):g}²' for part in offset)}) = "
                 f"{np.linalg.norm(offset):.1f}"
@@ -120,6 +159,6 @@ def worked_out(color: Array, frame: Frame, model: ClusteredModel) -> list[Row]:
             "wins": bool(index == winner),
         }
         for index, (center, offset, remark) in enumerate(
-            zip(frame.centers, offsets, remarks, strict=True)
+            zip(centers, offsets, remarks, strict=True)
         )
     ]

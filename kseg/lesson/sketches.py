@@ -22,21 +22,16 @@ def influences(ra: float, sigma: float) -> dict[str, Array]:
     }
 
 
-def belonging(refine: str, fuzziness: float) -> dict[str, Array]:
+def belonging(fuzziness: float) -> dict[str, Array]:
     """How much each level belongs to a centre at 70, with another at 180."""
     settings = Settings(fuzziness=fuzziness)
     plain = Clusters(_CENTERS)
-    lines = {"K-means": mixture.memberships(plain, _LINE, settings)[0]}
-    if refine == "em":
-        shapes = np.array([np.diag([spread**2, 1.0, 1.0]) for spread in (12, 45)])
-        lines["EM, where this cluster is narrow"] = mixture.memberships(
-            Clusters(_CENTERS, shapes, np.full(2, 0.5)), _LINE, settings
-        )[0]
-    elif refine != "kmeans":
-        lines["FCM"] = fuzzy.memberships(plain, _LINE, settings)[0]
-        if refine == "ifcm":
-            lines["IFCM"] = fuzzy.HESITATIONS[settings.hesitation](lines["FCM"], settings)
-    return lines
+    shared = fuzzy.memberships(plain, _LINE, settings)[0]
+    return {
+        "K-means": mixture.memberships(plain, _LINE, settings)[0],
+        "FCM": shared,
+        "IFCM": fuzzy.HESITATIONS[settings.hesitation](shared, settings),
+    }
 
 
 def shifted_halves(shift: int) -> tuple[Array, Array]:

@@ -6,14 +6,12 @@ from typing import Any
 import numpy as np
 
 from kseg.cluster.seeding import landscape_for
-from kseg.cluster.subtractive import kernel_distances
-from kseg.lesson.canvas import Canvas, Frame, rgb_text, share_text
-from kseg.output import render
+from kseg.cluster.subtractive import Landscape, kernel_distances
+from kseg.lesson.canvas import Canvas, Frame, share_text
 from kseg.segmentation.models.clustered import ClusteredModel
 from kseg.support.arrays import Array
-from kseg.support.words import inflected
+from kseg.support.words import counted, inflected
 
-_SHADES = 48
 _BLENDED = 4
 _DIAGONAL = 255 * 3**0.5
 _PEAKS = (
@@ -23,22 +21,26 @@ _PEAKS = (
 # For one start, and for several.
 _HOW_CHOSEN = {
     "random": (
-        "is a pixel drawn at random, with seed {seed}. Another seed gives another start.",
-        "are pixels drawn at random, with seed {seed}. Another seed gives other starts.",
+        "is a {point} drawn at random, with seed {seed}. Another seed gives another start.",
+        "are {point}s drawn at random, with seed {seed}. Another seed gives other starts.",
     ),
     "kmeans++": (
         "is drawn at random (seed {seed}).",
-        "are drawn at random, each favouring colours far from those before it (seed {seed}).",
+        "are drawn at random, each favouring {place}s far from those before it (seed {seed}).",
     ),
     "subtractive": _PEAKS,
     "kernel-subtractive": _PEAKS,
 }
-_PICKED = "is the colour that you picked.", "are the colours that you picked."
+_PICKED = "is the {place} that you picked.", "are the {place}s that you picked."
 
 
 def opening(canvas: Canvas, k: int) -> Frame:
     """The first frame: the picture, and how many pixels and colours it has."""
     pixels, colors = int(canvas.table.counts.sum()), len(canvas.table)
+    if canvas.is_plane:
+        groups = f"We want {counted(k, 'centre')} to stand for {inflected(pixels, 'it', 'them')}"
+        sentence = " ".join([f"We have {counted(pixels, 'point')}. {groups}.", *canvas.notes])
+        return canvas.plain("Points in a plane", sentence)
     subject = inflected(pixels, "The one pixel has", f"The {pixels:,} pixels have")
     variety = inflected(colors, "one colour", f"{colors:,} different colours")
     return canvas.plain(
@@ -57,7 +59,7 @@ def all_at_once(canvas: Canvas, model: ClusteredModel) -> Frame:
     sentence = inflected(model.k, f"The one start {single}", f"The {model.k} starts {several}")
     return canvas.plain(
         "The starts",
-        sentence.format(seed=model.settings.seed),
+        sentence.format(seed=model.settings.seed, **canvas.words._asdict()),
         model.seeds.centers,
         round=0,
     )
@@ -72,16 +74,18 @@ def felt_distances(center: Array, kernel: str, sigma: float) -> tuple[Array, Arr
 
 
 def _ring(
-    center: Array, name: str, radius: float, model: ClusteredModel
+    canvas: Canvas, center: Array, name: str, radius: float, model: ClusteredModel
 ) -> tuple[dict[str, Any], str]:
     """The sphere where D = radius^2 and a colour's influence is 2%, with its reach in words."""
     levels, felt = felt_distances(center, model.settings.kernel_in_use, model.settings.sigma)
     reach = float(np.interp(radius**2, felt, levels))
-    words = "to every colour" if reach >= _DIAGONAL else f"about {reach:.0f} levels"
+    words = f"about {reach:.0f} {canvas.words.units}"
+    if reach >= _DIAGONAL:
+        words = f"to every {canvas.words.place}"
     return {"center": center.tolist(), "radius": reach, "label": f"{name} = {radius:g}"}, words
 
 
-def _kernel_chart(center: Array, model: ClusteredModel) -> dict[str, Any]:
+def _kernel_chart(center: Array, units: str, model: ClusteredModel) -> dict[str, Any]:
     lines = []
     for kernel in dict.fromkeys([model.settings.kernel_in_use, "linear"]):
         levels, felt = felt_distances(center, kernel, model.settings.sigma)
@@ -95,7 +99,7 @@ def _kernel_chart(center: Array, model: ClusteredModel) -> dict[str, Any]:
     top = max(line["points"][-1][1] for line in lines)
     return {
         "title": "Distance that counts",
-        "x": "True distance (levels)",
+        "x": f"True distance ({units})",
         "lines": lines,
         "right": 442,
         "top": top,
@@ -116,67 +120,74 @@ def _peak_chart(peaks: Array, k: int) -> dict[str, Any]:
     }
 
 
-def subtractive(canvas: Canvas, model: ClusteredModel) -> Iterator[Frame]:
-    """The potential, then each peak taken and its neighbourhood flattened."""
+def _potentials(canvas: Canvas, landscape: Landscape, k: int, ra: float, rb: float) -> Array:
+    """k x the colours on show: the potential before each pick."""
     from scipy.spatial import KDTree
 
-    settings, seeds = model.settings, model.seeds
-    starts, peaks, ra, rb = seeds.centers, seeds.peaks, seeds.ra, seeds.rb
-    assert peaks is not None and ra is not None and rb is not None
-    landscape = landscape_for(canvas.table.cloud(), model.k, settings)
-    # The potential is known only at the candidates, so interpolate it for the colours on show.
-    distances, around = KDTree(landscape.points.values.T).query(
+    if canvas.is_plane:
+        return landscape.heights_at(canvas.shown.rgb, ra, rb, k)
+    # A picture has too many, so theirs is interpolated between the candidates'.
+    candidates = landscape.points.values
+    distances, around = KDTree(candidates.T).query(
         canvas.shown.rgb.T, range(1, min(_BLENDED, len(landscape.points)) + 1)
     )
     blend = 1 / (distances**2 + 1e-6)
     blend /= blend.sum(axis=1, keepdims=True)
-    potential = landscape.potential(ra)
-    picks = landscape.pick(model.k, np.array([ra]), np.array([rb])).indices[0]
-    spots = [canvas.locate(start) for start in starts]
-    palette = render.heat_colors(np.linspace(0, 1, _SHADES))
+    heights = landscape.heights_at(candidates, ra, rb, k)
+    return np.array([(row[around] * blend).sum(axis=1) for row in heights])
 
-    def frame(title: str, sentence: str, taken: int, **more: Any) -> Frame:
-        # The square root keeps the lower peaks visible beside the first.
-        shade = np.sqrt(np.clip((potential[around] * blend).sum(axis=1) / peaks[0], 0, 1))
-        image, cloud = canvas.draw(np.rint(shade * (_SHADES - 1)).astype(np.int16), palette)
+
+def _kernel_sentence(canvas: Canvas, start: Array, model: ClusteredModel) -> str:
+    settings, (_, place, units) = model.settings, canvas.words
+    short, long = (25, 200) if canvas.is_plane else (50, 400)
+    levels, felt = felt_distances(start, settings.kernel, settings.sigma)
+    near, far = np.sqrt(np.interp([short, long], levels, felt))
+    return (
+        f"The {settings.kernel.capitalize()} kernel changes what “near” means: a {place} {long} "
+        f"{units} away counts as {far / near:.1f} times as far as one {short} away. By plain "
+        "distance it is 8 times."
+    )
+
+
+def subtractive(canvas: Canvas, model: ClusteredModel) -> Iterator[Frame]:
+    """The potential, then each peak taken and its neighbourhood flattened."""
+    settings, seeds, (point, place, units) = model.settings, model.seeds, canvas.words
+    starts, peaks, ra, rb = seeds.centers, seeds.peaks, seeds.ra, seeds.rb
+    assert peaks is not None and ra is not None and rb is not None
+    landscape = landscape_for(canvas.table.cloud(), model.k, settings)
+    potentials = _potentials(canvas, landscape, model.k, ra, rb) / peaks[0]
+    drawn = list(map(canvas.draw_heat, potentials))
+    spots = [canvas.locate(start) for start in starts]
+
+    def frame(title: str, sentence: str, taken: int, flattened: int, **more: Any) -> Frame:
         more.setdefault("chart", _peak_chart(peaks[:taken], model.k) if taken else None)
         return Frame(
             title,
             sentence,
-            image,
-            cloud,
+            *drawn[flattened],
             "Bright: high potential. Dark: none",
             starts[:taken],
             spots=spots[:taken],
+            colors=canvas.inks(starts[:taken]),
+            ground="heat" if canvas.is_plane else None,
             **more,
         )
 
-    ring, reach = _ring(starts[0], "ra", ra, model)
-    sentence = (
-        f"A colour's potential counts the pixels near it: ra reaches {reach}. The "
-        "crowded colours glow."
-    )
-    yield frame("Where are the crowds?", sentence, 0, ring=ring, on_the_cube="The circle is ra.")
+    ring, reach = _ring(canvas, starts[0], "ra", ra, model)
+    glow = "Each crowd is a hill." if canvas.is_plane else "The crowded colours glow."
+    sentence = f"A {place}'s potential counts the {point}s near it: ra reaches {reach}. {glow}"
+    yield frame("Where are the crowds?", sentence, 0, 0, ring=ring, on_the_cube="The circle is ra.")
     if settings.kernel_in_use != "linear":
-        levels, felt = felt_distances(starts[0], settings.kernel, settings.sigma)
-        near, far = np.sqrt(np.interp([50, 400], levels, felt))
-        sentence = (
-            f"The {settings.kernel.capitalize()} kernel changes what “near” means: a colour 400 "
-            f"levels away counts as {far / near:.1f} times as far as one 50 away. By plain "
-            "distance it is 8 times."
+        sentence, chart = (
+            _kernel_sentence(canvas, starts[0], model),
+            _kernel_chart(starts[0], units, model),
         )
-        yield frame(
-            "The kernel bends distance",
-            sentence,
-            0,
-            ring=ring,
-            chart=_kernel_chart(starts[0], model),
-        )
+        yield frame("The kernel bends distance", sentence, 0, 0, ring=ring, chart=chart)
     for number, (start, peak) in enumerate(zip(starts, peaks, strict=True), start=1):
         if peak <= 0:
             sentence = (
-                f"No potential is left, so start {number} is {rgb_text(start)}: a common colour "
-                "that is far from every start so far."
+                f"No potential is left, so start {number} is {canvas.text(start)}: a common "
+                f"{place} that is far from every start so far."
             )
             yield canvas.plain(
                 f"Start {number}: the potential has run out",
@@ -191,14 +202,15 @@ def subtractive(canvas: Canvas, model: ClusteredModel) -> Iterator[Frame]:
             subject = "The highest peak left"
             height = f"{share_text(peak / peaks[0])} as high as the first"
         sentence = (
-            f"{subject} is the colour {rgb_text(start)}, {height}. It becomes start {number}."
+            f"{subject} is the {place} {canvas.text(start)}, {height}. It becomes start {number}."
         )
-        yield frame(f"Take peak {number}", sentence, number, ring=_ring(start, "ra", ra, model)[0])
+        ring = _ring(canvas, start, "ra", ra, model)[0]
+        yield frame(f"Take peak {number}", sentence, number, number - 1, ring=ring)
         if number < model.k:
-            potential = landscape.flattened(potential[None], picks[[number - 1]], np.array([rb]))[0]
-            ring, reach = _ring(start, "rb", rb, model)
+            ring, reach = _ring(canvas, start, "rb", rb, model)
+            gone = "Its hill goes flat" if canvas.is_plane else "Those colours go dark"
             sentence = (
                 f"Potential is taken away around start {number}, as far as rb reaches: {reach}. "
-                "Those colours go dark, so the next start lands elsewhere."
+                f"{gone}, so the next start lands elsewhere."
             )
-            yield frame(f"Flatten around start {number}", sentence, number, ring=ring)
+            yield frame(f"Flatten around start {number}", sentence, number, number, ring=ring)

@@ -1,8 +1,5 @@
 """The figure by treatment: each picture as a point, with each group's mean and interval."""
 
-import io
-import threading
-import warnings
 from collections import defaultdict
 from collections.abc import Sequence
 from datetime import date
@@ -11,6 +8,7 @@ from typing import Any
 
 import numpy as np
 
+from kseg.output.plotting import plotted
 from kseg.project.groups import Summary
 from kseg.support.errors import ProjectError
 
@@ -19,18 +17,7 @@ CAPTION = "Each point is a picture. Bars show the mean and its 95% confidence in
 # Okabe and Ito's colours, which stay apart for colour-blind readers. The markers differ too.
 _COLORS = "#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9", "#000000"
 _MARKERS = "osD^vPX*"
-_STYLE: dict[Any, Any] = {
-    "svg.fonttype": "none",  # Text stays text, to edit later.
-    "svg.hashsalt": "kseg",
-    "text.parse_math": False,
-    "font.sans-serif": ["DejaVu Sans", "Arial", "Helvetica"],
-    "font.size": 10,
-    "axes.spines.top": False,
-    "axes.spines.right": False,
-    "date.converter": "concise",
-}
 _MOST_TICKS = 8
-_styling = threading.Lock()  # Matplotlib's settings are global.
 
 
 def _label(text: str, width: int) -> str:
@@ -102,9 +89,6 @@ def _limit_axis(axes: Any, groups: Sequence[Summary], most: float) -> bool:
 
 def figure_bytes(groups: Sequence[Summary], quantity: str, kind: str) -> bytes:
     """As "svg", or as "png" at 300 dpi. With several dates it is a time course."""
-    import matplotlib
-    from matplotlib.figure import Figure
-
     series = defaultdict(list)
     for group in groups:
         series[group.treatment].append(group)
@@ -112,13 +96,10 @@ def figure_bytes(groups: Sequence[Summary], quantity: str, kind: str) -> bytes:
         raise ProjectError(
             f"A figure shows 1 to {MOST_TREATMENTS} treatments, and there are {len(series):,}."
         )
-    with _styling, matplotlib.rc_context(_STYLE), warnings.catch_warnings():
-        warnings.filterwarnings("ignore", "Glyph")  # In an SVG, the viewer's fonts draw it.
-        is_course = len({group.when for group in groups}) > 1
-        width, height = (
-            (7, max(4, 0.45 * len(series))) if is_course else (max(7, 0.8 * len(series)), 4)
-        )
-        figure = Figure((width, height), layout="constrained")
+    is_course = len({group.when for group in groups}) > 1
+    inches = (7, max(4, 0.45 * len(series))) if is_course else (max(7, 0.8 * len(series)), 4)
+
+    def draw(figure: Any) -> None:
         axes = figure.subplots()
         if is_course:
             _over_time(axes, series)
@@ -128,6 +109,5 @@ def figure_bytes(groups: Sequence[Summary], quantity: str, kind: str) -> bytes:
         is_clipped = _limit_axis(axes, groups, 100 if quantity.endswith("(%)") else np.inf)
         caption = f"{CAPTION} Some run off the axis." if is_clipped else CAPTION
         figure.supxlabel(caption, fontsize=8, color="#444444")
-        undated = {"Date": None} if kind == "svg" else {}
-        figure.savefig(file := io.BytesIO(), format=kind, dpi=300, metadata=undated)
-    return file.getvalue()
+
+    return plotted(draw, inches, kind)

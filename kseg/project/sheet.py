@@ -1,75 +1,23 @@
 """Reading a user's sheet of treatments and dates, and finding each picture's row in it."""
 
-import csv
-import io
 import re
-import unicodedata
-import zipfile
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
-from datetime import datetime
-from itertools import islice
-from typing import Any
+from collections.abc import Sequence
 
 from kseg.output.export import unique
+from kseg.reading.sheets import cell_text, readings
 from kseg.support.errors import ProjectError
 
 Rows = tuple[tuple[str, ...], ...]  # the headings, then a row for each picture; names come first
 
-MOST_BYTES = 5_000_000
-_MOST_UNPACKED_BYTES = 50_000_000
-_MOST_ROWS, _MOST_COLUMNS = 10_000, 100
+_MOST_ROWS = 10_000
 _NAME_HEADING = r"(?i)(file|picture|photo|image|sample)?[-_ ]?(name|id)?s?"
 _ENDING = r"\.(jpe?g|png|tiff?|heic|heif|avif|webp|bmp|gif)$"
 
 
-def _text(cell: Any) -> str:
-    if isinstance(cell, datetime):
-        return cell.date().isoformat()
-    text = "" if cell is None else f"{cell:.15g}" if isinstance(cell, float) else str(cell)
-    return " ".join(unicodedata.normalize("NFC", text).replace("\0", "").split())
-
-
-def _table(rows: Iterable[Iterable[Any]]) -> list[list[str]]:
-    table = [list(map(_text, islice(row, _MOST_COLUMNS))) for row in islice(rows, _MOST_ROWS + 1)]
-    if len(table) > _MOST_ROWS and any(table[-1]):
-        raise ProjectError(f"The sheet has over {_MOST_ROWS:,} rows.")
-    width = max(map(len, table), default=0)
-    return [row + [""] * (width - len(row)) for row in table if any(row)]
-
-
-def _tables(data: bytes) -> list[list[list[str]]]:
-    """Each sheet of a workbook, or the text as each separator would split it."""
-    if data.startswith(b"PK"):
-        import openpyxl
-
-        try:
-            archive = zipfile.ZipFile(io.BytesIO(data))
-            if sum(entry.file_size for entry in archive.infolist()) > _MOST_UNPACKED_BYTES:
-                raise ProjectError("The workbook is too large. Save just this sheet, as CSV.")
-            book = openpyxl.load_workbook(io.BytesIO(data), read_only=True, data_only=True)
-            return [_table(sheet.values) for sheet in book.worksheets]
-        except ProjectError:
-            raise
-        except Exception:  # The library raises whatever its XML parser happens to meet.
-            raise ProjectError("This cannot be read. Save the sheet as .xlsx or CSV.") from None
-    from charset_normalizer import from_bytes
-
-    encodings = ["utf_8", "utf_16", "utf_16_le", "cp1252"]
-    if (text := from_bytes(data, cp_isolation=encodings, threshold=1).best()) is None:
-        raise ProjectError("This cannot be read. Save the sheet as .xlsx, or as CSV in UTF-8.")
-    try:
-        return [
-            _table(csv.reader(io.StringIO(str(text), None), delimiter=mark, skipinitialspace=True))
-            for mark in ",;\t|"
-        ]
-    except csv.Error:
-        raise ProjectError("This cannot be read. Save the sheet as .xlsx or CSV.") from None
-
-
 def _parts(name: str) -> tuple[str, ...]:
     """Its folders and stem. A spreadsheet turns the stem 007 into 7."""
-    plain = re.sub(_ENDING, "", _text(name).casefold())
+    plain = re.sub(_ENDING, "", cell_text(name).casefold())
     *folders, stem = [part for part in re.split(r"[/\\]", plain) if part not in ("", ".")] or [""]
     return *folders, re.sub(r"^0+(?=\d+$)", "", stem)
 
@@ -81,8 +29,6 @@ def _agree(first: tuple[str, ...], second: tuple[str, ...]) -> bool:
 
 def read_sheet(data: bytes, pictures: Sequence[str]) -> Rows:
     """The table in a CSV or Excel file. Its column of names is the one that has most pictures'."""
-    if len(data) > MOST_BYTES:
-        raise ProjectError(f"A sheet may have up to {MOST_BYTES // 10**6} MB.")
     stems = {_parts(name)[-1] for name in pictures}
     candidates = [
         (
@@ -91,7 +37,7 @@ def read_sheet(data: bytes, pictures: Sequence[str]) -> Rows:
             table,
             column,
         )
-        for table in _tables(data)
+        for table in readings(data, _MOST_ROWS)
         if table and len(table[0]) > 1
         for column in range(len(table[0]))
     ]
@@ -135,7 +81,7 @@ def rows_of(sheet: Rows, pictures: Sequence[str]) -> list[tuple[str, ...] | None
     taken: dict[tuple[str, ...], str] = {}
     for name in pictures:
         rows = [row for row in by_stem[_parts(name)[-1]] if _agree(_parts(row[0]), _parts(name))]
-        rows = [row for row in rows if row[0].casefold() == _text(name).casefold()] or rows
+        rows = [row for row in rows if row[0].casefold() == cell_text(name).casefold()] or rows
         if len({row[1:] for row in rows}) > 1:
             raise ProjectError(f"The sheet has several rows for {name}, and they differ.")
         if rows and _parts(other := taken.setdefault(rows[0], name)) != _parts(name):

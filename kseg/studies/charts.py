@@ -116,8 +116,8 @@ def score_bars(rows: Sequence[Row], score: str) -> go.Figure:
     )
 
 
-def error_lines(errors: Mapping[str, Mapping[int, float]]) -> go.Figure:
-    """A line for each method, from its RMSE by round."""
+def error_lines(errors: Mapping[str, Mapping[int, float]], title: str) -> go.Figure:
+    """A line for each method, from what it makes smaller by round."""
     traces = []
     for method, by_round in errors.items():
         color, symbol = method_style(method)
@@ -131,7 +131,7 @@ def error_lines(errors: Mapping[str, Mapping[int, float]]) -> go.Figure:
                 "marker": marker,
             }
         )
-    return new_figure(traces, "Iteration (0 is the start)", RMSE_AXIS, height=440)
+    return new_figure(traces, "Iteration (0 is the start)", title, height=340, showlegend=True)
 
 
 def luck(errors: Sequence[float], marks: Mapping[str, float]) -> go.Figure:

@@ -7,12 +7,13 @@ from typing import TYPE_CHECKING, Any, Unpack
 
 import numpy as np
 
+from kseg.cluster.methods import REFINEMENTS
 from kseg.reading.sources import PictureLike, as_picture
 from kseg.segmentation.models.clustered import ClusteredModel
 from kseg.segmentation.models.fitting import fit_scene
 from kseg.segmentation.models.regional import RegionModel
 from kseg.segmentation.result import Result, label
-from kseg.segmentation.scene import Scene, Table, prepare
+from kseg.segmentation.scene import Scene, Table, cloud_of, prepare
 from kseg.segmentation.scores import Agreement, agreement, tally_colors
 from kseg.segmentation.settings import Settings
 from kseg.segmentation.settings.groups import FEATURES
@@ -121,13 +122,26 @@ def rmse_of(model: ClusteredModel, table: Table) -> float:
     return tally_colors(table, model.assign(table), model.centers).rmse
 
 
-def error_by_round(model: ClusteredModel, table: Table) -> dict[int, float]:
-    """The whole picture's RMSE after each round; a long run is sampled, more thinly as it goes."""
+def aim_of(settings: Settings) -> str:
+    """The title of what a run makes smaller. Only runs with one title can share a chart."""
+    objective = REFINEMENTS[settings.refine].objective
+    if settings.features == "color" and settings.space == "rgb":
+        return objective.title
+    where = (
+        FEATURES[settings.features] if settings.features != "color" else settings.space.capitalize()
+    )
+    return f"{objective.name.capitalize()}, by {where.lower()}"
+
+
+def aim_by_round(model: ClusteredModel, table: Table) -> dict[int, float]:
+    """Its value after each round. A long run is sampled, more thinly as it goes."""
     last = model.trace.rounds if model.trace else 0
     rounds = list(range(last + 1))
     if last > _ROUNDS_SCORED:
         rounds = sorted({round(step) - 1 for step in np.geomspace(1, last + 1, _ROUNDS_SCORED)})
-    return {index: rmse_of(model.at_round(index, table), table) for index in rounds}
+    objective, settings = REFINEMENTS[model.settings.refine].objective, model.settings
+    points = cloud_of(table, settings, model.axes).points
+    return {n: objective.value(points, model.at_round(n, table).clusters, settings) for n in rounds}
 
 
 def match(reference: Array, labels: Array, k: int, weights: Array | None = None) -> Array:

@@ -132,16 +132,16 @@ def radii_verdict(grid: RadiusMap) -> str:
     return verdict({f"“{name}”": mark[2] for name, mark in grid.marks.items()})
 
 
+def why(advice: Suggestion) -> str:
+    """The reason for its k."""
+    if advice.silhouette:
+        return "It is the most clusters that all stand clearly apart (by their silhouettes)."
+    return "It is the knee of the error's curve, after which each further cluster gains less."
+
+
 def reasons(advice: Suggestion) -> str:
     """Why that k, and what the other rules say."""
+    other = "the silhouettes find no clearly separate groups"
     if advice.silhouette:
-        why = "It is the most clusters that all stand clearly apart (by their silhouettes)."
-        return (
-            f"{why} Second opinions: the knee of this curve is at {advice.knee}, and Chiu's rule "
-            f"says {advice.chiu}."
-        )
-    why = "It is the knee of this curve, after which each further cluster gains less."
-    return (
-        f"{why} Second opinions: the silhouettes find no clearly separate groups, and Chiu's rule "
-        f"says {advice.chiu}."
-    )
+        other = f"the knee of this curve is at {advice.knee}"
+    return f"{why(advice)} Second opinions: {other}, and Chiu's rule says {advice.chiu}."

@@ -43,3 +43,7 @@ class WeightsError(KsegError):
 
 class ProjectError(KsegError):
     """A saved project, or a sheet of groups, that cannot be used."""
+
+
+class SheetError(ProjectError):
+    """A CSV or Excel file that cannot be read as a table."""

@@ -8,6 +8,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
 
+from kseg.reading.plane import SHAPES
 from kseg.studies.charts import SCORE_GROUPS
 from kseg.studies.experiments import GROUPINGS, METHODS, REGIONS, SIX
 from kseg.ui import views
@@ -80,12 +81,24 @@ CHARTS = _choice("compare", "charts", "Charts", [*SCORE_GROUPS])
 METHOD = _choice("compare", "method", "This method", [*METHODS, *GROUPINGS], SIX[-1])
 RIVAL = _choice("compare", "rival", "Against this one", [*METHODS, *GROUPINGS], "EM")
 
-TUNE_TAB = _choice("tune", "tab", "What to tune", ["Number of clusters", "Radii", "Kernel"])
+TUNE_TAB = _choice(
+    "tune", "tab", "What to tune", ["Number of clusters", "Radii", "Kernel", "File size"]
+)
 
 RUN, RACE, PLACE = "One run", "Race", "Place the starts"
 WHY_NOT = "Why doesn't it find the objects?"
 LESSON = _choice(
     "steps", "view", "Lesson", {"run": RUN, "race": RACE, "place": PLACE, "objects": WHY_NOT}
+)
+PICTURE, CHANNELS = "A picture", "A picture's red and green"
+DRAWN, COLUMNS = "Points that I draw", "Two columns of a table"
+DATA = _choice(
+    "steps",
+    "data",
+    "Data",
+    {"picture": PICTURE}
+    | {name: shape.title for name, shape in SHAPES.items()}
+    | {"drawn": DRAWN, "table": COLUMNS, "channels": CHANNELS},
 )
 PRESENT = _switch("steps", "present", "Present")
 
@@ -106,15 +119,16 @@ LEARN_TAB = _choice(
     "learn",
     "tab",
     "Topics",
-    [
-        "The idea",
-        "Starts",
-        "Refinements",
-        "Things",
-        "Scores",
-        "Limits",
-        "Exercises",
-        "For teachers",
-        "Sources",
-    ],
+    {
+        "the-idea": "1 The idea",
+        "starts": "2 Starts",
+        "refinements": "3 Soft clusters",
+        "how-many": "4 How many",
+        "scores": "5 Scores",
+        "limits": "6 Limits",
+        "things": "7 Things",
+        "exercises": "Homework",
+        "for-teachers": "For teachers",
+        "sources": "Sources",
+    },
 )

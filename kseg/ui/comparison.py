@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
+from kseg.lesson import code
 from kseg.measuring.items import Item
 from kseg.output import render
 from kseg.output.records import Row
@@ -18,6 +19,7 @@ from kseg.studies import experiments, published
 from kseg.studies.experiments import REGIONS, REPEATABLE
 from kseg.support.errors import PictureError
 from kseg.ui import cache, views, widgets
+from kseg.ui.code_button import as_file
 from kseg.ui.workspace import Workspace
 
 SEEDS = 100
@@ -166,17 +168,35 @@ def gather(space: Workspace, methods: Sequence[str], view: str) -> Comparison:
 
 
 @cache.STORE.cached
-def _error_by_round(item: Item, settings: Settings) -> dict[int, float]:
-    table = cache.scene(item, settings).table
-    return experiments.error_by_round(cache.model(item, settings), table)
+def _aim_by_round(item: Item, settings: Settings) -> dict[int, float]:
+    return experiments.aim_by_round(cache.model(item, settings), cache.scene(item, settings).table)
 
 
-def errors_by_round(
+def aims_by_round(
     item: Item, results: dict[str, Result[ClusteredModel]]
-) -> dict[str, dict[int, float]]:
-    """For each method, the RMSE after each round."""
-    methods = widgets.each(list(results), "Scoring each round…")
-    return {method: _error_by_round(item, results[method].model.settings) for method in methods}
+) -> dict[str, dict[str, dict[int, float]]]:
+    """What the methods make smaller: by its title, then by method, then by round."""
+    aims: dict[str, dict[str, dict[int, float]]] = {}
+    for method in widgets.each(list(results), "Scoring each round…"):
+        settings = results[method].model.settings
+        aims.setdefault(experiments.aim_of(settings), {})[method] = _aim_by_round(item, settings)
+    return aims
+
+
+def code_of(space: Workspace, methods: Sequence[str]) -> code.Code:
+    """That makes the table of scores."""
+    pictures, truths = space.store.pictures, space.store.truths
+    return code.comparing(
+        [
+            (
+                as_file(pictures[key]),
+                space.settings_of(key).uncleaned,
+                truths[key].name if key in truths else "",
+            )
+            for key in space.in_comparison
+        ],
+        methods,
+    )
 
 
 def disagreement(item: Item, first: ClusteredModel, second: ClusteredModel) -> tuple[bytes, float]:

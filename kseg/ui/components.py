@@ -13,6 +13,7 @@ from typing import Any
 import numpy as np
 import streamlit as st
 
+from kseg.cluster.mixture import ellipsoid_axes
 from kseg.cluster.points import Points
 from kseg.color.spaces import to_bytes, to_hex, to_working
 from kseg.lesson.canvas import Canvas, Frame
@@ -96,11 +97,15 @@ def grid_download(label: str, file_name: str, grid: Grid) -> None:
 
 
 def _cloud(cells: Points) -> dict[str, Any]:
-    sizes = np.sqrt(cells.weights / cells.weights.max())
+    sizes = np.sqrt(cells.weights / cells.weights.max(initial=1e-9))
     return {
         "points": to_bytes(cells.values.T).tobytes().hex(),
         "sizes": to_bytes(99 * sizes).tolist(),
     }
+
+
+def _listed(values: Array | None) -> Any:
+    return None if values is None else values.round(1).tolist()
 
 
 def _scatter(
@@ -125,18 +130,23 @@ def _scatter(
     if are_directions := settings.features == "things":
         dots = "Dots are parts of the picture, along the learned features' three main directions."
     data = empty | _cloud(cells) | marks | {"areDirections": are_directions}
-    data["caption"] = f"{dots} {caption} Drag to turn."
+    data["caption"] = f"{dots} {caption}".strip()
     internals.mount("scatter", "scatter", data, "components.css")
 
 
 def run_cube(table: Table, model: ClusteredModel) -> None:
     """The scene's points, with the starts, the final centres and the paths between them."""
     has_moved = model.paths.shape[1] > 1
+    # From any other space, an ellipsoid would come into the cube bent.
+    is_rgb = model.settings.features == "color" and model.settings.space == "rgb"
+    ellipsoids = _listed(ellipsoid_axes(model.clusters)) if is_rgb else None
+    caption = "Lines lead from the starts (rings) to the centres." if has_moved else ""
     _scatter(
         table,
         model.settings,
-        "Lines lead from the starts (rings) to the centres." if has_moved else "",
+        f"{caption} Ellipsoids reach two standard deviations." if ellipsoids else caption,
         model,
+        ellipsoids=ellipsoids,
         centers=model.paths[:, -1].round(1).tolist(),
         colors=list(map(to_hex, model.colors)),
         paths=model.paths.round(1).tolist() if has_moved else [],
@@ -166,6 +176,7 @@ def methods_cube(item: Item, models: Mapping[str, ClusteredModel]) -> None:
 
 
 def _frame_data(frame: Frame, images: dict[bytes, int]) -> dict[str, Any]:
+    other = frame.directions or frame.other_cells
     return {
         "title": frame.title,
         "sentence": f"{frame.sentence} {frame.on_the_cube}".strip(),
@@ -178,26 +189,35 @@ def _frame_data(frame: Frame, images: dict[bytes, int]) -> dict[str, Any]:
         "spots": frame.spots,
         "ring": frame.ring,
         "chart": frame.chart,
-        "directions": frame.directions and _cloud(frame.directions) | {"areDirections": True},
+        "otherCloud": other and _cloud(other) | {"areDirections": other is frame.directions},
+        "ellipsoids": _listed(frame.ellipsoids),
+        "ground": frame.ground,
     }
+
+
+def _axes(canvas: Canvas) -> list[dict[str, Any]]:
+    return [axis._asdict() for axis in canvas.axes]
+
+
+def still(key: str, canvas: Canvas, frame: Frame, caption: str) -> None:
+    """One frame of points in a plane."""
+    data = {
+        "frame": _frame_data(frame, {}),
+        "image": render.data_url(frame.image),
+        "caption": caption,
+    }
+    internals.mount(
+        "still", key, data | _cloud(canvas.cells) | {"axes": _axes(canvas)}, "components.css"
+    )
 
 
 def player(
     canvas: Canvas,
     lanes: Mapping[str, Sequence[Frame]],
-    probe: Mapping[str, Any] | None,
-    presenting: bool,
-    on_pick: Callable[[Point], object],
-    on_leave: Callable[[], object],
+    state: Mapping[str, Any],
+    on_act: Callable[[Act], object],
 ) -> None:
-    """Plays the frames. `on_leave` is called when Escape is pressed while presenting."""
-
-    def acted(act: Act) -> None:
-        if act["kind"] == "leave":
-            on_leave()
-        else:
-            on_pick(point_of(act["at"]))
-
+    """Plays the frames. `state` is the rest of the PlayerData in web/lesson/lane.js."""
     images: dict[bytes, int] = {}
     frames = [[_frame_data(frame, images) for frame in lane] for lane in lanes.values()]
     story = repr([(frame.title, frame.sentence) for lane in lanes.values() for frame in lane])
@@ -207,8 +227,9 @@ def player(
         "lanes": frames,
         "images": list(map(render.data_url, images)),
         **_cloud(canvas.cells),
-        "isPair": len(frames[0]) > 1 and not any(frame["chart"] for frame in frames[0]),
-        "probe": probe,
-        "presenting": presenting,
+        "axes": _axes(canvas),
+        "isPair": (canvas.is_plane or len(frames[0]) > 1)
+        and not any(frame["chart"] for frame in frames[0]),
+        **state,
     }
-    mount_with_acts("player", ("player",), "components.css", data, acted)
+    mount_with_acts("player", ("player",), "components.css", data, on_act)

@@ -19,6 +19,13 @@ from kseg.ui.choices import Choice
 from kseg.ui.widgets import bound
 
 _KS = [*range(1, 17), 20, 24, 32, 48, 64]
+_RADII = 0.05, 0.1, 0.15, 0.2, 0.3, 0.4, 0.5, 0.7, 1.0, 1.5, 2.0
+_STOPS = {
+    "ra": _RADII,
+    "rb": _RADII,
+    "sigma": (0.05, 0.1, 0.2, 0.3, 0.5, 0.7, 1.0, 2.0),
+    "fuzziness": (1.1, 1.5, 2.0, 2.5, 3.0, 4.0),
+}
 
 
 def _setting(name: str, widget: Callable[..., Any], **options: Any) -> None:
@@ -235,6 +242,24 @@ def method(choose: bool = True, spaces: bool = True) -> None:
             _one_of("space")
             if settings.space != "rgb":
                 _number("lightness", st.slider)
+
+
+def knobs(largest_k: int) -> None:
+    """The method's settings as sliders, to move while a class watches."""
+    settings = session.workspace().settings
+    clusters(largest_k)
+    for name in ("init", "seed", "ra", "rb", "kernel", "sigma", "refine", "fuzziness"):
+        value = getattr(settings, name)
+        if name not in ("init", "refine") and not settings.uses(name):
+            continue
+        if name == "seed":
+            _number(name)
+        elif name in _STOPS:
+            stops = sorted({*_STOPS[name], value} - {"auto"})
+            options = ["auto"] * DESCRIPTIONS[name].may_be_automatic + stops
+            _setting(name, st.select_slider, options=options)
+        else:
+            _one_of(name)
 
 
 def background_switch(label: str, key: str, example: Item) -> None:

@@ -6,8 +6,9 @@ from typing import NamedTuple
 import numpy as np
 
 from kseg.color.spaces import to_hex
+from kseg.studies import tuning_charts
 from kseg.support.arrays import Array
-from kseg.ui import components
+from kseg.ui import components, widgets
 
 _SHADES = {0: (253, 244, 208), 0.25: (169, 216, 184), 1: (91, 159, 212)}  # from best to worst
 _MOST_NUMBERED = 7  # columns in which a phone has room for the errors
@@ -57,6 +58,7 @@ def error_map(
             adopt(*(list(map(str, axis.ticks)).index(tick) for axis, tick in pairs))
 
     components.mount_with_acts(key, ("errors",), "errors.css", data, acted)
+    widgets.save_buttons(tuning_charts.error_grid(rmse, (across, down)), key)
 
 
 def error_curve(
@@ -70,3 +72,4 @@ def error_curve(
         "current": current,
     }
     components.mount_with_acts("by-k", ("curve",), "errors.css", data, lambda act: adopt(act["k"]))
+    widgets.save_buttons(tuning_charts.error_by_k(errors), "by-k")

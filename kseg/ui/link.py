@@ -9,6 +9,7 @@ from typing import Any
 from kseg.project import actions
 from kseg.project.classes import Question
 from kseg.project.project import Method, Project
+from kseg.reading.plane import SHAPES
 from kseg.segmentation.settings import DEFAULTS, NAMES, parse
 from kseg.ui import choices
 from kseg.ui.choices import Choice
@@ -43,7 +44,7 @@ def query_of(space: Workspace, page: str) -> dict[str, str]:
     query = {"sample": first} if first in SAMPLES else {}
     if page == "compare" and (beside := [key for key in others if key in SAMPLES]):
         query["with"] = ",".join(beside)
-    is_sample = space.chosen in SAMPLES
+    is_sample = space.subject in (*SAMPLES, *(shape.title for shape in SHAPES.values()))
     query |= (space.settings if is_sample else space.shared).changed()
     if page == "segment" and is_sample:
         query |= space.own.making.query()

@@ -7,12 +7,15 @@ from typing import Any
 import numpy as np
 
 from kseg.cluster.choosing_k import LARGEST_K
+from kseg.lesson import code
 from kseg.measuring.items import Item
 from kseg.segmentation.result import Result
 from kseg.segmentation.settings import DESCRIPTIONS, Settings
-from kseg.studies import experiments, tuning
+from kseg.studies import compression, experiments, tuning
+from kseg.studies.compression import Saved
 from kseg.support.arrays import Array
-from kseg.ui import cache, widgets
+from kseg.ui import cache, choices, widgets
+from kseg.ui.code_button import as_file
 from kseg.ui.segment import actions
 from kseg.ui.workspace import Workspace
 
@@ -94,9 +97,13 @@ def _start_rmse(item: Item, settings: Settings) -> float:
     return experiments.rmse_of(starts, cache.scene(item, settings).table)
 
 
+def _kernels_and_sigmas(settings: Settings) -> tuple[list[str], list[float]]:
+    return list(DESCRIPTIONS["kernel"].choices), sorted({*tuning.SIGMAS, settings.sigma})
+
+
 def by_kernel(item: Item, settings: Settings) -> KernelMap:
     """The error for each kernel and sigma."""
-    kernels, sigmas = list(DESCRIPTIONS["kernel"].choices), sorted({*tuning.SIGMAS, settings.sigma})
+    kernels, sigmas = _kernels_and_sigmas(settings)
     shape = len(kernels), len(sigmas)
     grid = KernelMap(kernels, sigmas, np.empty(shape), np.empty(shape))
     for row, column in widgets.each(list(np.ndindex(shape)), "Trying kernels…"):
@@ -104,3 +111,40 @@ def by_kernel(item: Item, settings: Settings) -> KernelMap:
         grid.rmse[row, column] = cache.rmse(item, tried)
         grid.start_rmse[row, column] = _start_rmse(item, tried)
     return grid
+
+
+@cache.STORE.cached
+def _file_sizes(item: Item, settings: Settings) -> tuple[list[Saved], list[Saved]]:
+    pixels, ks = cache.picture(item).pixels, widgets.each(compression.KS, "Saving each k…")
+    return compression.in_colors(pixels, settings, ks), compression.as_jpegs(pixels)
+
+
+def by_file_size(item: Item, settings: Settings) -> tuple[list[Saved], list[Saved]]:
+    """The screen's copy of the picture in k colours, and as JPEGs."""
+    return _file_sizes(item, compression.whole_picture(settings))
+
+
+def code_of(space: Workspace) -> code.Code:
+    """That gives the numbers of the tab on show."""
+    item, settings = as_file(space.item), space.settings.uncleaned
+    tab, picture = choices.TUNE_TAB.text(space[choices.TUNE_TAB]), code.loading(item)
+    if tab == "file-size":
+        return code.compressing(item, compression.whole_picture(settings), cache.SCREEN)
+    if actions.is_palette(space):
+        changes = [{"k": k, "init": each.model.settings.init} for k, each in by_k(space).items()]
+        return code.trying(picture, actions.settings_of(space).uncleaned, changes)
+    if tab == "radii":
+        grid = by_radii(space.item, settings)
+        return code.trying(
+            picture, settings, [grid.changes(*mark[:2]) for mark in grid.marks.values()]
+        )
+    if tab == "kernel":
+        kernels, sigmas = _kernels_and_sigmas(settings)
+        each = "{'init': 'kernel-subtractive', 'kernel': kernel, 'sigma': sigma}"
+        return code.trying(
+            picture,
+            settings,
+            f"[\n    {each}\n    for kernel in {kernels}\n    for sigma in {sigmas}\n]",
+        )
+    each = f"[{{'k': k}} for k in range(1, {max(by_k(space)) + 1})]"
+    return code.trying(picture, settings.but(init=space.shared.init), each)

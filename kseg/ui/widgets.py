@@ -15,6 +15,7 @@ import streamlit as st
 from kseg.color.spaces import to_hex
 from kseg.output import render
 from kseg.segmentation.scores import Tally
+from kseg.studies.slides import chart_file
 from kseg.support.arrays import Array
 from kseg.ui import internals, session
 
@@ -58,6 +59,15 @@ def slots(count: int, across: int) -> list[Any]:
 def chart(figure: Any, key: str, alt: str) -> None:
     """A Plotly figure without its toolbar. `alt` describes it to screen readers."""
     st.plotly_chart(figure, key=key, alt=alt, config={"displayModeBar": False, "scrollZoom": False})
+    save_buttons(figure, key)
+
+
+def save_buttons(figure: Any, key: str) -> None:
+    """For a Plotly figure, as a slide."""
+    with st.container(horizontal=True, horizontal_alignment="center", key=f"save-{key}"):
+        for kind in "svg", "png":
+            make = functools.partial(chart_file, figure, kind)
+            download(kind.upper(), f"kseg-{key}.{kind}", make, type="tertiary", key=f"{key}.{kind}")
 
 
 def swatch(color: Any, label: object = "") -> str:

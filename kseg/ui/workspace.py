@@ -251,15 +251,21 @@ class Workspace:
 
     @property
     def _on_screen(self) -> list[str]:
-        return self.in_comparison if self.page == "compare" else [self.chosen]
+        return self.in_comparison if self.page == "compare" else [self.subject]
+
+    @property
+    def subject(self) -> str:
+        """What has the placed starts and the like: the chosen picture, or a lesson's points."""
+        has_points = self.page == "steps" and self[choices.DATA] != choices.PICTURE
+        return str(self[choices.DATA]) if has_points else self.chosen
 
     @property
     def own(self) -> PictureChoices:
-        return self.owned.get(self.chosen, PictureChoices())
+        return self.owned.get(self.subject, PictureChoices())
 
     def keep(self, **values: Any) -> None:
         """Change what belongs to the picture."""
-        self.owned[self.chosen] = replace(self.own, **values)
+        self.owned[self.subject] = replace(self.own, **values)
 
     def settings_of(self, picture: str) -> Settings:
         own = self.owned.get(picture, PictureChoices())
@@ -273,7 +279,7 @@ class Workspace:
         """Those that the page's controls show."""
         if self._is_measuring:
             return self.store.project.settings_in_force
-        return self.settings_of(self.chosen)
+        return self.settings_of(self.subject)
 
     def change(self, **values: Any) -> None:
         """Change those settings."""

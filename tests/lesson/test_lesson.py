@@ -1,4 +1,5 @@
 import io
+import re
 from dataclasses import replace
 from functools import partial
 
@@ -77,7 +78,7 @@ def test_each_start_is_where_the_potential_is_drawn_brightest(photo):
 
 def test_the_exercise_on_running_out_counts_the_true_peaks():
     pixels = kseg.load(patches(0, 6)).pixels
-    task = exercises.exercises(partial(kseg.segment, pixels), kseg.Picture(pixels), False)[1]
+    task = exercises.exercises(partial(kseg.segment, pixels), kseg.Picture(pixels), False)[2]
     wide, narrow = (
         6 - kseg.fit(pixels, k=6, ra=0.5, rb=rb, refine="none").seeds.ran_out for rb in (3, 0.6)
     )
@@ -92,3 +93,20 @@ def test_the_share_that_changes_cluster_counts_pixels_and_not_colours():
     frames = script.one_run(Canvas(result.picture, result.picture.table, None), result.model)
     second = next(frame for frame in frames if frame.title == "Round 2: assign")
     assert "10.0% of them change cluster" in second.sentence
+
+
+def test_the_homeworks_answers_follow_from_the_numbers_in_its_questions():
+    picture = kseg.load(patches(0, 6))
+    sheets = [
+        exercises.exercises(partial(kseg.segment, picture), picture, False, n) for n in (1, 2)
+    ]
+    for _, _, _, kernel, fcm, *_ in sheets:
+        first, second = np.array(re.findall(r"\((\d+), (\d+), (\d+)\)", kernel.question), float)
+        squared = np.square((first - second) / 255).sum()
+        assert f"D = {2 - 2 * np.exp(-squared / 2 / 0.25**2):.3f}" in kernel.answer
+        *centers, pixel = np.array(re.findall(r"\((\d+), (\d+), (\d+)\)", fcm.question), float)
+        shares = 1 / (np.square(centers - pixel).sum(axis=1) + 1e-9)
+        assert re.findall(r"\d+%", fcm.answer) == [f"{u:.0%}" for u in shares / shares.sum()]
+    assert sheets[0][0].question != sheets[1][0].question
+    answers = exercises.answer_sheet("<i>.png", 1, sheets[0]).decode()
+    assert "&lt;i&gt;.png" in answers and sheets[0][3].answer in answers

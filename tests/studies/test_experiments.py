@@ -147,7 +147,7 @@ def test_adopted_radii_are_kept_even_if_they_are_the_automatic_ones(photo):
 def test_the_error_by_round_runs_from_the_starts_to_the_result(photo, tolerance):
     result = kseg.segment(photo, k=5, init="random", tolerance=tolerance)
     unrefined = kseg.segment(photo, k=5, init="random", refine="none")
-    errors = experiments.error_by_round(result.model, result.picture.table)
+    errors = experiments.aim_by_round(result.model, result.picture.table)
     assert errors[0] == pytest.approx(unrefined.rmse)
     assert errors[result.iterations] == pytest.approx(result.rmse)
     assert errors[0] > errors[1] > errors[result.iterations]

@@ -115,20 +115,20 @@ def test_the_exercises_answers_are_worked_out_and_the_worksheet_keeps_text_as_te
     assert "0.0" in tasks[0].answer
     assert tasks[0].answer.endswith("joins (45, 75, 185).")
     sheet = exercises.worksheet(
-        "<u>Ann", "<i>.png", encoded(flag()), tasks, ["<b>7", "", ""]
+        "<u>Ann", "<i>.png", encoded(flag()), tasks, ["<b>7", *[""] * 7]
     ).decode()
     assert "&lt;i&gt;.png" in sheet
     assert "&lt;b&gt;7" in sheet
     assert "Name: &lt;u&gt;Ann" in sheet
     assert not any("link" in task.question for task in tasks)
-    assert sheet.count("<img") == 6
+    assert sheet.count("<img") == 13
     assert not any(task.answer in sheet for task in tasks)
 
 
 def test_exercise_b_explains_a_difference_only_where_there_is_one():
     def answer(pixels):
         picture = kseg.Picture(pixels)
-        return exercises.exercises(partial(kseg.segment, picture), picture, False)[1].answer
+        return exercises.exercises(partial(kseg.segment, picture), picture, False)[2].answer
 
     assert answer(flag()[:9, :9]).startswith("1 at rb = 3, and 1 at rb = 0.6. The counts are equal")
     assert "flattens the other crowds" in answer(kseg.load(ASSETS / "brushes.jpg").pixels)

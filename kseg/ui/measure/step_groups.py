@@ -6,11 +6,12 @@ from typing import Any
 import numpy as np
 import streamlit as st
 
-from kseg.project import actions, sheet
+from kseg.project import actions
 from kseg.project.dates import AmbiguousDateError
 from kseg.project.figure import figure_bytes
 from kseg.project.groups import Groups, Summary
 from kseg.project.report import Report
+from kseg.reading.sheets import MOST_BYTES
 from kseg.support.errors import ProjectError
 from kseg.support.words import listed
 from kseg.ui import cache, choices, widgets
@@ -67,7 +68,7 @@ def _controls(context: MeasureContext, report: Report) -> None:
         "sheet-file",
         context.space.open_sheet,
         help=help,
-        max_upload_size=sheet.MOST_BYTES // 10**6,
+        max_upload_size=MOST_BYTES // 10**6,
     )
     if grouping.sheet:
         widgets.note(f"Using {grouping.sheet_name}.")

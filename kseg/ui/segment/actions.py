@@ -4,15 +4,21 @@ from dataclasses import replace
 from typing import Any
 
 from kseg.color.spaces import to_hex
+from kseg.lesson import code
 from kseg.measuring.items import Item
 from kseg.picture.table import count_colors
 from kseg.segmentation.models.clustered import ClusteredModel
+from kseg.segmentation.models.regional import RegionModel
+from kseg.segmentation.outlining import Prompt
 from kseg.segmentation.palette import in_own_colors, palette_of
 from kseg.segmentation.result import Result
 from kseg.segmentation.settings import CLEANING, Settings
 from kseg.ui import cache, choices, views
+from kseg.ui.code_button import as_file
 from kseg.ui.segment.making import CENTERS, OWN_COLORS, PARSERS
 from kseg.ui.workspace import Workspace
+
+THREE = ("random", "subtractive", "kernel-subtractive")
 
 
 def view_of(space: Workspace) -> str:
@@ -84,6 +90,20 @@ def result_of(space: Workspace, **changes: Any) -> Result[ClusteredModel]:
     are_real = paint_of(space) == OWN_COLORS and not is_palette(space)
     inks = _real_colors(space.item, settings.uncleaned) if are_real else ()
     return cache.result(space.item, making.painted(model, inks))
+
+
+def code_of(space: Workspace) -> code.Code:
+    """That makes the view on show."""
+    item, view, prompt = as_file(space.item), view_of(space), space.own.making.prompt
+    if view == views.REGIONS:
+        return code.regions(item, RegionModel.reads(space.settings))
+    if view == views.CUT_OUT:
+        return code.outlining(item, prompt if prompt.on or prompt.box else Prompt(((0.5, 0.5),)))
+    if shows_three(space):
+        return code.trying(code.loading(item), space.settings, [{"init": start} for start in THREE])
+    model = result_of(space).model
+    inks = list(map(to_hex, model.colors)) if model.legend.colors else []
+    return code.segmenting(item, model.settings, inks)
 
 
 def make(space: Workspace, **changes: Any) -> None:

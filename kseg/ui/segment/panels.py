@@ -15,8 +15,6 @@ from kseg.ui.segment import actions, downloads, numbers, parts
 from kseg.ui.segment.making import OWN_COLORS
 from kseg.ui.workspace import Workspace
 
-_THREE = ("random", "subtractive", "kernel-subtractive")
-
 
 def _columns() -> Any:
     return st.container(key="studio").columns([63, 37], gap="medium")
@@ -38,7 +36,7 @@ def _legend(result: Result) -> parts.Swatches:
 
 
 def _three_starts(space: Workspace, result: Result, view: str) -> None:
-    for start, slot in zip(_THREE, st.columns(3), strict=True):
+    for start, slot in zip(actions.THREE, st.columns(3), strict=True):
         with slot:
             from_start = actions.result_of(space, init=start)
             detail = f"RMSE {from_start.rmse:.2f}, {counted(from_start.iterations, 'iteration')}"

@@ -5,6 +5,7 @@ import { ErrorMap } from "./charts/error_map.js";
 import { GridDownload } from "./charts/grid_download.js";
 import { Scatter } from "./charts/scatter.js";
 import { Player } from "./lesson/player.js";
+import { Still } from "./lesson/still.js";
 import { ChunkedUpload } from "./measure/chunked_upload.js";
 import { ContactSheet } from "./measure/contact_sheet.js";
 import { Histogram } from "./measure/histogram.js";
@@ -39,6 +40,7 @@ const COMPONENTS = {
   kseg_segment_palette: Palette,
   kseg_segment_stage: Stage,
   kseg_segment_width: NarrowScreen,
+  kseg_still: Still,
 };
 
 /** @type {WeakMap<ShadowRoot, {view: View, outbox: Outbox, lifetime: AbortController}>} */

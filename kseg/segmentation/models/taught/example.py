@@ -19,6 +19,7 @@ from kseg.segmentation.models.taught.pixel_features import (
     early_and_late_patches,
     lab_planes,
 )
+from kseg.segmentation.models.taught.tracing import Stroke, strokes_in
 from kseg.shapes.thin import shrunk_keeping_lines
 from kseg.shapes.working_copy import shown_pixels, shrunk
 from kseg.support.arrays import Array
@@ -123,6 +124,11 @@ class Example:
     def is_mask(self) -> bool:
         """Whether nearly all of it is marked, where strokes mark a little."""
         return bool((self.marks >= 0).mean() > _MASK_SHARE)
+
+    @cached_property
+    def strokes(self) -> list[Stroke]:
+        """None in a mask."""
+        return [] if self.is_mask else list(strokes_in(self._lab, self.marks))
 
     @cached_property
     def _details(self) -> Array:

@@ -18,6 +18,7 @@ from kseg.segmentation.models.taught.pixel_features import (
     anchor_of,
     color_features,
 )
+from kseg.segmentation.models.taught.tracing import without_spill
 from kseg.shapes.thin import is_thin
 from kseg.support.arrays import Array
 
@@ -95,6 +96,11 @@ class Learner:
     def __init__(self, examples: Sequence[Example], k: int, learns: bool) -> None:
         self._examples, self._k, self._learns = examples, k, learns
         self._generator = np.random.default_rng(0)
+        strokes = [stroke for example in examples for stroke in example.strokes]
+        self._marks, traced = zip(
+            *(without_spill(each.marks, each.strokes, strokes) for each in examples), strict=True
+        )
+        self._traced = set().union(*traced)
         self._plain = [example.features(learns) for example in examples]
         grids = [features.patches for features in self._plain if features.patches is not None]
         self._axes = cached_for(examples, ("axes", learns), lambda: PatchAxes.of(grids))
@@ -136,10 +142,8 @@ class Learner:
     def _painted(self, chosen: Sequence[Array], anchors: Sequence[Array | None]) -> Samples:
         return Samples.joined(
             [
-                self._samples(
-                    index, self._plain[index], example.marks, chosen[index], anchors[index]
-                )
-                for index, example in enumerate(self._examples)
+                self._samples(index, self._plain[index], marks, chosen[index], anchors[index])
+                for index, marks in enumerate(self._marks)
             ]
         )
 
@@ -170,13 +174,13 @@ class Learner:
         Strokes miss the veins, glints and edges, and say nothing of how common each class is.
         """
         logits = {n: head.sharp_logits(features, anchors[n]) for n, features in small.items()}
-        marks = {n: resample(self._examples[n].marks, *logits[n].shape[1:]) for n in logits}
+        marks = {n: resample(self._marks[n], *logits[n].shape[1:]) for n in logits}
         shift = _against_rare(list(logits.values()), list(marks.values()), need)[:, None, None]
         return {n: _voted(most_likely(logits[n] + shift), marks[n], self._k) for n in logits}
 
     def learned(self, ignored: Sequence[int]) -> Learned:
         """The `ignored` classes are never the anchor's."""
-        chosen = [self._of_each_class(example.marks) for example in self._examples]
+        chosen = [self._of_each_class(marks) for marks in self._marks]
         unanchored = self._painted(chosen, [None] * len(chosen))
         anchor = self._anchor(self._fit(unanchored, Recipe())[0], ignored)
         anchors = [anchor.in_picture(features) for features in self._plain]
@@ -187,7 +191,7 @@ class Learner:
         painted, all_over, thumbnails, small = [], [], [], {}
         whole = {n: example.marks for n, example in enumerate(self._examples) if example.is_mask}
         for index, example in enumerate(self._examples):
-            features, marks = example.features(self._learns, need > 0), example.marks
+            features, marks = example.features(self._learns, need > 0), self._marks[index]
             thumbnails.append(features.thinned(COARSE_SIDE))
             if example.is_mask:  # It shows how common each class is, which these would hide.
                 chosen[index] = chosen[index][:: min(3, 1 + len(chosen[index]) // _PAINTED_SAMPLES)]
@@ -212,5 +216,6 @@ class Learner:
         patches = cached_for(
             self._examples, ("patches", self._learns), lambda: usual_patches(self._plain)
         )
-        thin = tuple(n for n in range(self._k) if is_thin([each == n for each in whole.values()]))
-        return Learned(head, anchor, thin, NoveltyReference.of(thumbnails, labels, patches))
+        thin = {n for n in range(self._k) if is_thin([each == n for each in whole.values()])}
+        reference = NoveltyReference.of(thumbnails, labels, patches)
+        return Learned(head, anchor, tuple(sorted(thin | self._traced)), reference)

@@ -1,5 +1,4 @@
 // @ts-check
-import { chartSurface } from "../shared/canvas.js";
 import { levelsOf } from "../shared/colors.js";
 import { clamp } from "../shared/geometry.js";
 import { ARROWS, ZOOM_KEYS } from "../shared/keyboard_cursor.js";
@@ -13,6 +12,8 @@ const AXES = [
 ];
 
 /**
+ * @import { Surface } from "../shared/canvas.js"
+ * @typedef {(levels: number[]) => Point} Projection
  * @typedef {typeof INITIAL_CAMERA} Camera
  *
  * @typedef {object} Cloud
@@ -28,14 +29,15 @@ const AXES = [
  * @property {number[]} [owners] each point's label
  * @property {{name: string, color: string, centers: number[][]}[]} [methods]
  * @property {{center: number[], radius: number, label: string} | null} [ring]
+ * @property {number[][][] | null} [ellipsoids] each one's three axes
  */
 
 /** @param {string} colors @param {number} index */
-const hexAt = (colors, index) => colors.slice(6 * index, 6 * index + 6);
+export const hexAt = (colors, index) => colors.slice(6 * index, 6 * index + 6);
 
 /**
  * A method's marker. Outlines of different shapes and sizes stay readable on top of one another.
- * @param {import("../shared/canvas.js").Surface} surface @param {Point} position
+ * @param {Surface} surface @param {Point} position
  * @param {number} index @param {string} color @param {number} unit
  */
 export function drawMarker({ line, paper }, [x, y], index, color, unit) {
@@ -50,14 +52,63 @@ export function drawMarker({ line, paper }, [x, y], index, color, unit) {
 }
 
 /**
+ * The outline of each of EM's ellipsoids, which from any side is an ellipse.
+ * @param {Surface} surface @param {Projection} project @param {number} unit @param {Marks} marks @param {number[][]} centers
+ */
+export function drawEllipsoids({ line, ink }, project, unit, marks, centers) {
+  marks.ellipsoids?.forEach((axes, index) => {
+    const [[x, y], origin] = [project(centers[index]), project([0, 0, 0])];
+    const seen = axes.map((axis) => project(axis).map((value, part) => value - origin[part]));
+    const [xx, xy, yy] = [[0, 0], [0, 1], [1, 1]].map(([a, b]) => seen.reduce((sum, axis) => sum + axis[a] * axis[b], 1e-9));
+    const [wide, lean] = [Math.sqrt(xx), xy / Math.sqrt(xx)];
+    const tall = Math.sqrt(Math.max(0, yy - lean ** 2));
+    const outline = Array.from({ length: 65 }, (_, step) => {
+      const [cos, sin] = [Math.cos((step * Math.PI) / 32), Math.sin((step * Math.PI) / 32)];
+      return [x + wide * cos, y + lean * cos + tall * sin];
+    });
+    line(outline, ink, unit / 4);
+    line(outline, marks.colors[index], unit / 7);
+  });
+}
+
+/**
+ * The numbered centres, the paths from their starts, and their distances from a probed point.
+ * @param {Surface} surface @param {Projection} project @param {number} unit @param {Marks} marks
+ * @param {number[][]} centers @param {Cloud["probe"]} probe @param {number | null} [highlighted]
+ */
+export function drawCenters({ em, ink, paper, accent, line, disc, text }, project, unit, marks, centers, probe, highlighted = null) {
+  marks.paths.forEach((path, index) => {
+    const points = [...path.slice(0, -1), centers[index]].map(project);
+    line(points, paper, unit / 2.5);
+    line(points, ink, unit / 5);
+  });
+  const pixel = probe && project(probe.color);
+  if (pixel) centers.forEach((center) => line([pixel, project(center)], accent, unit / 7, [6, 6]));
+  centers.map(project).forEach((at, index) => {
+    if (index === highlighted) disc(at, 1.25 * unit, paper, accent, unit / 4);
+    disc(at, 0.85 * unit, marks.colors[index], ink, unit / 9);
+    disc(at, 0.48 * unit, paper);
+    // A start that has hardly moved would cover the number, so it is shown on the rim.
+    const start = marks.paths[index] && project(marks.paths[index][0]);
+    if (start) {
+      const [across, down] = [start[0] - at[0], start[1] - at[1]];
+      const [angle, away] = [Math.atan2(down, across), Math.max(Math.hypot(across, down), 0.8 * unit)];
+      const ring = [at[0] + away * Math.cos(angle), at[1] + away * Math.sin(angle)];
+      disc(ring, unit / 4, paper, accent, unit / 7);
+    }
+    text(index + 1, at, { size: (0.85 * unit) / em });
+  });
+  if (pixel && probe) disc(pixel, unit / 2.6, probe.hex, accent, unit / 5);
+}
+
+/**
  * Returns where the centres were drawn. There is no perspective, so the sphere that a radius
  * reaches is a true circle from every side.
- * @param {HTMLCanvasElement} canvas @param {Camera} camera @param {Cloud} cloud @param {Marks} marks
+ * @param {Surface} surface @param {Camera} camera @param {Cloud} cloud @param {Marks} marks
  * @param {number[][]} centers @param {number | null} [highlighted]
  */
-export function drawCube(canvas, camera, cloud, marks, centers, highlighted = null) {
-  const surface = chartSurface(canvas);
-  const { width, height, em, ink, paper, accent, line, disc, text } = surface;
+export function drawCube(surface, camera, cloud, marks, centers, highlighted = null) {
+  const { width, height, em, accent, line, disc, text } = surface;
   const scale = (Math.min(width, height) / 418) * camera.zoom;
   const unit = Math.min(em, height / 16) * (centers.length > 16 ? 0.65 : 1);
   /** @param {number[]} color */
@@ -102,28 +153,8 @@ export function drawCube(canvas, camera, cloud, marks, centers, highlighted = nu
     disc([em, em], em / 2, "", accent, unit / 7, [4, 5]);
     text(marks.ring.label, [1.9 * em, em], { size: 1, align: "left", color: accent });
   }
-  marks.paths.forEach((path, index) => {
-    const points = [...path.slice(0, -1), centers[index]].map(project);
-    line(points, paper, unit / 2.5);
-    line(points, ink, unit / 5);
-  });
-  const pixel = cloud.probe && project(cloud.probe.color);
-  if (pixel) centers.forEach((center) => line([pixel, project(center)], accent, unit / 7, [6, 6]));
-  centers.map(project).forEach((at, index) => {
-    if (index === highlighted) disc(at, 1.25 * unit, paper, accent, unit / 4);
-    disc(at, 0.85 * unit, marks.colors[index], ink, unit / 9);
-    disc(at, 0.48 * unit, paper);
-    // A start that has hardly moved would cover the number, so it is shown on the rim.
-    const start = marks.paths[index] && project(marks.paths[index][0]);
-    if (start) {
-      const [across, down] = [start[0] - at[0], start[1] - at[1]];
-      const [angle, away] = [Math.atan2(down, across), Math.max(Math.hypot(across, down), 0.8 * unit)];
-      const ring = [at[0] + away * Math.cos(angle), at[1] + away * Math.sin(angle)];
-      disc(ring, unit / 4, paper, accent, unit / 7);
-    }
-    text(index + 1, at, { size: (0.85 * unit) / em });
-  });
-  if (pixel && cloud.probe) disc(pixel, unit / 2.6, cloud.probe.hex, accent, unit / 5);
+  drawEllipsoids(surface, project, unit, marks, centers);
+  drawCenters(surface, project, unit, marks, centers, cloud.probe, highlighted);
   return centers.map(project);
 }
 

@@ -1,6 +1,6 @@
 // @ts-check
 import { contextOf } from "../shared/canvas.js";
-import { loadImage } from "../shared/dom.js";
+import { loadImage, saveFile } from "../shared/dom.js";
 
 const [TILE, GAP, LINE] = [360, 12, 32];
 
@@ -53,9 +53,7 @@ export class GridDownload {
     }
     canvas.toBlob((file) => {
       if (!file) throw new Error("The grid is too large for this browser to save.");
-      const href = URL.createObjectURL(file);
-      Object.assign(document.createElement("a"), { href, download: data.name }).click();
-      setTimeout(() => URL.revokeObjectURL(href), 60_000);
+      saveFile(file, data.name);
     });
   }
 }

@@ -2,6 +2,7 @@
 import { chartSurface } from "../shared/canvas.js";
 import { add } from "../shared/dom.js";
 import { highlight } from "../shared/highlight.js";
+import { addSaveButtons, SLIDE } from "../shared/slide.js";
 import { drawCube, drawMarker, INITIAL_CAMERA, steerCube } from "./cube.js";
 
 const HOVER_PIXELS = 20;
@@ -24,6 +25,7 @@ export class Scatter {
     const box = add(root, "div", "scatter");
     this.canvas = add(add(box, "div", "stage"), "canvas", "cube");
     this.legend = add(box, "div", "legend");
+    addSaveButtons(box, (slide) => this.drawOn(slide));
     const { canvas } = this;
     steerCube(canvas, this.camera, () => this.draw());
     canvas.addEventListener("pointermove", (event) => event.buttons || highlight.hover(this.centerAt(event), event));
@@ -53,13 +55,27 @@ export class Scatter {
       entry.append(name);
       drawMarker(chartSurface(key), [14, 14], index, color, 9);
     });
-    add(this.legend, "span", "", data.caption);
+    add(this.legend, "span", "", `${data.caption} Drag to turn.`);
     this.draw();
+  }
+
+  /** @param {import("../shared/slide.js").Slide} slide */
+  drawOn(slide) {
+    const { data } = this;
+    if (data) {
+      drawCube(slide.surface([0, 0, 820, SLIDE.height], 26), this.camera, data, data, data.centers);
+      const key = slide.surface([830, slide.write(data.caption, 80, 26, 840, 400), 450, 500]);
+      data.methods?.forEach(({ name, color }, index) => {
+        drawMarker(key, [30, 40 + 48 * index], index, color, 16);
+        key.text(name, [66, 40 + 48 * index], { size: 1, align: "left" });
+      });
+    }
+    return "kseg-cube";
   }
 
   draw() {
     const { canvas, data } = this;
     canvas.dataset.lit = String(highlight.label ?? "");
-    if (data) this.centerPixels = drawCube(canvas, this.camera, data, data, data.centers, highlight.label);
+    if (data) this.centerPixels = drawCube(chartSurface(canvas), this.camera, data, data, data.centers, highlight.label);
   }
 }

@@ -1,112 +1,17 @@
 // @ts-check
-import { drawCube, INITIAL_CAMERA, steerCube } from "../charts/cube.js";
-import { add, originOf, place } from "../shared/dom.js";
+import { INITIAL_CAMERA, steerCube } from "../charts/cube.js";
+import { add, originOf } from "../shared/dom.js";
 import { clamp } from "../shared/geometry.js";
 import { ARROWS } from "../shared/keyboard_cursor.js";
-import { drawChart } from "./chart.js";
-import { addPointPicker } from "./point_picker.js";
+import { addSaveButtons, SLIDE } from "../shared/slide.js";
+import { Lane } from "./lane.js";
 
 const PLAY_MILLISECONDS = 2200;
-const GLIDE_MILLISECONDS = 600;
+const [GLIDE_MILLISECONDS, LIFT_MILLISECONDS] = [600, 2400];
 /** @type {Record<string, number | undefined>} Clickers send Page Up and Page Down, or the arrows. */
 const STEP_KEYS = { PageDown: 1, ArrowRight: 1, PageUp: -1, ArrowLeft: -1 };
 
-/**
- * @import { Cloud, Marks } from "../charts/cube.js"
- *
- * @typedef {object} FrameParts
- * @property {string} title
- * @property {string} sentence
- * @property {string} key
- * @property {number} image
- * @property {number[][]} centers
- * @property {Point[]} spots
- * @property {import("./chart.js").Chart | null} chart
- * @property {Cloud | null} directions takes the place of the cloud of colours
- * @typedef {Marks & FrameParts} Frame
- *
- * @typedef {{hex: string, center: string, remark: string, sum: string, wins: boolean}} Distance
- * @typedef {{at: Point, color: number[], hex: string, text: string, sums: Distance[][][]}} Probe
- *
- * @typedef {object} PlayerParts
- * @property {string} story
- * @property {string[]} names
- * @property {Frame[][]} lanes
- * @property {string[]} images
- * @property {boolean} isPair
- * @property {Probe | null} probe
- * @property {boolean} presenting
- * @typedef {Cloud & PlayerParts} PlayerData
- */
-
-/** @param {HTMLElement} parent @param {string} hex @param {string} words */
-function addColorRow(parent, hex, words, className = "") {
-  const row = add(parent, "div", className);
-  add(row, "i").style.background = hex;
-  row.append(words);
-  return row;
-}
-
-/** One run's words, picture, cube and chart. A race has two. */
-class Lane {
-  /** @param {HTMLElement} box @param {(point: Point) => unknown} onPick */
-  constructor(box, onPick) {
-    this.box = box;
-    this.onPick = onPick;
-    const heading = add(box, "h2");
-    this.name = add(heading, "small");
-    this.title = add(heading, "span");
-    this.sentence = Object.assign(add(box, "p", "sentence"), { ariaLive: "polite" });
-    this.panels = add(box, "div", "panels");
-    const figure = add(this.panels, "figure");
-    this.picker = addPointPicker(figure, onPick);
-    this.spots = add(this.picker.box, "div");
-    this.key = add(figure, "figcaption");
-    this.cube = add(add(this.panels, "div"), "canvas", "cube");
-    const side = add(this.panels, "div");
-    this.chart = add(side, "canvas");
-    this.sums = add(side, "div", "sums");
-  }
-
-  /** @param {PlayerData} data @param {number} index @param {number} step */
-  show({ lanes, names, images, probe, isPair }, index, step) {
-    const frame = lanes[index][step];
-    this.name.textContent = names[index];
-    this.name.hidden = lanes.length === 1;
-    this.title.textContent = frame.title;
-    this.sentence.textContent = frame.sentence;
-    this.key.textContent = frame.key;
-    this.picker.image.src = images[frame.image];
-    this.spots.replaceChildren();
-    frame.spots.forEach((spot, number) => place(add(this.spots, "div", "spot", number + 1), spot));
-    this.picker.box.classList.toggle("marked", Boolean(probe) || lanes[0].length === 1);
-    this.panels.classList.toggle("probing", Boolean(probe));
-    this.panels.classList.toggle("pair", isPair);
-    this.chart.hidden = Boolean(probe);
-    this.sums.hidden = !probe;
-    if (probe) this.showDistances(probe, probe.sums[index][step], lanes.length);
-  }
-
-  /** @param {Probe} probe @param {Distance[]} rows @param {number} laneCount */
-  showDistances(probe, rows, laneCount) {
-    this.picker.cursor.moveTo(probe.at);
-    this.sums.replaceChildren();
-    const header = add(this.sums, "header");
-    addColorRow(header, probe.hex, `This pixel is ${probe.text}`);
-    add(header, "button", "", "Close").onclick = () => this.onPick(probe.at);
-    const list = add(this.sums, "div", "list");
-    this.sums.classList.toggle("many", rows.length > 4);
-    // Where height is short, the rows are set in two columns.
-    this.panels.classList.toggle("crowded", rows.length * laneCount > 8);
-    rows.forEach((row, number) => {
-      const words = `${number + 1}: ${row.center} ${row.remark}`;
-      add(addColorRow(list, row.hex, words, row.wins ? "wins" : ""), "span", "", row.sum);
-    });
-    if (!rows.length) add(list, "div", "", "Its distances appear once there are centres.");
-    const nearest = list.querySelector(".wins");
-    if (nearest instanceof HTMLElement) list.scrollTop = nearest.offsetTop + nearest.offsetHeight - list.clientHeight;
-  }
-}
+/** @import { PlayerData } from "./lane.js" */
 
 /** Plays frames that were prepared in Python. It outlives reruns, and so do its camera and step. */
 export class Player {
@@ -126,6 +31,7 @@ export class Player {
   constructor({ root, outbox, signal }) {
     this.outbox = outbox;
     this.box = add(root, "div", "player");
+    this.track = add(this.box, "div", "lanes");
     this.transport = add(this.box, "div", "transport");
     /** @param {string} name @param {() => unknown} onclick */
     const addControl = (name, onclick) => Object.assign(add(this.transport, "button", name.toLowerCase(), name), { onclick });
@@ -135,6 +41,7 @@ export class Player {
     this.scrubber = Object.assign(add(this.transport, "input"), { type: "range", ariaLabel: "Step" });
     this.scrubber.oninput = () => this.pauseAt(this.scrubber.valueAsNumber);
     this.counter = add(this.transport, "output");
+    addSaveButtons(this.transport, (slide) => this.drawOn(slide));
     new ResizeObserver(() => this.draw()).observe(this.box);
     document.addEventListener("keydown", (event) => this.onKey(event), { capture: true, signal });
     document.addEventListener("pointerdown", () => (this.arrowsAlwaysStep = true), { capture: true, signal });
@@ -152,8 +59,8 @@ export class Player {
     // Once a lesson is chosen, the arrows step through it. Tab gives them back to the controls.
     if (event.key === "Tab") this.arrowsAlwaysStep = false;
     if (["Enter", " "].includes(event.key) && target.matches("[role=radiogroup] *")) this.arrowsAlwaysStep = true;
-    const isField = target.matches("input:not([type=checkbox]), textarea") && target !== this.scrubber;
-    const needsArrows = !this.arrowsAlwaysStep && target.matches("[role=radiogroup] *, .pointer, .cube");
+    const isField = target.matches("input:not([type=checkbox]), textarea, [role=slider]") && target !== this.scrubber;
+    const needsArrows = this.lanes[0]?.held || (!this.arrowsAlwaysStep && target.matches("[role=radiogroup] *, .pointer, .cube"));
     if (event.altKey || (isArrow && (isField || needsArrows))) return;
     if (this.lastStep && steps) this.pauseAt(this.step + steps);
     else if (!this.lastStep && (isArrow || (event.key === "Enter" && target === document.body))) {
@@ -166,8 +73,7 @@ export class Player {
   }
 
   addLane() {
-    const box = this.box.insertBefore(add(this.box, "section", "lane"), this.transport);
-    const lane = new Lane(box, (at) => this.outbox.send({ kind: "pick", at }));
+    const lane = new Lane(add(this.track, "section", "lane"), (act) => this.outbox.send(act), () => this.draw());
     steerCube(lane.cube, this.camera, () => this.draw());
     this.lanes.push(lane);
   }
@@ -176,14 +82,18 @@ export class Player {
   update(data) {
     if (data.story !== this.data?.story) {
       this.setPlaying(false);
-      this.step = 0;
+      // On a plane, a setting reshapes the step that is on show.
+      const title = data.axes.length && data.subject === this.data?.subject && this.lanes[0].shown?.frame.title;
+      this.step = Math.max(0, data.lanes[0].findIndex((frame) => frame.title === title));
       if (this.data && !this.lastStep) this.arrowsAlwaysStep = true; // The last start has been placed.
     }
     this.data = data;
+    this.box.dataset.story = data.story;
     while (this.lanes.length < data.lanes.length) this.addLane();
     for (const { box } of this.lanes.splice(data.lanes.length)) box.remove();
     this.box.classList.toggle("presenting", data.presenting);
     this.box.classList.toggle("race", data.lanes.length > 1);
+    this.box.classList.toggle("points", data.axes.length > 0);
     this.transport.hidden = !this.lastStep;
     this.scrubber.max = String(this.lastStep);
     this.goTo(this.step);
@@ -222,18 +132,33 @@ export class Player {
     const { data } = this;
     if (!data) return;
     cancelAnimationFrame(this.frameRequest);
-    const progress = Math.min(1, (performance.now() - this.glideStart) / GLIDE_MILLISECONDS);
+    const before = data.lanes[0][this.step - 1];
+    // From above, the cube looks like the plane of red and green.
+    const leavesPlane = before?.ground && !data.lanes[0][this.step].ground;
+    const progress = Math.min(1, (performance.now() - this.glideStart) / (leavesPlane ? LIFT_MILLISECONDS : GLIDE_MILLISECONDS));
     const eased = progress * progress * (3 - 2 * progress);
+    const { turn, tilt, zoom } = this.camera;
+    const camera = leavesPlane ? { turn: turn * eased, tilt: tilt * eased + ((1 - eased) * Math.PI) / 2, zoom } : this.camera;
     this.lanes.forEach((lane, index) => {
       const [previous, frame] = [data.lanes[index][this.step - 1], data.lanes[index][this.step]];
-      const isSameSpace = previous && !previous.directions === !frame.directions;
+      const isSameSpace = previous && !previous.otherCloud === !frame.otherCloud;
       const centers = frame.centers.map((center, number) => {
         const from = (isSameSpace && previous.centers[number]) || center;
         return center.map((level, axis) => from[axis] + (level - from[axis]) * eased);
       });
-      drawCube(lane.cube, this.camera, frame.directions ?? data, frame, centers);
-      drawChart(lane.chart, frame.chart);
+      lane.draw(camera, centers);
     });
     if (progress < 1) this.frameRequest = requestAnimationFrame(() => this.draw());
+  }
+
+  /** @param {import("../shared/slide.js").Slide} slide */
+  drawOn(slide) {
+    const [width, height, count] = [SLIDE.width - 80, SLIDE.height - 40, this.lanes.length];
+    const isAbreast = this.data?.axes.length;
+    this.lanes.forEach((lane, index) => {
+      const abreast = [40 + (index * (width + 20)) / count, 20, (width + 20) / count - 20, height];
+      lane.drawOn(slide, isAbreast ? abreast : [40, 20 + (index * height) / count, width, height / count], this.camera);
+    });
+    return `kseg-step-${this.step + 1}`;
   }
 }

@@ -18,7 +18,10 @@ export function clearCanvas(canvas, width, height) {
   return pen;
 }
 
-/** @typedef {ReturnType<typeof chartSurface>} Surface */
+/**
+ * @typedef {ReturnType<typeof chartSurface>} Surface
+ * @typedef {number[]} Box left, top, width and height
+ */
 
 /**
  * Clears a canvas, and returns the page's type size and colours, with functions that draw on it.
@@ -46,12 +49,36 @@ export function chartSurface(canvas) {
     if (fill) Object.assign(pen, { fillStyle: fill }).fill();
     if (edge) Object.assign(pen, { strokeStyle: edge, lineWidth: thickness }).stroke();
   };
+  /** @param {Point[]} points @param {string} color */
+  const area = (points, color) => {
+    pen.beginPath();
+    points.forEach(([x, y]) => pen.lineTo(x, y));
+    Object.assign(pen, { fillStyle: color }).fill();
+  };
   /** @param {string | number} words @param {Point} position */
-  const text = (words, [x, y], { size = 0.8, align = "center", color = style.color } = {}) => {
+  const text = (words, [x, y], { size = 0.8, align = "center", color = style.color, isUpright = false } = {}) => {
+    pen.save();
+    pen.translate(x, y);
+    if (isUpright) pen.rotate(-Math.PI / 2);
     pen.setLineDash([]);
     Object.assign(pen, { font: `600 ${size * em}px ${style.fontFamily}`, textAlign: align });
-    Object.assign(pen, { strokeStyle: paper, lineWidth: 4 }).strokeText(String(words), x, y);
-    Object.assign(pen, { fillStyle: color }).fillText(String(words), x, y);
+    Object.assign(pen, { strokeStyle: paper, lineWidth: 4 }).strokeText(String(words), 0, 0);
+    Object.assign(pen, { fillStyle: color }).fillText(String(words), 0, 0);
+    pen.restore();
   };
-  return { width, height, em, ink: style.color, paper, accent, line, disc, text };
+  /** @param {HTMLImageElement} source @param {Box} box */
+  const image = (source, [x, y, across, down], opacity = 1) => {
+    if (source.naturalWidth) Object.assign(pen, { globalAlpha: opacity }).drawImage(source, x, y, across, down);
+    pen.globalAlpha = 1;
+  };
+  /** @param {Box} box @param {() => unknown} draw */
+  const clipped = ([x, y, across, down], draw) => {
+    pen.save();
+    pen.beginPath();
+    pen.rect(x, y, across, down);
+    pen.clip();
+    draw();
+    pen.restore();
+  };
+  return { width, height, em, ink: style.color, paper, accent, line, area, disc, text, image, clipped };
 }
