@@ -239,11 +239,11 @@ if how_many.open:
             f"k = {advice.k}. {tuning.why(advice)}",
             r"s = \frac{b - a}{\max(a, b)}",
         ):
-            widgets.chart(
-                tuning_charts.silhouettes(advice),
-                "silhouettes",
-                "Each cluster's silhouette at each k",
-            )
+            if advice.widths:
+                figure = tuning_charts.silhouettes(advice)
+                widgets.chart(figure, "silhouettes", "Each cluster's silhouette at each k")
+            else:
+                widgets.note("A picture of one colour has no silhouettes.")
             link("tune", "What do k colours save in a file?", tab="file-size")
 
 if scores.open:
@@ -285,9 +285,9 @@ if limits.open:
     with limits:
         with topic(
             "Shapes that no start can find",
-            "A point joins its nearest centre, so k-means can only cut with straight lines. It "
-            "seeks the least error, and two moons or two rings do not have the least. No start "
-            "mends that, and kseg's kernel only picks the start. **Spectral clustering** follows "
+            "A point joins its nearest centre, so k-means can only cut with straight lines. "
+            "No straight line parts two moons or two rings, so no start mends that, and kseg's "
+            "kernel only picks the start. **Spectral clustering** follows "
             "chains of neighbours instead.",
         ):
             shape = controls.local_control(
@@ -374,6 +374,8 @@ if practice.open:
         )
         tasks = exercises.exercises(segmented, cache.picture(space.item), weights.are_here(), seed)
         answers = []
+        if len(cache.table(space.item, Settings())) < LARGEST_K:
+            st.info("This picture has too few colours for most of these questions. Choose a photo.")
         for task in tasks:
             words, figures = st.columns(2, gap="large")
             with words:

@@ -108,7 +108,7 @@ with st.container(horizontal=True, key="lesson"):
         if lesson:
             components.player(lesson.canvas, lesson.lanes, lesson.for_player, lesson.act)
         else:
-            st.info("Add a table with two columns of numbers, and a row for each point.")
+            st.info("Under Data, in the settings, add a table with two columns of numbers.")
     if has_knobs:
         with st.container(width=240, gap="xxsmall", key="knobs"):
             points.chooser(space)

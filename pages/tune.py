@@ -72,7 +72,7 @@ if count.open:
 elif sizes.open:
     with sizes:
         colors, jpegs = sweeps.by_file_size(item, settings)
-        st.markdown(compression.verdict(colors, jpegs))
+        st.markdown(compression.verdict(colors, jpegs, cache.wanted_k(item, settings)))
         left, right = st.columns([3, 2], gap="large")
         with left:
             widgets.chart(

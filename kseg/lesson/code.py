@@ -119,7 +119,7 @@ def trying(picture: str, settings: Settings, changes: Sequence[Mapping[str, Any]
         f"changes = {changes}",
         "for change in changes:",
         "    result = kseg.segment(picture, settings=settings, **change)",
-        "    print(change, f'RMSE {result.rmse:.2f}')",
+        "    print(change, f'{result.k} clusters, RMSE {result.rmse:.2f}')",
     ]
     return Code(_program(picture, settings, *lines))
 
@@ -143,12 +143,15 @@ def compressing(item: Item, settings: Settings, side: int) -> Code:
     """The sizes of the picture in k colours, at that longer side."""
     lines = [
         f"pixels = picture.reduced({side}).pixels",
-        f"for k in {compression.KS}:",
+        f"for k in {compression.ks_with(int(settings.k))}:",
         "    result = kseg.segment(pixels, k, settings=settings)",
         "    image = Image.fromarray(result.labels.astype('uint8'))",
         "    image.putpalette(result.centers.round().astype('uint8').tobytes())",
         "    image.save(file := io.BytesIO(), 'PNG', compress_level=9)",
         "    print(k, f'{file.tell() / 1000:.1f} kB, PSNR {result.psnr:.1f} dB')",
+        f"for quality in {compression.QUALITIES}:",
+        "    Image.fromarray(pixels).save(file := io.BytesIO(), 'JPEG', quality=quality)",
+        "    print('JPEG', quality, f'{file.tell() / 1000:.1f} kB')",
     ]
     imports = "import io", "", "from PIL import Image", ""
     return Code(_program(loading(item), settings, *lines, imports=imports))
@@ -182,6 +185,7 @@ def following_neighbours(picture: str, settings: Settings) -> Code:
         f"    settings.k, affinity='nearest_neighbors', n_neighbors={NEIGHBOURS}, random_state=0",
         ")",
         "labels = method.fit_predict(points)",
+        "print('Spectral clustering gives', labels)",
     ]
     imports = "from sklearn.cluster import SpectralClustering", ""
     return Code(_program(picture, settings.but(refine="kmeans"), *lines, imports=imports))

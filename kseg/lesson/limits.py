@@ -13,12 +13,13 @@ from kseg.lesson.plane import Plane
 from kseg.picture.table import color_codes
 from kseg.segmentation.models.clustered import ClusteredModel
 from kseg.segmentation.settings import Settings
-from kseg.studies.experiments import beats, match
+from kseg.studies.experiments import match
 from kseg.support.arrays import Array
 from kseg.support.words import counted
 
 SEEDS = 20
 NEIGHBOURS = 10
+_NEARLY = 0.02  # of the points: with no more of them astray, the groups are found
 
 
 def by_neighbours(levels: Array, k: int) -> Array:
@@ -79,19 +80,27 @@ class _Judge:
         return self.frame(title, f"{lead} {self.verdict(labels)}", labels, model.centers)
 
 
-def _why(judge: _Judge, best: ClusteredModel) -> Frame:
+def _why(judge: _Judge, settings: Settings, fit: Callable[[Settings], ClusteredModel]) -> Frame:
+    """A run can end only where a round changes nothing, so this starts one at the true groups."""
     assert judge.groups is not None
-    groups, labels = judge.groups, judge.labels(best)
-    ours, theirs = judge.error(labels), judge.error(groups)
-    if beats(ours, theirs):
+    groups, count = judge.groups, int(judge.groups.max()) + 1
+    means = [(*judge.levels[groups == n].mean(axis=0).tolist(), 0) for n in range(count)]
+    labels = judge.labels(fit(settings.but(k=count, init=tuple(means))))
+    wrong, lead = (
+        judge.wrong(labels),
+        f"The true groups have an error of {judge.error(groups):.1f}.",
+    )
+    if settings.k != count:
+        sentence = f"With k = {settings.k}, no run can match these groups. Try k = {count}."
+    elif wrong <= _NEARLY * len(groups):
+        kept = f"all but {counted(wrong, 'point')}" if wrong else "them"
         sentence = (
-            f"The true groups have an error of {theirs:.1f}, which is more than {ours:.1f}. "
-            "K-means only seeks the least error, so no start can lead it here."
+            f"{lead} Started at their own means, k-means keeps {kept}. So a good start finds them."
         )
     else:
         sentence = (
-            f"The true groups have an error of {theirs:.1f}, against {ours:.1f} for the best run. "
-            "So here the least error is what we want, and only the start can spoil it."
+            f"{lead} Even started at their own means, k-means leaves them, for "
+            f"{judge.error(labels):.1f}. So no start can lead it here."
         )
     return judge.frame("What we wanted", sentence, groups)
 
@@ -104,7 +113,6 @@ def frames(
     settings = settings.but(refine="kmeans")
     kernel = fit(settings.but(init="kernel-subtractive"))
     random = [fit(settings.but(init="random", seed=seed)) for seed in range(SEEDS)]
-    best = min([*random, kernel], key=lambda model: judge.error(judge.labels(model)))
     luckiest = min(random, key=lambda model: judge.error(judge.labels(model)))
     told = [
         plane.plain(
@@ -123,12 +131,15 @@ def frames(
         ),
     ]
     if judge.groups is not None:
-        told.append(_why(judge, best))
-    if len(judge.levels) > NEIGHBOURS >= k > 1:
+        told.append(_why(judge, settings, fit))
+    if len(judge.levels) > NEIGHBOURS and k > 1:
         labels = by_neighbours(judge.levels, k)
         sentence = (
             f"Spectral clustering, from scikit-learn, links each point to its {NEIGHBOURS} nearest "
             f"and cuts where links are few. {judge.verdict(labels)}"
         )
         told.append(judge.frame("A method that follows neighbours", sentence, labels))
+    else:
+        sentence = f"Spectral clustering needs a k of 2 or more, and over {NEIGHBOURS} points."
+        told.append(plane.plain("A method that follows neighbours", sentence))
     return told

@@ -38,8 +38,10 @@ def opening(canvas: Canvas, k: int) -> Frame:
     """The first frame: the picture, and how many pixels and colours it has."""
     pixels, colors = int(canvas.table.counts.sum()), len(canvas.table)
     if canvas.is_plane:
-        groups = f"We want {counted(k, 'centre')} to stand for {inflected(pixels, 'it', 'them')}"
-        sentence = " ".join([f"We have {counted(pixels, 'point')}. {groups}.", *canvas.notes])
+        wish = f"We want {counted(k, 'centre')} to stand for {inflected(pixels, 'it', 'them')}."
+        if colors == k:
+            wish = f"With {counted(colors, 'place')} in all, k can be no more than {k}."
+        sentence = " ".join([f"We have {counted(pixels, 'point')}.", wish, *canvas.notes])
         return canvas.plain("Points in a plane", sentence)
     subject = inflected(pixels, "The one pixel has", f"The {pixels:,} pixels have")
     variety = inflected(colors, "one colour", f"{colors:,} different colours")

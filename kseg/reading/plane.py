@@ -15,6 +15,7 @@ from kseg.support.words import counted, listed
 
 MOST_POINTS = 5000
 _LOW, _HIGH = 10, 245  # the levels between which a column is stretched
+_FAR = 10  # times the range of the middle 80%: a value farther out would squeeze all the others
 
 
 class Axis(NamedTuple):
@@ -135,7 +136,12 @@ def of_columns(columns: Columns, names: Sequence[str] | None = None) -> PointSet
     rows, notes = rows[is_whole], []
     if skipped := int((~is_whole).sum()):
         notes.append(f"Left out {counted(skipped, 'row')} without both numbers.")
-    low, high = rows.min(axis=0), rows.max(axis=0)
+    bulk = np.quantile(rows, (0.1, 0.9), axis=0)
+    reach = np.where(bulk[1] > bulk[0], _FAR * (bulk[1] - bulk[0]), np.inf)
+    near = np.where((rows < bulk[0] - reach) | (rows > bulk[1] + reach), np.nan, rows)
+    if far := int(np.isnan(near).any(axis=1).sum()):
+        notes.append(f"Moved {counted(far, 'row')} to the edge, from far outside the rest.")
+    low, high = np.nanmin(near, axis=0), np.nanmax(near, axis=0)
     points = of_levels(
         _LOW + (_HIGH - _LOW) * (rows - low) / np.where(high > low, high - low, 1), "rows"
     )
@@ -143,7 +149,7 @@ def of_columns(columns: Columns, names: Sequence[str] | None = None) -> PointSet
         Axis(name, ((_LOW, f"{least:.6g}"), (_HIGH, f"{most:.6g}"))[: 1 + bool(most > least)])
         for name, least, most in zip(names, low, high, strict=True)
     )
-    notes.append(f"Each column is stretched to run from {_LOW} to {_HIGH}, in whole steps.")
+    notes.append(f"A column's range counts as {_HIGH - _LOW} units, in whole steps.")
     return PointSet(points.levels, (across, down), notes=(*points.notes, *notes))
 
 

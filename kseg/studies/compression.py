@@ -13,10 +13,10 @@ from kseg.picture.picture import Picture
 from kseg.segmentation.models.fitting import fit_scene
 from kseg.segmentation.result import label
 from kseg.segmentation.scene import prepare
-from kseg.segmentation.settings import Settings
+from kseg.segmentation.settings import DEFAULTS, Settings
 from kseg.support.arrays import Array
 
-KS = 2, 4, 8, 16, 32, 64
+_KS = 2, 4, 8, 16, 32, 64
 QUALITIES = 5, 15, 40, 75
 
 
@@ -38,11 +38,16 @@ def _saved(title: str, pixels: Array, file: bytes, k: int | None = None) -> Save
 
 def whole_picture(settings: Settings) -> Settings:
     """A file holds every pixel, by its colour."""
-    init = settings.init if isinstance(settings.init, str) else "kernel-subtractive"
-    return settings.uncleaned.but(features="color", crop=None, background=None, init=init, k=3)
+    init = settings.init if isinstance(settings.init, str) else DEFAULTS.init
+    return settings.uncleaned.but(features="color", crop=None, background=None, init=init)
 
 
-def in_colors(pixels: Array, settings: Settings, ks: Iterable[int] = KS) -> list[Saved]:
+def ks_with(k: int) -> list[int]:
+    """The numbers of colours to try."""
+    return sorted({*_KS, k})
+
+
+def in_colors(pixels: Array, settings: Settings, ks: Iterable[int]) -> list[Saved]:
     """As indexed PNGs. A picture of few colours gets fewer."""
     scene, files = prepare(Picture(pixels), settings), {}
     for k in ks:
@@ -63,9 +68,9 @@ def as_jpegs(pixels: Array) -> list[Saved]:
     return [_saved(title, pixels, file) for title, file in files.items()]
 
 
-def verdict(colors: list[Saved], jpegs: list[Saved]) -> str:
-    """For eight colours, or as many as the picture has."""
-    ours = colors[min(2, len(colors) - 1)]
+def verdict(colors: list[Saved], jpegs: list[Saved], k: int) -> str:
+    """For k colours, or as many as the picture has."""
+    ours = next((file for file in colors if file.k == k), colors[-1])
     assert ours.k
     loss = f"at a PSNR of {ours.psnr:.1f} dB" if np.isfinite(ours.psnr) else "with no loss"
     better = [jpeg for jpeg in jpegs if jpeg.size < ours.size and jpeg.psnr > ours.psnr]

@@ -27,6 +27,7 @@ NO_UNLUCKY_START = (
     f"There is no unlucky start here: none of {SEEDS_SEARCHED} random starts ends with more error "
     f"than the kernel-subtractive one (within {TIE:.1%}). Luck matters more as k grows."
 )
+_MOVES = "dragged starts"  # in `Workspace.local_state`: the starts before and after each drag
 _RACERS = "random", "kernel-subtractive"
 GET_THE_REST = "Get the rest"
 _THE_REST = f"The next steps need a pretrained neural network: press “{GET_THE_REST}” above."
@@ -90,12 +91,20 @@ class Lesson:
             colors = self.models[0].seeds.centers.round().tolist()
             starts = [PlacedStart(tuple(color)) for color in colors]
         if index in range(len(starts)) and (moved := self._start_at(at, starts)):
-            starts[index] = moved[0]
-            self.space.place(starts, int(self.settings.k))
+            after = *starts[:index], *moved, *starts[index + 1 :]
+            self.space.local_state[_MOVES] = (
+                *self.space.local_state.get(_MOVES, ()),
+                (starts, after),
+            )
+            self.space.place(after, int(self.settings.k))
 
     def undo(self) -> None:
-        """Take back the last start that was placed."""
-        self.space.place(_placed(self.space, self.settings)[:-1], int(self.settings.k))
+        """Take back the last drag, or else the last start that was placed."""
+        placed, moves = _placed(self.space, self.settings), self.space.local_state.get(_MOVES, ())
+        earlier = placed[:-1]
+        if moves and moves[-1][1] == placed:
+            earlier, self.space.local_state[_MOVES] = moves[-1][0], moves[:-1]
+        self.space.place(earlier, int(self.settings.k))
 
     def place_again(self) -> None:
         """Take back all the starts."""

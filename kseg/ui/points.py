@@ -15,6 +15,7 @@ from kseg.output import render
 from kseg.reading import plane
 from kseg.reading.columns import Columns, read_columns
 from kseg.reading.plane import MOST_POINTS, SHAPES, PointSet
+from kseg.reading.sheets import MOST_BYTES
 from kseg.support.arrays import Array
 from kseg.support.checks import Point
 from kseg.ui import cache as caches
@@ -141,7 +142,13 @@ def chooser(space: Workspace) -> None:
     if space[choices.DATA] != choices.COLUMNS:
         return
     help = "CSV or Excel, up to 5 MB, with a row for each point."
-    widgets.uploader("The table", "table", lambda *file: take_table(space, *file), help=help)
+    widgets.uploader(
+        "The table",
+        "table",
+        lambda *file: take_table(space, *file),
+        help=help,
+        max_upload_size=MOST_BYTES // 10**6,
+    )
     if table := space.local_state.get(_TABLE):
         widgets.note(table.name)
         for axis, name in zip(_COLUMNS, _column_names(space, table), strict=True):

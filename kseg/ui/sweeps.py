@@ -115,13 +115,20 @@ def by_kernel(item: Item, settings: Settings) -> KernelMap:
 
 @cache.STORE.cached
 def _file_sizes(item: Item, settings: Settings) -> tuple[list[Saved], list[Saved]]:
-    pixels, ks = cache.picture(item).pixels, widgets.each(compression.KS, "Saving each k…")
+    pixels, ks = (
+        cache.picture(item).pixels,
+        widgets.each(compression.ks_with(int(settings.k)), "Saving each k…"),
+    )
     return compression.in_colors(pixels, settings, ks), compression.as_jpegs(pixels)
+
+
+def _for_files(item: Item, settings: Settings) -> Settings:
+    return compression.whole_picture(settings).but(k=cache.wanted_k(item, settings))
 
 
 def by_file_size(item: Item, settings: Settings) -> tuple[list[Saved], list[Saved]]:
     """The screen's copy of the picture in k colours, and as JPEGs."""
-    return _file_sizes(item, compression.whole_picture(settings))
+    return _file_sizes(item, _for_files(item, settings))
 
 
 def code_of(space: Workspace) -> code.Code:
@@ -129,7 +136,7 @@ def code_of(space: Workspace) -> code.Code:
     item, settings = as_file(space.item), space.settings.uncleaned
     tab, picture = choices.TUNE_TAB.text(space[choices.TUNE_TAB]), code.loading(item)
     if tab == "file-size":
-        return code.compressing(item, compression.whole_picture(settings), cache.SCREEN)
+        return code.compressing(item, _for_files(space.item, settings), cache.SCREEN)
     if actions.is_palette(space):
         changes = [{"k": k, "init": each.model.settings.init} for k, each in by_k(space).items()]
         return code.trying(picture, actions.settings_of(space).uncleaned, changes)
@@ -146,5 +153,5 @@ def code_of(space: Workspace) -> code.Code:
             settings,
             f"[\n    {each}\n    for kernel in {kernels}\n    for sigma in {sigmas}\n]",
         )
-    each = f"[{{'k': k}} for k in range(1, {max(by_k(space)) + 1})]"
+    each = f"[{{'k': k}} for k in range(1, {max(by_k(space)) + 1})] + [{{'k': 'auto'}}]"
     return code.trying(picture, settings.but(init=space.shared.init), each)

@@ -76,6 +76,27 @@ def test_no_start_finds_these_shapes_but_neighbours_do(shape):
     assert "no point lands in the wrong group" in frames[-1].sentence
 
 
+@pytest.mark.parametrize(
+    "shape, k, words",
+    [("outliers", 3, "a good start finds them"), ("moons", 1, "Try k = 2"), ("blobs", 2, "k = 4")],
+)
+def test_the_start_is_cleared_or_blamed_only_with_cause(shape, k, words):
+    points = plane.of_shape(shape)
+    frames = limits.frames(
+        Plane(points), kseg.Settings(k=k), lambda each: kseg.fit(points.picture, settings=each)
+    )
+    assert words in frames[-2].sentence
+
+
+def test_a_code_for_missing_values_does_not_squeeze_the_rest(tmp_path):
+    rows = np.random.default_rng(0).uniform(0, 6, (40, 2))
+    np.savetxt(tmp_path / "a.csv", rows, delimiter=",")
+    np.savetxt(tmp_path / "b.csv", [*rows, (99999, -999)], delimiter=",")
+    clean, coded = kseg.plane(tmp_path / "a.csv"), kseg.plane(tmp_path / "b.csv")
+    assert coded.pixels[0].tolist() == [*clean.pixels[0].tolist(), [255, 0, 0]]
+    assert "1 row" in coded.notes[0]
+
+
 def test_the_plan_takes_fifty_minutes_and_its_claim_on_outliers_holds():
     assert sum(part.minutes for part in PLAN) == 50
     for rb, is_fooled in (0.2, False), (1, True):

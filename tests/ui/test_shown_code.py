@@ -87,14 +87,19 @@ def test_tune(opened, capsys, query):
         "Kernel": lambda: sweeps.by_kernel(space.item, space.settings).rmse.ravel(),
     }[space[choices.TUNE_TAB]]()
     lines = capsys.readouterr().out.splitlines()
+    if query == "k=2":
+        assert f" {cache.suggestion(space.item, space.settings).k} clusters" in lines.pop()
     assert [line.split()[-1] for line in lines] == [f"{error:.2f}" for error in shown]
 
 
 def test_file_sizes(opened, capsys):
     space = opened("tune", "tab=file-size")
     ran(sweeps.code_of(space))
-    files = sweeps.by_file_size(space.item, space.settings)[0]
-    for line, file in zip(capsys.readouterr().out.splitlines(), files, strict=True):
+    files, jpegs = sweeps.by_file_size(space.item, space.settings)
+    lines = capsys.readouterr().out.splitlines()
+    assert [line.split()[2] for line in lines[-4:]] == [f"{f.size / 1000:.1f}" for f in jpegs]
+    assert 3 in [file.k for file in files]
+    for line, file in zip(lines[:-4], files, strict=True):
         assert line.startswith(f"{file.k} {file.size / 1000:.1f} kB")
         assert float(line.split()[-2]) == pytest.approx(file.psnr, abs=0.1)
 
@@ -129,4 +134,4 @@ def test_shapes(opened, capsys):
     lesson = lesson_page.prepare(opened("steps", "data=moons&k=2&view=objects"))
     labels = ran(lesson.code())["labels"]
     assert np.array_equal(labels, limits.by_neighbours(kseg.plane("moons").pixels[0, :, :2], 2))
-    assert f"Its error is {capsys.readouterr().out.split()[-1]}," in lesson.lanes[""][1].sentence
+    assert f"Its error is {capsys.readouterr().out.split()[4]}," in lesson.lanes[""][1].sentence

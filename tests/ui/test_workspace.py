@@ -239,3 +239,17 @@ def test_a_forgotten_visitor_leaves_nothing_even_among_the_samples(how):
     assert kept <= {"_refusals", "_shared_levels"}  # which depend on the sample alone
     assert vars(space.store) == vars(UploadStore(owner=space.store.owner))
     assert not visitors.knows([key])
+
+
+def test_undo_takes_back_a_drag_before_it_takes_back_a_start():
+    space = Workspace(page="steps")
+    link.follow(space, {"data": "blobs", "k": "2", "view": "place"})
+    for at in (0.2, 0.2), (0.8, 0.8):
+        lesson_page.prepare(space).pick(at)
+    placed = space.settings.init
+    lesson_page.prepare(space).move(1, (0.4, 0.6))
+    assert space.settings.init == (placed[0], (102, 102, 0))
+    lesson_page.prepare(space).undo()
+    assert space.settings.init == placed
+    lesson_page.prepare(space).undo()
+    assert len(space.own.starts) == 1

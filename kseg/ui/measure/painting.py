@@ -94,7 +94,7 @@ def _color_switch(context: MeasureContext) -> None:
         "color-alone",
         context.project.is_color_only,
         lambda is_on: context.do("Use colour alone", actions.with_changes, is_color_only=is_on),
-        help="Quicker, and needs no network, but less accurate: it sees only colour and fine detail.",
+        help="Quicker, and needs no network, but less accurate: it cannot see what things are.",
     )
 
 

@@ -132,7 +132,7 @@ export class Lane {
     this.name.hidden = lanes.length === 1;
     this.title.textContent = frame.title;
     this.sentence.textContent = frame.sentence;
-    this.key.textContent = frame.key || (this.starts.length ? "Drag a start to move it" : "");
+    this.picker.box.ariaLabel = `The ${frame.ground ? "plane" : "picture"}. Arrow keys move the cross, Enter picks${this.starts.length ? ", or takes and drops a start" : ""}.`;
     this.picker.image.src = images[frame.image];
     this.spots.replaceChildren();
     if (!frame.ground) frame.spots.forEach((spot, number) => place(add(this.spots, "div", "spot", number + 1), spot));
@@ -170,6 +170,8 @@ export class Lane {
   draw(camera, centers) {
     if (!this.shown) return;
     const { held, picker, shown: { data, frame } } = this;
+    const hint = this.starts.length ? "Drag a start to move it" : "";
+    this.key.textContent = held ? `Moving start ${held.index + 1}: let go, click or press Enter` : frame.key || hint;
     drawChart(chartSurface(this.chart), frame.chart);
     if (!frame.ground) {
       drawCube(chartSurface(this.cube), camera, frame.otherCloud ?? data, frame, centers);
@@ -189,10 +191,10 @@ export class Lane {
   drawOn(slide, [left, top, width, height], camera) {
     if (!this.shown) return;
     const { picker: { image }, shown: { data, frame } } = this;
-    const em = data.lanes.length > 1 ? 16 : 22;
+    const em = data.lanes.length > 1 ? 18 : 22;
     const title = [this.name.textContent, frame.title].filter(Boolean).join(". ");
     const below = slide.write(frame.sentence, slide.write(title, top, 1.5 * em, left, width), 1.1 * em, left, width) + 8;
-    const [room, parts] = [top + height - below, frame.ground ? [6] : [4, 4]];
+    const [room, parts] = [top + height - below, frame.ground ? [data.lanes.length > 1 ? 8 : 6] : [4, 4]];
     if (frame.chart) parts.push(frame.ground ? 4 : 3);
     const unit = width / parts.reduce((sum, part) => sum + part);
     const [first, second, third] = parts.map((part, index) => {

@@ -19,7 +19,6 @@ const DRAG_STEP = 0.012; // of the picture
  */
 export function addPointPicker(parent, gestures) {
   const box = Object.assign(add(parent, "div", "pointer"), { tabIndex: 0, role: "application" });
-  box.ariaLabel = "The picture. Arrow keys move the cross, Enter picks.";
   const image = Object.assign(add(box, "img"), { alt: "", draggable: false });
   image.onload = () => box.style.setProperty("--ratio", String(image.naturalWidth / image.naturalHeight));
   const canvas = add(box, "canvas");
