@@ -45,6 +45,7 @@ def report():
     for _ in sys.stdin:
         gc.collect()
         files = [one for one in gc.get_objects() if type(one) is Item and type(one.source) is bytes]
+        files = [one for one in files if one.owner or one.name != "points"]  # not the ready shapes
         queued = runtime.get_instance().uploaded_file_mgr.file_storage.values()
         keys = [*cache.STORE._entries, *cache._DECODED._entries]
         held = {"cached": any(key[0] for key in keys)}
@@ -176,12 +177,12 @@ def test_superseded_work_is_dropped(visit, watched):
 def test_back_leaves_the_page_and_keeps_what_was_chosen_since(visit):
     page = visit("learn")
     page.get_by_role("tab", name="For teachers").click()
-    page.get_by_role("link", name="Error against k").click()
+    page.get_by_role("link", name="Error and silhouettes").click()
     page.get_by_role("button", name="k = 6").click()
     settle(page)
     upload(page, {"mine.png": encoded(blobs(0))})
     page.go_back()
-    expect(page.get_by_text("A ten-minute lesson")).to_be_visible()
+    expect(page.get_by_text("A class of 50 minutes")).to_be_visible()
     expect(page.get_by_role("combobox", name="Picture")).to_have_value("mine.png")
     assert query(page) == {"k": "6", "tab": "for-teachers"}
 

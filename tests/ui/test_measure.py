@@ -421,7 +421,7 @@ def test_a_saved_project_gives_the_same_workbook_on_the_page_and_the_command_lin
     method, with_pictures, tmp_path
 ):
     pictures = {
-        f"{group}/{n}.png": encoded(leaves(n + len(group)))
+        f"{group}/{n}.png": encoded(leaves(n + len(group) - 2))  # Five spots would make a dish.
         for group in ("a", "bcd")
         for n in (0, 1)
     }
