@@ -23,7 +23,8 @@ from kseg.segmentation.result import Result
 from kseg.segmentation.scores import agreement
 from kseg.segmentation.settings import Settings
 from kseg.segmentation.verbs import apply, fit, segment
-from kseg.studies.experiments import compare
+from kseg.studies.comparing import compare
+from kseg.studies.summary import summarize
 from kseg.support.errors import KsegError, ModelError, PictureError, WeightsError
 from kseg.support.version import __version__ as __version__
 
@@ -64,6 +65,7 @@ __all__ = [
     "regions",
     "save_model",
     "segment",
+    "summarize",
     "teach",
 ]
 

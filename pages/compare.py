@@ -5,8 +5,18 @@ import streamlit as st
 from kseg.segmentation.settings.groups import FEATURES
 from kseg.studies import charts, report
 from kseg.studies.experiments import GROUPINGS
-from kseg.ui import choices, code_button, comparison, components, controls, shell, weights, widgets
-from kseg.ui.workspace import MOST_COMPARED
+from kseg.ui import (
+    choices,
+    code_button,
+    comparison,
+    components,
+    controls,
+    shell,
+    study_page,
+    weights,
+    widgets,
+)
+from kseg.ui.workspace import FEW
 
 space = shell.begin(__file__)
 store, by_grouping = space.store, space[choices.COMPARED] == choices.BY_GROUPING
@@ -24,23 +34,43 @@ def one_of(names: list[str], label: str, key: str, **options: object) -> str:
 
 with st.sidebar:
     names = [store.pictures[key].name for key in space.in_comparison]
-    widgets.bound(
-        st.multiselect,
-        "Pictures",
-        "compared",
-        names,
-        lambda chosen: space.compare([keys[name] for name in chosen]),
-        options=list(keys),
-        max_selections=MOST_COMPARED,
+    with st.container():
+        if len(names) <= FEW:
+            widgets.bound(
+                st.multiselect,
+                "Pictures",
+                "compared",
+                names,
+                lambda chosen: space.compare([keys[name] for name in chosen]),
+                options=list(keys),
+            )
+        else:
+            with_truth = len(store.truths.keys() & space.in_comparison)
+            widgets.note(f"{len(names)} pictures, {with_truth} with ground truth.")
+            st.button(
+                "Remove them all",
+                on_click=space.remove_compared,
+                type="tertiary",
+                icon=":material/delete:",
+            )
+    is_folder = space.local_state.get("compare a folder", False)
+    widgets.many_uploader(
+        "Or add your own",
+        "upload-more",
+        space.upload_to_compare,
+        is_folder,
+        help="Up to 500. Any .mat files and masks among them are their ground truth.",
+        label_visibility="visible",
     )
-    widgets.uploader(
-        "Or add your own", "upload-more", space.upload_to_compare, accept_multiple_files=True
-    )
+    controls.local_control(st.toggle, "Whole folders", "compare a folder", False)
     controls.clusters()
     with st.container():
         if not by_grouping:
             controls.group_by()
     controls.method(choose=by_grouping)
+    with st.expander("More runs"):
+        controls.choice(choices.SEEDS, st.segmented_control, required=True)
+        controls.choice(choices.MORE_KS, st.pills, selection_mode="multi", wrap=True)
     controls.leave_out()
     with st.expander("Ground truth"):
         help = (
@@ -51,11 +81,12 @@ with st.sidebar:
             "Ground-truth files",
             "truth",
             space.upload_truths,
+            is_folder,
             help=help,
             label_visibility="visible",
         )
         for key, name in zip(space.in_comparison, names, strict=True):
-            if truth := store.truths.get(key):
+            if len(names) <= FEW and (truth := store.truths.get(key)):
                 with st.container(horizontal=True, vertical_alignment="center", wrap=False):
                     widgets.note(f"{name}: {truth.name}")
                     st.button(
@@ -81,8 +112,8 @@ with st.container(horizontal=True, horizontal_alignment="distribute"):
         help="The cluster map gives clusters that overlap most the same colour in every method.",
     )
     help = (
-        "The six methods at k = 3, ra = 0.5 and rb = 1.2, on your chosen pictures and as many "
-        "samples as make three."
+        "The study that proposed kernel-subtractive k-means: six methods at k = 3, ra = 0.5 and "
+        "rb = 1.2, on your chosen pictures and as many samples as make three."
     )
     st.button(
         "The published comparison", on_click=space.repeat_the_study, type="primary", help=help
@@ -103,6 +134,9 @@ with st.container():
 if not methods:
     st.info("Pick at least one method.")
     st.stop()
+if study_page.is_wanted(space):
+    study_page.show(space, methods, view)
+    st.stop()
 
 with st.container(key="progress"):
     compared = comparison.gather(space, methods, view)
@@ -110,19 +144,8 @@ with st.container(key="progress"):
         st.warning(widgets.plain(f"{name}: {problem}"))
 if not compared.rows:
     st.stop()
-captions = compared.captions
 with st.container(key="thumbnails"):
-    for name, tiles in compared.grid.items():
-        across = len(tiles)
-        if len(compared.grid) == 1 and len(tiles) >= 4:  # A lone picture's tiles wrap.
-            across = 5 if len(tiles) > 8 else 4
-        for (title, image), slot in zip(
-            tiles.items(), widgets.slots(len(tiles), max(across, 2)), strict=True
-        ):
-            with slot:
-                widgets.tile(
-                    image, name if title == "Original" else title, captions.get((name, title), "")
-                )
+    comparison.show_grid(compared)
 
 sentences, printed = compared.sentences, compared.beside_the_published
 with st.container():

@@ -13,6 +13,7 @@ from contextlib import contextmanager, suppress
 
 from kseg.cli import commands
 from kseg.cli.arguments import parser
+from kseg.cli.compare import compare
 from kseg.cli.console import say
 from kseg.cli.project import run_project
 from kseg.cli.segment import segment
@@ -23,7 +24,7 @@ _COMMANDS = {
     "segment": segment,
     "teach": teach,
     "project": run_project,
-    "compare": commands.compare,
+    "compare": compare,
     "download": commands.download,
 }
 

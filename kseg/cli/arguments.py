@@ -87,14 +87,7 @@ def parser() -> argparse.ArgumentParser:
 
     project.add_options(commands.add_parser("project", help="measure a saved project"))
 
-    compare = commands.add_parser("compare", help="run the six named methods on a picture")
-    compare.add_argument("file", type=Path, metavar="FILE")
-    compare.add_argument("--truth", type=Path, help="ground truth: a Berkeley .mat file or a PNG")
-    compare.add_argument(
-        "--json", action="store_true", help="print one line of JSON for each method"
-    )
-    _add_reading(compare)
-    _add_settings(compare, skip=("init", "refine"))
+    _add_compare(commands.add_parser("compare", help="set the methods against each other"))
 
     commands.add_parser(
         "download", help="fetch the networks' weights, for use without a connection"
@@ -110,6 +103,30 @@ def _whole(low: int, high: float = math.inf) -> Callable[[str], int]:
         return int(text)
 
     return whole
+
+
+def _add_compare(command: argparse.ArgumentParser) -> None:
+    add = command.add_argument
+    add(
+        "files", nargs="+", type=Path, metavar="FILE", help="up to 500 pictures, or folders of them"
+    )
+    add("--truth", type=Path, help="a Berkeley .mat file or a PNG, or a folder to match by name")
+    add("--k", dest="ks", metavar="K,...", help="the numbers of clusters, or auto (default: 3)")
+    add("--seeds", type=_whole(1), metavar="N", help="runs of each random method, from --seed up")
+    add(
+        "--methods",
+        metavar="A,B,...",
+        help="by name (default: the six of the published comparison)",
+    )
+    add("--against", metavar="METHOD", help="what the others are tested against (default: K-means)")
+    add(
+        "--out", type=Path, metavar="DIR", help="write scores.csv, summary.csv and report.html here"
+    )
+    add("--overwrite", action="store_true", help="replace earlier outputs")
+    add("--jobs", type=_whole(1), metavar="N", help="the most cores to use (default: all)")
+    add("--json", action="store_true", help="print one line of JSON for each run")
+    _add_reading(command)
+    _add_settings(command, skip=("k", "init", "refine"))
 
 
 def _add_teach(command: argparse.ArgumentParser) -> None:

@@ -1,13 +1,11 @@
-"""The short commands: the dashboard, `compare` and `download`."""
+"""The short commands: the dashboard and `download`."""
 
 import errno
 import socket
 import sys
 from argparse import Namespace
 
-import kseg
-from kseg.cli.arguments import given_settings
-from kseg.cli.console import about, say
+from kseg.cli.console import say
 from kseg.features import weights
 from kseg.ui.samples import APP_FOLDER
 
@@ -48,22 +46,6 @@ def dashboard(options: Namespace) -> int:
         where = f"at http://{address}:{port}"
     say(f"kseg is starting {where} (Ctrl-C stops it).", sys.stdout)
     streamlit(["run", str(APP_FOLDER / "app.py"), *flags], prog_name="kseg")
-    return 0
-
-
-def compare(options: Namespace) -> int:
-    """Print each method's scores on one picture, as a table or as lines of JSON."""
-    with about(options.truth):
-        truth = kseg.load_truth(options.truth) if options.truth else None
-    with about(options.file):
-        picture = kseg.load(options.file, options.bands, options.plane)
-        table = kseg.compare(picture, truth=truth, **given_settings(options))
-    for note in picture.notes:
-        say(f"kseg: {options.file}: {note}", sys.stderr)
-    if options.json:
-        print(table.to_json(orient="records", lines=True), end="")
-    else:
-        print(table.to_string(index=False, float_format="{:.3f}".format))
     return 0
 
 

@@ -15,6 +15,7 @@ _SHORTEST_LEAP = 1.5  # a leap of 1 is just the two plain rounds
 # Up to this many dimensions, one product with the quadratic terms serves every component. Past
 # it, the d^2 / 2 terms of each point would fill memory, so components are taken one at a time.
 _FEW_DIMENSIONS = 20
+_FEW_ROWS = 4
 _WIDE_BLOCK = 4096  # points; enough to outweigh the k x d x d sums that each block returns
 
 
@@ -100,8 +101,11 @@ def _moments(points: Points, clusters: Clusters) -> tuple[Array, float]:
             shares = costs(clusters, block.x) if terms is None else _coefficients(clusters) @ terms
             likelihood = float(_probabilities(shares) @ block.w)
         shares *= block.w
-        if terms is not None:
-            return shares @ terms.T, likelihood
+        if terms is not None:  # For a few rows, BLAS takes each alone faster than all together.
+            is_few = k <= _FEW_ROWS
+            return np.array(
+                [terms @ row for row in shares]
+            ) if is_few else shares @ terms.T, likelihood
         products = [((block.x * share) @ block.x.T)[rows, columns] for share in shares]
         return np.hstack([shares @ block.x.T, products]), likelihood
 

@@ -5,12 +5,15 @@ from collections.abc import Mapping, Sequence
 from textwrap import fill, indent
 from typing import Any, NamedTuple
 
+import numpy as np
+
 from kseg.lesson.limits import NEIGHBOURS, SEEDS
 from kseg.measuring.items import Item
 from kseg.segmentation.outlining import Prompt
 from kseg.segmentation.settings import Settings
 from kseg.studies import compression
-from kseg.studies.experiments import SIX
+from kseg.studies.comparing import Design
+from kseg.studies.experiments import GROUPINGS, SIX
 
 _WIDTH = 72
 
@@ -137,6 +140,32 @@ def comparing(pictures: Sequence[tuple[Item, Settings, str]], methods: Sequence[
         commands.append(_command("compare", item, options | ({"truth": truth} if truth else {})))
     lines += ["", "print(*tables, sep='\\n')"]
     return Code("\n".join(lines), "\n".join(commands) if tuple(methods) == SIX else "")
+
+
+def studying(files: Sequence[str], truths: Sequence[str], design: Design, against: str) -> Code:
+    """Many pictures' scores and their summary. `truths` has a name or "" for each."""
+    pairs = [f"    {name!r}: {truth or None!r}," for name, truth in zip(files, truths, strict=True)]
+    keywords: dict[str, Any] = {
+        "k": list(design.ks),
+        "methods": list(design.methods),
+        "seeds": design.seeds,
+    }
+    lines = [
+        "import kseg",
+        "",
+        _settings(design.settings),
+        "scores = "
+        f"{_call('kseg.compare', 'list(truths)', 'truth=truths', 'settings=settings', **keywords)}",
+        f"print(kseg.summarize(scores, against={against!r}).to_string())",
+    ]
+    lines[2:2] = ["truths = {  # each picture's ground truth", *pairs, "}"]
+    options = design.settings.but(init=Settings().init, refine=Settings().refine).changed()
+    options |= {name: ",".join(map(str, np.ravel(value))) for name, value in keywords.items()}
+    options |= {"against": against, "out": "study"} | (
+        {"truth": "TRUTH_FOLDER"} if any(truths) else {}
+    )
+    command = _command("compare", Item("FOLDER", b"", ""), options)
+    return Code("\n".join(lines), "" if design.methods[0] in GROUPINGS else command)
 
 
 def compressing(item: Item, settings: Settings, side: int) -> Code:

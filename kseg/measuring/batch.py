@@ -12,7 +12,7 @@ from kseg.measuring.jobs import Job, PackedScene, measure_file, survey_file
 from kseg.measuring.measurement import Measurement
 from kseg.measuring.spec import MeasureSpec
 from kseg.measuring.spool import Spool
-from kseg.measuring.workers import Threads, Workers
+from kseg.measuring.workers import DIED, Threads, Workers
 from kseg.picture.levels import Extent, Levels, shared_levels
 from kseg.picture.picture import Picture
 from kseg.picture.table import ColorTable
@@ -27,8 +27,6 @@ from kseg.support.caching import ByteCache, Key
 from kseg.support.errors import PictureError
 
 R = TypeVar("R")
-
-_DIED = "The worker died on this picture, twice. It may have run out of memory."
 
 
 @dataclass(frozen=True)
@@ -158,7 +156,7 @@ class Batch:
         spec, titled = self.with_levels(spec), titles(self.items)
         numbers = (number for number in range(len(self.items)) if number not in skip)
         for number, outcome in self._run(measure_file, spec, numbers, spec.needs_pixels):
-            measurement, packed = outcome or (Measurement(problem=_DIED), None)
+            measurement, packed = outcome or (Measurement(problem=DIED), None)
             if packed:
                 self._scenes.put(self._key(number, spec), packed)
             name, prefix = titled[number]

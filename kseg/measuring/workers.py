@@ -21,12 +21,20 @@ from contextvars import copy_context
 from importlib import import_module
 from typing import Any, Self, TypeVar
 
-from kseg.support.arrays import available_cores, checkpoint, use_cores, work_alone
+from kseg.support.arrays import (
+    available_cores,
+    checkpoint,
+    stop_blas_threads,
+    use_cores,
+    work_alone,
+)
 from kseg.support.errors import KsegError, WeightsError
 
 T = TypeVar("T")
 R = TypeVar("R")
 
+DIED = "The worker died on this picture, twice. It may have run out of memory."
+_IDLE_SECONDS = 10
 _MOST_ON_WINDOWS = 61
 _POLL_SECONDS = 1
 
@@ -177,6 +185,36 @@ class Processes(Workers):
         self._start()
 
 
+class Embedded(Workers):
+    """Processes that never import the caller's script, for a library or a page to start."""
+
+    def __init__(self, count: int) -> None:
+        self.count = count
+        self._start()
+
+    def _start(self) -> None:
+        from joblib.externals import loky
+
+        # Those whose parent was killed end once they have been idle.
+        self.executor = loky.ProcessPoolExecutor(
+            self.count, timeout=_IDLE_SECONDS, initializer=_begin_embedded
+        )
+
+    def close(self) -> None:
+        self.executor.shutdown(kill_workers=True)  # type: ignore[call-arg]
+
+    def revive(self) -> None:
+        self.close()
+        self._start()
+
+
+def _begin_embedded() -> None:
+    signal.signal(signal.SIGINT, signal.SIG_IGN)
+    warnings.filterwarnings("ignore", module="PIL")
+    use_cores(1)
+    stop_blas_threads()
+
+
 def _alone(work: Callable[[T], R], job: T) -> R:
     work_alone()
     return work(job)
@@ -246,3 +284,12 @@ def local_workers(jobs: int, cores: int | None = None) -> Workers:
     if count > 1 and (_can_fork() or jobs > 8 * count):
         return Processes(count, cores // count)
     return Threads(count)
+
+
+def embedded_workers(jobs: int) -> Workers:
+    """For jobs of many small steps, which threads would take in turn."""
+    count = max(1, min(jobs, available_cores()))
+    may_have_children = not multiprocessing.current_process().daemon
+    return (
+        Embedded(count) if count > 1 and jobs > 4 * count and may_have_children else Threads(count)
+    )

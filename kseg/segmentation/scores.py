@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Sequence
+from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
@@ -11,6 +12,8 @@ from kseg.picture.table import ColorTable, rows_per_span
 from kseg.shapes.pieces import label_sums
 from kseg.support.arrays import Array, map_spans, spans
 from kseg.support.errors import PictureError
+
+_DENSE = 1 << 20  # With fewer possible pairs of segments, counting is quicker than sorting.
 
 
 class Tally(NamedTuple):
@@ -81,10 +84,41 @@ def agreement(labels: Array, truths: Sequence[Array] | Array) -> Agreement:
     >>> kseg.agreement(np.array([[0, 0, 1, 1]]), [np.array([[5, 5, 7, 7]])])
     Agreement(pri=1.0, vi=0.0, covering=1.0)
     """
-    maps = [truths] if isinstance(truths, np.ndarray) and truths.ndim == 2 else truths
-    for truth in maps:
-        check_truth_size(truth, labels.shape[::-1])
-    return Agreement(*np.mean([_agreement(labels, truth) for truth in maps], axis=0).tolist())
+    return People(truths).agreement(labels)
+
+
+class People:
+    """Their segmentations of one picture, ready to score many label maps."""
+
+    def __init__(self, truths: Sequence[Array] | Array) -> None:
+        self._maps = [truths] if isinstance(truths, np.ndarray) and truths.ndim == 2 else truths
+
+    @cached_property
+    def _overlay(self) -> tuple[Array, list[Array] | None]:
+        """The parts that no person divides, and each one's segment for each person."""
+        if len(self._maps) == 1:
+            return self._maps[0], None
+        import pandas as pd
+
+        parts, segments = np.zeros(self._maps[0].size, np.int64), list[Array]()
+        for truth in self._maps:
+            width = int(truth.max()) + 2
+            parts, pairs = pd.factorize(
+                parts * width + (np.maximum(truth.ravel().astype(np.int64), -1) + 1)
+            )
+            segments = [*(each[pairs // width] for each in segments), pairs % width - 1]
+        return parts.reshape(self._maps[0].shape), segments
+
+    def agreement(self, labels: Array) -> Agreement:
+        """As `agreement` gives it."""
+        for truth in self._maps:
+            check_truth_size(truth, labels.shape[::-1])
+        parts, segments = self._overlay
+        ours, theirs, counts = _overlaps(labels, parts)
+        each = [theirs] if segments is None else [segment[theirs] for segment in segments]
+        return Agreement(
+            *np.mean([_agreement(ours, true, counts) for true in each], axis=0).tolist()
+        )
 
 
 def check_truth_size(truth: Array, size: Sequence[int]) -> None:
@@ -96,18 +130,32 @@ def check_truth_size(truth: Array, size: Sequence[int]) -> None:
         )
 
 
-def _agreement(labels: Array, truth: Array) -> Agreement:
-    """All three scores, from the sparse contingency table of segments against true segments."""
-    width = int(truth.max()) + 1
-    per_span = []
+def _overlaps(labels: Array, parts: Array) -> tuple[Array, Array, Array]:
+    """Pairs of a label and a part that are not -1, with their pixels. A pair may come again."""
+    width, found = int(parts.max()) + 2, []
+    is_dense = (int(labels.max()) + 2) * width < _DENSE
     for rows in spans(len(labels), rows_per_span(labels, 1 << 20)):
-        scored = (labels[rows] >= 0) & (truth[rows] >= 0)
-        pairs = labels[rows][scored].astype(np.int64) * width + truth[rows][scored]
-        per_span.append(np.unique(pairs, return_counts=True))
-    pairs, which = np.unique(np.concatenate([pair for pair, _ in per_span]), return_inverse=True)
-    if not len(pairs):
+        pairs = labels[rows].astype(np.int64) * width
+        pairs += parts[rows].astype(np.int64, copy=False) + (width + 1)
+        pairs[(labels[rows] < 0) | (parts[rows] < 0)] = 0
+        if is_dense:
+            counts = np.bincount(pairs.ravel())
+            found.append((np.flatnonzero(counts), counts[counts > 0]))
+        else:
+            found.append(np.unique(pairs, return_counts=True))
+    pairs, counts = map(np.concatenate, zip(*found, strict=True))
+    ours, theirs = np.divmod(pairs, width)
+    is_scored = pairs > 0
+    return ours[is_scored] - 1, theirs[is_scored] - 1, counts[is_scored]
+
+
+def _agreement(ours: Array, theirs: Array, counts: Array) -> Agreement:
+    """All three scores, from the sparse contingency table of segments against true segments."""
+    if not (is_scored := theirs >= 0).any():
         raise PictureError("The ground truth covers none of the included pixels.")
-    shared = np.bincount(which, np.concatenate([count for _, count in per_span]))
+    width = int(theirs.max()) + 1
+    pairs, which = np.unique((ours * width + theirs)[is_scored], return_inverse=True)
+    shared = np.bincount(which, counts[is_scored])
     segment, true_segment = (
         np.unique(side, return_inverse=True)[1] for side in np.divmod(pairs, width)
     )

@@ -1,29 +1,19 @@
 """Experiments that set methods against each other on one picture."""
 
-from __future__ import annotations
-
-from collections.abc import Iterable, Mapping, Sequence
-from typing import TYPE_CHECKING, Any, Unpack
+from collections.abc import Mapping, Sequence
+from typing import Any
 
 import numpy as np
 
 from kseg.cluster.methods import REFINEMENTS
-from kseg.reading.sources import PictureLike, as_picture
 from kseg.segmentation.models.clustered import ClusteredModel
-from kseg.segmentation.models.fitting import fit_scene
-from kseg.segmentation.models.regional import RegionModel
-from kseg.segmentation.result import Result, label
-from kseg.segmentation.scene import Scene, Table, cloud_of, prepare
-from kseg.segmentation.scores import Agreement, agreement, tally_colors
+from kseg.segmentation.result import Result
+from kseg.segmentation.scene import Table, cloud_of
+from kseg.segmentation.scores import Agreement, tally_colors
 from kseg.segmentation.settings import Settings
 from kseg.segmentation.settings.groups import FEATURES
-from kseg.segmentation.settings.kinds import Stage
-from kseg.segmentation.settings.signatures import Keywords, combined, shows_settings
 from kseg.support.arrays import Array
 from kseg.support.words import in_words
-
-if TYPE_CHECKING:
-    import pandas as pd
 
 # Each is a start and a refinement. The first six make up the published comparison.
 METHODS = {
@@ -68,53 +58,6 @@ def score_row(
         "seconds": result.model.seconds,
         **(against_people._asdict() if against_people else {}),
     }
-
-
-@shows_settings(Keywords)
-def compare(
-    picture: PictureLike,
-    k: int | str | None = None,
-    methods: Iterable[str] = SIX,
-    truth: Sequence[Array] | None = None,
-    *,
-    settings: Settings | None = None,
-    **keywords: Unpack[Keywords],
-) -> pd.DataFrame:
-    """Run several methods on one picture, and give a row of scores for each.
-
-    The columns are method, rmse (sRGB levels), psnr (dB), iterations and seconds, the time to fit.
-    `truth` holds an H x W label map from each person, and adds pri, vi and covering.
-
-    >>> kseg.compare("photo.jpg", k=3, methods=["K-means", "EM"])["method"].tolist()
-    ['K-means', 'EM']
-    """
-    import pandas as pd
-
-    if keywords.keys() & {"init", "refine"}:
-        raise ValueError("init and refine are set by each method; choose with methods instead")
-    whole, shared = as_picture(picture), combined(settings, k, **keywords)
-    scenes: dict[Settings, Scene] = {}
-
-    def scene_for(chosen: Settings, needs_pixels: bool) -> Scene:
-        if (key := chosen.through(Stage.SCENE)) not in scenes:
-            scenes[key] = prepare(whole, chosen)
-        # Without ground truth or cleaning the scores need no pixels, so only one is painted.
-        return scenes[key] if needs_pixels else scenes[key].reduced(1)
-
-    def run(method: str) -> Result:
-        if method == REGIONS:
-            model = RegionModel.of(whole, shared)
-            return label(model, scene_for(model.scene_settings, needs_pixels=True))
-        chosen = settings_for(method, shared)
-        scene = scene_for(chosen, needs_pixels=truth is not None or chosen.cleans)
-        return label(fit_scene(scene, chosen), scene)
-
-    rows = []
-    for method in methods:
-        result = run(method)
-        against_people = None if truth is None else agreement(result.labels, truth)
-        rows.append(score_row(method, result, against_people))
-    return pd.DataFrame(rows)
 
 
 def rmse_of(model: ClusteredModel, table: Table) -> float:

@@ -3,7 +3,10 @@
 import math
 from collections.abc import Collection, Mapping
 
+import pandas as pd
+
 from kseg.segmentation.settings import Settings
+from kseg.studies import summary
 from kseg.studies.experiments import SIX, TIE, beats
 from kseg.support.words import in_words
 
@@ -20,6 +23,12 @@ PRINTED_PSNR = (
     (69.03, 70.09, 70.99, 71.22, 62.60, 71.69),
     (68.75, 69.03, 71.34, 67.74, 61.46, 72.38),
 )
+WHAT_IT_IS = (
+    "The published comparison is the study that proposed kernel-subtractive k-means. It "
+    "ran these six methods once on three pictures. It reached kseg without its title or authors, "
+    "so kseg cannot cite it."
+)
+_ABOUT_HALF = 0.6
 SCALE_NOTE = (
     f"Why its PSNR is 48 dB higher: three colours give a photograph about 20 dB, not 70. Sixteen "
     f"of its 18 pairs fit PSNR = 10 log10(255² / “RMSE”), so its “RMSE” looks like a mean squared "
@@ -106,7 +115,7 @@ def findings(by_picture: Mapping[str, Mapping[str, float]]) -> list[str]:
         ),
         _judged(
             "it has about half the error of k-means, on the study's scale.",
-            {name: ratio < 0.6 for name, ratio in ratios.items()},
+            {name: ratio < _ABOUT_HALF for name, ratio in ratios.items()},
             {name: f"{ratio:.0%} of it" for name, ratio in ratios.items()},
         ),
         _judged_extreme(
@@ -114,5 +123,52 @@ def findings(by_picture: Mapping[str, Mapping[str, float]]) -> list[str]:
             "Subtractive",
             is_best=False,
             by_picture=by_picture,
+        ),
+    ]
+
+
+def _tested_extreme(claim: str, scores: pd.DataFrame, method: str, wanted: str) -> str:
+    """Judge a claim that every other method's RMSE is `wanted`: better, or worse."""
+    table = summary.summarize(scores[["picture", "method", "rmse"]], method).dropna(
+        subset="finding"
+    )
+    if (table["finding"] == summary.TOO_FEW).any():
+        return f"Too few pictures to judge: in the study, {claim}."
+    if not (others := table["method"][table["finding"] != wanted].tolist()):
+        return f"Reproduces: in the study, {claim}."
+    verb = "is" if len(others) == 1 else "are"
+    here = f"{in_words(others)} {verb} not clearly {wanted}, or not by enough to matter"
+    return f"Does not reproduce: in the study, {claim}. Here {here}."
+
+
+def tested(scores: pd.DataFrame) -> list[str]:
+    """The study's claims, by paired statistics over the pictures."""
+    errors = summary.by_picture(scores, "rmse")
+    ratios = ((errors[SIX[-1]] / errors["K-means"]) ** 2).fillna(1)
+    low, high = summary.interval(ratios.to_numpy())
+    half = "in the study, it has about half the squared error of k-means"
+    if len(ratios) < summary.fewest_pictures(len(SIX) - 1):
+        half = f"Too few pictures to judge: {half}."
+    else:
+        verdict = (
+            "Reproduces"
+            if high < _ABOUT_HALF
+            else "Does not reproduce"
+            if low > _ABOUT_HALF
+            else "Not settled"
+        )
+        half = (
+            f"{verdict}: {half}. Here it has {ratios.mean():.0%} of it ({low:.0%} to {high:.0%})."
+        )
+    return [
+        _tested_extreme(
+            "kernel-subtractive k-means has the lowest RMSE", scores, SIX[-1], summary.WORSE
+        ),
+        half,
+        _tested_extreme(
+            "subtractive clustering alone has the highest RMSE",
+            scores,
+            "Subtractive",
+            summary.BETTER,
         ),
     ]

@@ -11,6 +11,7 @@ from kseg.output.records import Row
 from kseg.segmentation.settings import Settings
 from kseg.studies import charts
 from kseg.studies.experiments import GROUPINGS
+from kseg.support.version import __version__
 
 Grid = Mapping[str, Mapping[str, bytes]]  # for each picture, each column's title and image
 
@@ -58,8 +59,12 @@ def score_table(rows: Sequence[Row]) -> pd.DataFrame:
 
 
 def table_csv(rows: Sequence[Row]) -> bytes:
-    """`score_table` as a CSV file, to four decimals."""
-    return export.csv_bytes(score_table(rows).round(4).fillna("").to_dict("records"))
+    """`score_table` as a CSV file, to four decimals, with what is needed to repeat each row."""
+    about = (
+        pd.DataFrame(rows).filter(["k", "seed", "settings", "truth"]).rename(columns=str.capitalize)
+    )
+    table = score_table(rows).round(4).join(about).assign(Version=__version__)
+    return export.csv_bytes(table.fillna("").to_dict("records"))
 
 
 def report_html(
@@ -100,8 +105,9 @@ def report_html(
             for picture, picture_settings in settings.items()
         }
     ).drop(set_by_each_method)
+    used.loc["truth"] = pd.Series({row["picture"]: row.get("truth", "") for row in rows})
     parts += [
-        "<h2>Settings</h2>",
+        f"<h2>Settings, in kseg {__version__}</h2>",
         used.to_html(border=0),
     ]
     return html_page("Comparison of methods", parts)

@@ -28,6 +28,9 @@ def _scatter(axes: Any, trace: Any) -> Any:
         linestyle=_DASHES.get(trace.line.dash, "-") if "lines" in trace.mode else "none",
         marker=_MARKERS.get(trace.marker.symbol, "o") if "markers" in trace.mode else None,
         markersize=4,
+        markevery=np.array(trace.marker.size, bool).tolist()
+        if np.ndim(trace.marker.size)
+        else None,
         fillstyle="none" if "open" in (trace.marker.symbol or "") else "full",
     )[0]
 

@@ -11,6 +11,7 @@ from typing import Any
 from kseg.reading.plane import SHAPES
 from kseg.studies.charts import SCORE_GROUPS
 from kseg.studies.experiments import GROUPINGS, METHODS, REGIONS, SIX
+from kseg.studies.summary import SCORES
 from kseg.ui import views
 
 
@@ -80,6 +81,14 @@ COMPARE_TAB = _choice(
 CHARTS = _choice("compare", "charts", "Charts", [*SCORE_GROUPS])
 METHOD = _choice("compare", "method", "This method", [*METHODS, *GROUPINGS], SIX[-1])
 RIVAL = _choice("compare", "rival", "Against this one", [*METHODS, *GROUPINGS], "EM")
+SEEDS = _choice(
+    "compare", "seeds", "Seeds for each random method", {str(n): n for n in (1, 3, 5, 10, 20)}
+)
+MORE_KS = _choice(
+    "compare", "also", "More values of k", {str(k): k for k in (2, 3, 4, 5, 6, 8, 12, 16)}, ()
+)
+AGAINST = _choice("compare", "against", "Test against", [*METHODS, REGIONS, *GROUPINGS])
+SCORE = _choice("compare", "score", "Score", {name: name for name in SCORES})
 
 TUNE_TAB = _choice(
     "tune", "tab", "What to tune", ["Number of clusters", "Radii", "Kernel", "File size"]

@@ -16,6 +16,7 @@ from kseg.segmentation.result import Result
 from kseg.segmentation.scores import Agreement, agreement
 from kseg.segmentation.settings import Settings
 from kseg.studies import experiments, published
+from kseg.studies.comparing import in_words_of_links
 from kseg.studies.experiments import REGIONS, REPEATABLE
 from kseg.support.errors import PictureError
 from kseg.ui import cache, views, widgets
@@ -77,7 +78,12 @@ class Comparison:
     def sentences(self) -> list[str]:
         """The verdicts under the pictures: on ground truth if there is any, then on RMSE."""
         if self.is_published:
-            return [*published.findings(self._errors), published.SCALE_NOTE, published.LIMITS_NOTE]
+            return [
+                published.WHAT_IT_IS,
+                *published.findings(self._errors),
+                published.SCALE_NOTE,
+                published.LIMITS_NOTE,
+            ]
         return [*self._on_covering(), *self._on_error()]
 
     def _on_covering(self) -> Iterator[str]:
@@ -143,7 +149,14 @@ class Comparison:
             except PictureError as problem:
                 self.problems[item.name] = str(problem)
             row = experiments.score_row(method, result, against_people)
-            rows.append({"picture": item.name, **row})
+            about = {
+                "k": settings.k,
+                "seed": settings.seed,
+                "settings": in_words_of_links(result.model.settings),
+            }
+            rows.append(
+                {"picture": item.name, **row, **about, "truth": truth.name if truth else ""}
+            )
         self.rows += rows
         self.grid[item.name], self.results[item.name] = tiles, results
         self.settings[item.name] = settings
@@ -153,6 +166,22 @@ class Comparison:
 def _agreement(truth: Item, item: Item, model: Model) -> Agreement:
     people = load_truth(truth.file)
     return cache.at_full_size(item, model, lambda full: agreement(full.labels, people))
+
+
+def show_grid(compared: Comparison, may_wrap: bool = True) -> None:
+    """A row of tiles for each picture. A lone picture's may wrap."""
+    captions = compared.captions
+    for name, tiles in compared.grid.items():
+        across = len(tiles)
+        if may_wrap and len(compared.grid) == 1 and len(tiles) >= 4:
+            across = 5 if len(tiles) > 8 else 4
+        for (title, image), slot in zip(
+            tiles.items(), widgets.slots(len(tiles), max(across, 2)), strict=True
+        ):
+            with slot:
+                widgets.tile(
+                    image, name if title == "Original" else title, captions.get((name, title), "")
+                )
 
 
 def gather(space: Workspace, methods: Sequence[str], view: str) -> Comparison:

@@ -13,6 +13,7 @@ from kseg.output.export import unique
 from kseg.project import actions
 from kseg.project.history import History
 from kseg.project.project import MOST_BYTES, File, Project
+from kseg.studies.comparing import MOST_PICTURES
 from kseg.support.errors import KsegError
 from kseg.ui.measure.intake import Awaited, Delivery, as_chosen
 from kseg.ui.measure.sample import sample_project
@@ -21,7 +22,7 @@ from kseg.ui.samples import ASSETS, SAMPLES
 SAMPLE_ITEMS = {
     key: Item(sample.title, ASSETS / f"{key}.jpg", key) for key, sample in SAMPLES.items()
 }
-MOST_UPLOADS = 100
+MOST_UPLOADS = MOST_PICTURES
 UPLOAD_BYTES = 1_000_000_000
 _ADDING = "Add pictures"
 

@@ -56,9 +56,11 @@ def slots(count: int, across: int) -> list[Any]:
     return [column for _ in range(0, count, across) for column in st.columns(across)][:count]
 
 
-def chart(figure: Any, key: str, alt: str) -> None:
+def chart(figure: Any, key: str, alt: str, **options: Any) -> None:
     """A Plotly figure without its toolbar. `alt` describes it to screen readers."""
-    st.plotly_chart(figure, key=key, alt=alt, config={"displayModeBar": False, "scrollZoom": False})
+    st.plotly_chart(
+        figure, key=key, alt=alt, config={"displayModeBar": False, "scrollZoom": False}, **options
+    )
     save_buttons(figure, key)
 
 

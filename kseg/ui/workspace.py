@@ -5,17 +5,19 @@ from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
 from typing import Any, NamedTuple
 
-from kseg.measuring.items import Item
+from kseg.measuring.items import Item, is_clutter
 from kseg.picture.selection import Crop
 from kseg.project import actions
 from kseg.project.project import File, Project
 from kseg.project.project_file import load_project
 from kseg.project.sheet import read_sheet
-from kseg.reading.pairing import paired
+from kseg.reading.decoding import pixel_count
+from kseg.reading.pairing import masks_among, paired
 from kseg.segmentation.models.model_file import load_model
 from kseg.segmentation.settings import DEFAULTS, DESCRIPTIONS, Settings, names_in
 from kseg.segmentation.settings.kinds import Color, Stage
 from kseg.studies import published
+from kseg.studies.comparing import MOST_PICTURES
 from kseg.support.errors import KsegError
 from kseg.support.words import listed
 from kseg.ui import cache, choices
@@ -27,7 +29,7 @@ from kseg.ui.upload_store import UploadStore
 
 Point = tuple[float, float]  # fractions of a picture's width and height
 
-MOST_COMPARED = 8
+FEW = 8  # Compare has a row of tiles for each of so many pictures.
 
 
 class PlacedStart(NamedTuple):
@@ -102,9 +104,9 @@ class Workspace:
 
     def compare(self, keys: Sequence[str]) -> None:
         keys = list(dict.fromkeys(keys))
-        if len(keys) > MOST_COMPARED:
+        if len(keys) > MOST_PICTURES:
             name = self.store.pictures[keys[-1]].name
-            self.problems.append(f"{name}: at most {MOST_COMPARED} pictures can be compared.")
+            self.problems.append(f"{name}: at most {MOST_PICTURES} pictures can be compared.")
         elif not keys:
             self.problems.append("One picture must stay: add another before you remove the last.")
         else:
@@ -118,9 +120,12 @@ class Workspace:
         except KsegError as problem:
             self.problems.append(f"{name}: {problem}")
 
-    def _stored(self, name: str, data: bytes) -> str:
+    def _stored(self, name: str, data: bytes, is_decoded: bool = True) -> str:
         item = self.store.item_for(name, data)
-        cache.scene(item)
+        if is_decoded:
+            cache.scene(item)
+        else:
+            pixel_count(data)
         self.store.add_picture(item)
         return item.key
 
@@ -135,21 +140,48 @@ class Workspace:
             cache.scene(item)
             self.store.uploads[item.key] = item
 
-    def upload_to_compare(self, name: str, data: bytes) -> None:
-        """The first picture of one's own takes the place of a lone sample."""
-        kept = self.in_comparison
-        with self.receiving(name):
-            is_lone_sample = len(kept) == 1 and kept[0] in SAMPLES
-            self.compare([*([] if is_lone_sample else kept), self._stored(name, data)])
+    @contextmanager
+    def _as_one_problem(self) -> Iterator[None]:
+        earlier = len(self.problems)
+        yield
+        if len(new := self.problems[earlier:]) > 2:
+            self.problems[earlier:] = [
+                f"{len(new):,} files were not added. {' '.join(new[:2])} And so on."
+            ]
+
+    def upload_to_compare(self, files: Sequence[tuple[str, bytes]]) -> None:
+        """Pictures, and any ground truth among them. They take the place of a lone sample."""
+        files = sorted((as_chosen(name), data) for name, data in files if not is_clutter(name))
+        masks = masks_among(name for name, _ in files)
+        truths = [file for file in files if file[0] in masks or file[1].startswith(b"MATLAB")]
+        pictures = [file for file in files if file not in truths]
+        kept, added = self.in_comparison, []
+        is_lone_sample = len(kept) == 1 and kept[0] in SAMPLES
+        with self._as_one_problem():
+            for name, data in pictures:
+                with self.receiving(name):
+                    # Among many, one that is damaged past its header costs only its rows.
+                    added.append(self._stored(name, data, is_decoded=len(pictures) <= FEW))
+        if added:
+            self.compare([*([] if is_lone_sample else kept), *added])
+        if truths:
+            self.upload_truths(truths)
+
+    def remove_compared(self) -> None:
+        """Back to a sample, with the uploads that were compared forgotten."""
+        for key in self.in_comparison:
+            self.remove(key)
+        self.picked = []
 
     def upload_truths(self, files: Sequence[tuple[str, bytes]]) -> None:
         """Each goes to the compared picture of its name. A sample is named as in a link."""
+        files = [(as_chosen(name), data) for name, data in files if not is_clutter(name)]
         pictures, given = self.store.pictures, dict(files)
         keys = {
             f"{key}.jpg" if key in SAMPLES else pictures[key].name: key
             for key in self.in_comparison
         }
-        with self.receiving("The ground truth was not added"):
+        with self._as_one_problem(), self.receiving("The ground truth was not added"):
             pairs = paired(keys, [name for name, _ in files])
             if len(keys) == len(files) == 1 and self.chosen not in self.store.truths:
                 pairs = dict(zip(keys, given, strict=True))
@@ -158,13 +190,14 @@ class Workspace:
             if strays := [name for name in given if name not in pairs.values()]:
                 self.problems.append(
                     f"No compared picture has the name of {listed(strays)}. Name each truth file "
-                    f"like its picture, with any ending: {listed(list(keys), MOST_COMPARED)}."
+                    f"like its picture, with any ending: {listed(list(keys), FEW)}."
                 )
 
     def _add_truth(self, picture: Item, name: str, data: bytes) -> None:
         with self.receiving(name):
             truth, earlier = self.store.item_for(name, data), self.store.truths.get(picture.key)
-            cache.check_truth(picture, truth)
+            if len(self.in_comparison) <= FEW:  # A study checks each as it comes to it.
+                cache.check_truth(picture, truth)
             self.store.set_truth(picture.key, truth)
             if earlier and earlier.key != truth.key:
                 self.notices.append(

@@ -11,8 +11,9 @@ from PIL import Image
 import kseg
 from kseg.cli import main
 from kseg.lesson import limits
+from kseg.studies import comparing
 from kseg.studies.experiments import SIX
-from kseg.ui import cache, choices, comparison, lesson_page, link, points, sweeps
+from kseg.ui import cache, choices, comparison, lesson_page, link, points, study_page, sweeps
 from kseg.ui.samples import ASSETS
 from kseg.ui.segment import actions
 from kseg.ui.workspace import Workspace
@@ -135,3 +136,10 @@ def test_shapes(opened, capsys):
     labels = ran(lesson.code())["labels"]
     assert np.array_equal(labels, limits.by_neighbours(kseg.plane("moons").pixels[0, :, :2], 2))
     assert f"Its error is {capsys.readouterr().out.split()[4]}," in lesson.lanes[""][1].sentence
+
+
+def test_a_study(opened):
+    space = opened("compare", "k=2&also=3&seeds=3&with=fig")
+    cases = study_page.cases_of(space, SIX[:2])
+    shown = comparing.Study.of(cases, comparing.outcomes(cases)).scores
+    assert ran(study_page.code_of(cases, "FCM"))["scores"]["rmse"].equals(shown["rmse"])

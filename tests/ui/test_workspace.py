@@ -70,7 +70,7 @@ def test_the_published_comparison_is_a_link_with_no_upload_in_it():
     again = opened("compare", **link.query_of(space, "compare"))
     assert again.in_comparison == ["fig", "meadow", "brushes"]
     assert {again.settings_of(key) for key in again.in_comparison} == {published.SETTINGS}
-    space.upload_to_compare("mine.png", encoded(flag()))
+    space.upload_to_compare([("mine.png", encoded(flag()))])
     assert link.query_of(space, "compare") == link.query_of(again, "compare")
 
 
@@ -121,7 +121,7 @@ def test_all_visitors_share_one_allowance():
     one.upload("again.png", first)
     for upload in (
         other.upload,
-        other.upload_to_compare,
+        lambda *file: other.upload_to_compare([file]),
         lambda *file: other.upload_to_batch([file]),
     ):
         upload("b.png", second)
@@ -180,7 +180,7 @@ def test_an_uploads_address_has_nothing_that_belongs_to_its_picture():
 def test_the_published_comparison_keeps_every_chosen_picture():
     space = opened("compare")
     for number in range(5):
-        space.upload_to_compare(f"{number}.png", encoded(blobs(number)))
+        space.upload_to_compare([(f"{number}.png", encoded(blobs(number)))])
     chosen = space.in_comparison
     space.repeat_the_study()
     assert space.in_comparison == chosen and len(chosen) == 5
@@ -192,12 +192,12 @@ def test_truth_files_go_to_the_pictures_of_their_names():
         return {pictures[key].name: truth.name for key, truth in space.store.truths.items()}
 
     space, truth = opened("compare"), encoded(flag())
-    space.upload_to_compare("a.png", encoded(flag()))
+    space.upload_to_compare([("a.png", encoded(flag()))])
     space.upload_truths([("drawn.png", truth)])
     space.upload_truths([("b_gt.png", truth)])
     assert truths() == {"a.png": "drawn.png"}
     assert "No compared picture has the name of b_gt.png" in space.problems.pop()
-    space.upload_to_compare("b.png", encoded(flag()[::-1]))
+    space.upload_to_compare([("b.png", encoded(flag()[::-1]))])
     space.compare([*space.in_comparison, "coffee"])
     blank = encoded(np.zeros(cache.picture(space.store.pictures["coffee"]).size[::-1], np.uint8))
     space.upload_truths([("b_gt.png", truth), ("coffee.png", blank)])
