@@ -18,9 +18,7 @@ PEER_EVERY, PEER_SEEDS = 25, 2  # The loop is too slow to run whole.
 
 def plain_runs(x: Array, seed: int) -> dict[str, tuple[Array, Array]]:
     means = KMeans(3, init="random", n_init=1, random_state=seed).fit(x)
-    centers, shares = skfuzzy.cmeans(
-        x.T, 3, 2, error=0.005 * len(x) ** 0.5, maxiter=300, seed=seed
-    )[:2]
+    centers, shares = skfuzzy.cmeans(x.T, 3, 2, error=0.005, maxiter=300, seed=seed)[:2]
     mixture = GaussianMixture(3, init_params="random_from_data", random_state=seed).fit(x)
     return {
         "K-means": (means.cluster_centers_, means.labels_),

@@ -115,7 +115,9 @@ def show(space: Workspace, methods: Sequence[str], view: str) -> None:
         )
     )
     widgets.data_table(study_report.for_reading(of_k, score))
-    widgets.note(study_report.METHOD)
+    widgets.note(
+        f"{study_report.METHOD} Below, the bar under the points is their mean and interval."
+    )
     buttons = st.container(horizontal=True)
 
     charts = {"differences": study_charts.differences(scores, of_k, score)} if methods[1:] else {}
