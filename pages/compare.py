@@ -46,7 +46,7 @@ with st.sidebar:
             )
         else:
             with_truth = len(store.truths.keys() & space.in_comparison)
-            widgets.note(f"{len(names)} pictures, {with_truth} with ground truth.")
+            widgets.note(f"{len(names)} pictures, {with_truth} with a truth file.")
             st.button(
                 "Remove them all",
                 on_click=space.remove_compared,

@@ -8,7 +8,7 @@ import kseg
 from kseg.cli import files
 from kseg.cli.arguments import given_settings
 from kseg.cli.console import about, progress, say, warn
-from kseg.measuring.items import find_pictures
+from kseg.measuring.items import find_items
 from kseg.measuring.workers import local_workers
 from kseg.segmentation.settings import parse
 from kseg.studies import comparing
@@ -50,9 +50,7 @@ def _many(options: Namespace, design: Design) -> int:
     against = options.against and _method(options.against)
     if against and against not in design.methods:
         raise ValueError(f"--against {against} is not among the methods")
-    items = find_pictures(
-        options.files, options.out, (lambda text: None) if options.truth else warn
-    )
+    items = find_items(options.files, options.out, warn)
     items = [item._replace(bands=options.bands, plane=options.plane) for item in items]
     cases = comparing.matched(items, [options.truth] if options.truth else [], design, warn)
     use_cores(cores := min(options.jobs or available_cores(), available_cores()))

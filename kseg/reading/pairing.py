@@ -32,6 +32,13 @@ def masks_among(names: Iterable[str]) -> set[str]:
     return {name for name in names if is_mask(name) and _subject(name) in stems}
 
 
+def truths_among(names: Iterable[str]) -> set[str]:
+    """Berkeley's files, and masks. Once some have their pictures, a stray one is a mask too."""
+    names = list(names)
+    has_masks = bool(masks_among(names))
+    return {name for name in names if _path(name).suffix == ".mat" or has_masks and is_mask(name)}
+
+
 def paired(pictures: Iterable[str], masks: Iterable[str]) -> dict[str, str]:
     """For each picture that has one, its mask: of the same name, bar an ending such as _mask.
 

@@ -10,13 +10,16 @@ from numbers import Integral
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple, Unpack
 
+import numpy as np
+
 from kseg.measuring.items import Item, Notify, find_items, items_of
 from kseg.measuring.workers import DIED, Workers, embedded_workers
 from kseg.output.export import unique
 from kseg.output.records import Row
 from kseg.picture.picture import Picture
 from kseg.reading.decoding import Source, load, pixel_count
-from kseg.reading.pairing import is_mask, paired
+from kseg.reading.masks import numbered
+from kseg.reading.pairing import paired, truths_among
 from kseg.reading.sources import PictureLike, as_picture, as_sequence
 from kseg.reading.truth import load_truth
 from kseg.segmentation.models.fitting import fit_scene
@@ -60,6 +63,7 @@ class Design(NamedTuple):
         """Checked, and without repeats. With no `ks` it takes the settings' own."""
         if not isinstance(seeds, Integral) or not 1 <= seeds <= MOST_SEEDS:
             raise ValueError(f"seeds must be a whole number from 1 to {MOST_SEEDS}")
+        methods = [methods] if isinstance(methods, str) else methods
         checked = [settings.but(k=k).k for k in ks] or [settings.k]
         design = cls(
             settings, tuple(dict.fromkeys(methods)), tuple(dict.fromkeys(checked)), int(seeds)
@@ -129,6 +133,8 @@ def _rows(picture: Picture, design: Design, people: People | None) -> Iterator[R
 
 
 def _people(truth: Truth) -> People:
+    if isinstance(truth, np.ndarray) and truth.ndim == 3 and truth.shape[2] in (3, 4):
+        return People(numbered(truth[..., :3], None)[0])  # a mask in colours
     is_file = isinstance(truth, str | os.PathLike | bytes)
     return People(load_truth(truth) if is_file else truth)  # type: ignore[arg-type]
 
@@ -146,7 +152,7 @@ def run_case(case: Case) -> Outcome:
                 try:
                     return Outcome(list(_rows(picture, case.design, _people(case.truth))))
                 except PictureError as error:
-                    problem = f"It is scored without {case.truth_name}. {error}"
+                    problem = f"{case.truth_name} cannot be used. {error}"
             return Outcome(list(_rows(picture, case.design, None)), problem)
     except PictureError as error:
         return Outcome([], str(error))
@@ -216,19 +222,22 @@ def _short_names(paths: Sequence[str]) -> list[str]:
 def matched(
     items: Sequence[Item], truths: Sequence[Path], design: Design, notify: Notify
 ) -> list[Case]:
-    """Each picture with the truth of its name, from those files and folders."""
-    files = {item.name for item in find_items(truths, None, notify)} if truths else set()
+    """Each picture with the truth of its name, from those paths or else from among the items."""
+    if missing := [path for path in truths if not path.exists()]:
+        raise ValueError(f"{missing[0]}: there is no such file or folder of ground truth")
     names = {item.name for item in items}
-    if names <= files:  # They share a folder, so only the name can tell.
-        files = {name for name in files if is_mask(name) or name.lower().endswith(".mat")}
-    items = [item for item in items if item.name not in files and item.name[-4:].lower() != ".mat"]
+    beside = truths_among(names)
+    files = {item.name for item in find_items(truths, None, notify)} if truths else beside
+    if truths and names <= files:  # They share a folder, so only the name can tell.
+        files = truths_among(files)
+    items = [item for item in items if item.name not in files and item.name not in beside]
     pairs = paired([item.name for item in items], sorted(files))
-    if len(items) == len(files) == 1 and not truths[0].is_dir():
-        pairs = {items[0].name: min(files)}
+    if len(items) == len(truths) == 1 and not truths[0].is_dir():
+        pairs = {items[0].name: str(truths[0])}
     if truths and not pairs:
-        raise ValueError(
-            "no ground truth has the name of a picture, such as a.mat or a_mask.png for a.jpg"
-        )
+        raise ValueError("no ground truth has a picture's name, as a.mat or a_mask.png has a.jpg's")
+    if strays := sorted(beside & files - set(pairs.values())):
+        notify(f"passed over {listed(strays)}: no picture has that name")
     titles = dict(zip(pairs.values(), _short_names(list(pairs.values())), strict=True))
     given = [pairs.get(item.name) for item in items]
     return cases_of(items, design, given, [titles.get(name or "", "") for name in given])
@@ -259,7 +268,10 @@ def _is_path(source: object) -> bool:
 
 
 def _cases(pictures: Sequence[Any], truth: Any, design: Design) -> list[Case]:
-    items = items_of(pictures, warnings.warn)
+    if pictures and all(map(_is_path, pictures)) and (truth is None or _is_path(truth)):
+        items = find_items(list(map(Path, pictures)), None, warnings.warn)  # with any masks
+    else:
+        items = items_of(pictures, warnings.warn)
     if isinstance(truth, Mapping):
         by_name = {str(Path(name)): each for name, each in truth.items()}
         truth = [by_name.get(item.name, by_name.get(Path(item.name).name)) for item in items]

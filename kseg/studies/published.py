@@ -138,6 +138,9 @@ def _tested_extreme(claim: str, scores: pd.DataFrame, method: str, wanted: str) 
         return f"Reproduces: in the study, {claim}."
     verb = "is" if len(others) == 1 else "are"
     here = f"{in_words(others)} {verb} not clearly {wanted}, or not by enough to matter"
+    if len(opposite := table[table["finding"].isin({summary.BETTER, summary.WORSE} - {wanted})]):
+        rival = opposite.loc[opposite["difference"].abs().idxmax()]
+        here = f"{rival['method']} is {rival['finding']}, by {abs(rival['difference']):.2f}"
     return f"Does not reproduce: in the study, {claim}. Here {here}."
 
 

@@ -16,7 +16,8 @@ from kseg.support.version import __version__
 SCORES_NAME, SUMMARY_NAME, REPORT_NAME = NAMES = "scores.csv", "summary.csv", "report.html"
 METHOD = (
     "Each picture counts once, with the mean of its seeds. The interval is Student's, at 95%. "
-    "The test is Wilcoxon's paired one, with Holm's correction over the methods."
+    "The test is Wilcoxon's paired one, with Holm's correction over the methods. It sees how "
+    "often a method leads, so a difference can be real while the interval of its size holds zero."
 )
 
 
@@ -31,8 +32,8 @@ def sentences(scores: pd.DataFrame, table: pd.DataFrame, designs: Sequence[Desig
 def _interval(row: Any, digits: int) -> str:
     if pd.isna(getattr(row, "difference", None)):
         return ""
-    span = "" if pd.isna(row.low) else f" ({row.low:+.{digits}f} to {row.high:+.{digits}f})"
-    return f"{row.difference:+.{digits}f}{span}"
+    span = "" if pd.isna(row.low) else f" ({row.low:+z.{digits}f} to {row.high:+z.{digits}f})"
+    return f"{row.difference:+z.{digits}f}{span}"
 
 
 def for_reading(table: pd.DataFrame, score: str) -> pd.DataFrame:
@@ -62,7 +63,7 @@ def scores_csv(study: Study) -> bytes:
 
 def _seeds(design: Design) -> str:
     first = design.settings.seed
-    return f"{first} to {first + design.seeds - 1}" if design.seeds > 1 else str(first)
+    return f"{first} to {first + design.seeds - 1}"
 
 
 def summary_csv(table: pd.DataFrame, design: Design) -> bytes:

@@ -43,6 +43,7 @@ SCORES = {
     "seconds": Score("seconds", -1),
 }
 BETTER, WORSE, TRIFLING = "better", "worse", "too small to matter"
+UNSIZED = "real, of uncertain size"
 UNCLEAR, TOO_FEW = "no clear difference", "too few pictures"
 
 
@@ -103,9 +104,9 @@ def _finding(row: Row, score: Score, margin: float, comparisons: int) -> str:
         return UNCLEAR
     if abs(row["difference"]) <= _MATTERS * margin:
         return TRIFLING
-    # The test sees how often a method leads, and the interval by how much. They must agree.
+    # The test sees how often a method leads, and the interval by how much.
     if row["low"] <= 0 <= row["high"]:
-        return UNCLEAR
+        return UNSIZED
     return BETTER if score.sign * row["difference"] > 0 else WORSE
 
 
@@ -184,10 +185,15 @@ def _on_score(rows: pd.DataFrame, score: Score) -> Iterator[str]:
             "differs for real, but too little to matter",
             "differ for real, but too little to matter",
         ),
+        (
+            UNSIZED,
+            "differs for real, by an uncertain amount",
+            "differ for real, by uncertain amounts",
+        ),
         (UNCLEAR, "shows no clear difference", "show no clear difference"),
     ):
         if len(found := rows[rows["finding"] == finding]):
-            names = [f"{row.method} ({row.difference:+.{digits}f})" for row in found.itertuples()]
+            names = [f"{row.method} ({row.difference:+z.{digits}f})" for row in found.itertuples()]
             parts.append(f"{in_words(names)} {inflected(len(found), one, several)}.")
     yield " ".join(parts)
 

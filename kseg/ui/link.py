@@ -120,7 +120,10 @@ def follow(space: Workspace, query: Query, is_first: bool = False) -> list[str]:
         if (method or values) and space.store.project.is_sample:
             space.act("Follow the link", lambda now: _begun(now, method, values))
         return problems
-    if space.page == "compare" or pictures["with"]:
+    if space.page == "compare" and "sample" not in query:  # No link can name the uploads.
+        uploads = [key for key in space.in_comparison if key not in SAMPLES]
+        space.compare([space.chosen, *uploads, *pictures["with"]])
+    elif space.page == "compare" or pictures["with"]:
         space.compare([*pictures["sample"], *pictures["with"]])
     else:
         space.choose(pictures["sample"][0])

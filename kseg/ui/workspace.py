@@ -12,7 +12,7 @@ from kseg.project.project import File, Project
 from kseg.project.project_file import load_project
 from kseg.project.sheet import read_sheet
 from kseg.reading.decoding import pixel_count
-from kseg.reading.pairing import masks_among, paired
+from kseg.reading.pairing import paired, truths_among
 from kseg.segmentation.models.model_file import load_model
 from kseg.segmentation.settings import DEFAULTS, DESCRIPTIONS, Settings, names_in
 from kseg.segmentation.settings.kinds import Color, Stage
@@ -152,9 +152,9 @@ class Workspace:
     def upload_to_compare(self, files: Sequence[tuple[str, bytes]]) -> None:
         """Pictures, and any ground truth among them. They take the place of a lone sample."""
         files = sorted((as_chosen(name), data) for name, data in files if not is_clutter(name))
-        masks = masks_among(name for name, _ in files)
-        truths = [file for file in files if file[0] in masks or file[1].startswith(b"MATLAB")]
-        pictures = [file for file in files if file not in truths]
+        names = truths_among(name for name, _ in files)
+        truths = [file for file in files if file[0] in names]
+        pictures = [file for file in files if file[0] not in names]
         kept, added = self.in_comparison, []
         is_lone_sample = len(kept) == 1 and kept[0] in SAMPLES
         with self._as_one_problem():

@@ -153,3 +153,18 @@ def test_the_command_writes_the_librarys_tables_and_replaces_nothing(folder, cap
     page = (folder / "out/report.html").read_text()
     assert "=&lt;b&gt;.png" in page and "<b>" not in page and "<td>0 to 1</td>" in page
     assert main(arguments) == 2 and "already exists" in capsys.readouterr().err
+
+
+def test_a_lead_on_most_pictures_is_real_even_if_its_size_is_not_known():
+    rows = kseg.summarize(table(a=[20] * 10, b=[*(20 + np.arange(1, 10) / 99), 40]))
+    assert rows["p_holm"][1] < 0.01 and rows["finding"][1] == "real, of uncertain size"
+
+
+def test_masks_beside_the_pictures_are_their_truth_and_a_stray_one_is_no_picture(folder):
+    for n in 0, 1:
+        (folder / f"pictures/{n}.png").rename(folder / f"truth/{n}.png")
+    with pytest.warns(match="no picture has that name"):
+        scores = kseg.compare(folder / "truth", methods="FCM")
+    assert scores["truth"].tolist() == ["0_gt.png", "1_gt.png"]
+    mask = kseg.load(folder / "truth/0_gt.png").pixels
+    assert kseg.compare(folder / "truth/0.png", 3, "FCM", mask)["vi"][0] == scores["vi"][0]

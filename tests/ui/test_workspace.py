@@ -253,3 +253,10 @@ def test_undo_takes_back_a_drag_before_it_takes_back_a_start():
     assert space.settings.init == placed
     lesson_page.prepare(space).undo()
     assert len(space.own.starts) == 1
+
+
+def test_a_link_to_compare_keeps_the_uploads_that_it_cannot_name():
+    space = opened("compare")
+    space.upload_to_compare([(f"{n}.png", encoded(blobs(n))) for n in range(3)])
+    link.follow(space, {"k": "4"})
+    assert len(space.in_comparison) == 3
