@@ -25,7 +25,7 @@ def sentences(scores: pd.DataFrame, table: pd.DataFrame, designs: Sequence[Desig
     """The verdict from the rows of one k, and on any published claims that they test."""
     told, k = summary.verdict(table), scores["k"].iloc[0]
     if all(published.is_repeated_by(each.settings.but(k=k), each.methods) for each in designs):
-        told += [published.WHAT_IT_IS, *published.tested(scores)]
+        told += [*published.tested(scores), published.WHAT_IT_IS]
     return told
 
 

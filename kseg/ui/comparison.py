@@ -79,8 +79,8 @@ class Comparison:
         """The verdicts under the pictures: on ground truth if there is any, then on RMSE."""
         if self.is_published:
             return [
-                published.WHAT_IT_IS,
                 *published.findings(self._errors),
+                published.WHAT_IT_IS,
                 published.SCALE_NOTE,
                 published.LIMITS_NOTE,
             ]
