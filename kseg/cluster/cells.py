@@ -5,7 +5,7 @@ from functools import cached_property
 import numpy as np
 
 from kseg.cluster.points import Points, main_directions
-from kseg.support.arrays import Array, spans
+from kseg.support.arrays import Array, run_starts, spans
 
 EXACT_STARTS = 1024  # up to this many points, starts are picked among the points themselves
 EXACT_ROUNDS = 4096  # up to this many, every round of a refinement runs on the points
@@ -26,10 +26,6 @@ def _octree_keys(grid: Array) -> Array:
     """Morton codes: the channels' bits interleaved, so sorting makes each octree node one run."""
     spread = np.asarray(_SPREAD_BITS, np.int32)
     return spread.take(grid[0]) << 2 | spread.take(grid[1]) << 1 | spread.take(grid[2])
-
-
-def _run_starts(is_break: Array) -> Array:
-    return np.flatnonzero(np.concatenate([[True], is_break]))
 
 
 class Cloud:
@@ -122,19 +118,20 @@ class Cloud:
     def _split_priorities(self) -> Array:
         """For each gap between leaves, weight x size^2 of the node that a cut there splits."""
         keys, leaves = self._leaves
-        differing = keys[1:] ^ keys[:-1]
+        differing, gaps = keys[1:] ^ keys[:-1], np.arange(len(keys) - 1)
         running = np.concatenate([[0], np.cumsum(leaves.weights)])
-        priorities = np.zeros(len(differing))
-        gaps = np.arange(len(differing))
+        priorities = np.zeros(len(gaps))
         for height in range(1, 9):
-            inside = differing[gaps] < 8**height
-            if not inside.any():
-                continue
-            split, gaps = gaps[inside], gaps[~inside]
-            edges = np.concatenate([[0], gaps + 1, [len(keys)]])
-            node = np.searchsorted(gaps, split)
+            # Gaps between the nodes of this height are given their priority again, further up.
+            between = np.flatnonzero(differing >= 8**height)
+            edges = np.concatenate([[-1], gaps.take(between), [len(keys) - 1]])
+            weights = np.diff(running.take(edges + 1))
             # The last factor breaks ties, so that a cut never gives more cells than were asked for.
-            priorities[split] = np.diff(running[edges])[node] * 4.0**height * (1 + 1e-12 * node)
+            nodes = weights * 4.0**height * (1 + 1e-12 * np.arange(len(weights)))
+            priorities[gaps] = nodes.repeat(np.diff(between, prepend=0, append=len(gaps)))
+            differing, gaps = differing.take(between), edges[1:-1]
+            if not len(gaps):
+                break
         return priorities
 
     def _cut(self, count: int) -> Points:
@@ -146,7 +143,7 @@ class Cloud:
         """At most `count` cells, each with its mean, its weight and the member nearest its mean."""
         leaves, priorities = self._leaves[1], self._split_priorities
         threshold = np.partition(priorities, -count)[-count] if len(priorities) > count else 0
-        first = _run_starts(priorities >= threshold)
+        first = run_starts(priorities >= threshold)
         sizes = np.diff(first, append=len(leaves))
         weights = np.add.reduceat(leaves.weights, first)
         means = np.add.reduceat(leaves.values * leaves.weights, first, axis=1) / weights

@@ -5,7 +5,14 @@ from collections.abc import Callable
 import numpy as np
 
 from kseg.cluster.options import Options
-from kseg.cluster.points import Block, Clusters, Points, squared_distances, weighted_means
+from kseg.cluster.points import (
+    Block,
+    Clusters,
+    Points,
+    squared_distances,
+    weighted_means,
+    weighted_sums,
+)
 from kseg.support.arrays import Array
 
 Memberships = Callable[[Clusters, Array, Options], Array]
@@ -36,14 +43,11 @@ def _hesitant_memberships(clusters: Clusters, x: Array, options: Options) -> Arr
 def _step(
     points: Points, clusters: Clusters, options: Options, memberships_of: Memberships
 ) -> Clusters:
-    def weighted_sums(block: Block) -> Array:
-        return (
-            memberships_of(clusters, block.x, options) ** options.fuzziness @ (block.x * block.w).T
-        )
+    def of_block(block: Block) -> Array:
+        return weighted_sums(memberships_of(clusters, block.x, options) ** options.fuzziness, block)
 
-    return Clusters(
-        weighted_means(points.total(weighted_sums, len(clusters.centers)), clusters.centers)
-    )
+    sums = points.total(of_block, len(clusters.centers))
+    return Clusters(weighted_means(sums, clusters.centers))
 
 
 def step(points: Points, clusters: Clusters, options: Options) -> Clusters:

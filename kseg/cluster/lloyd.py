@@ -8,9 +8,10 @@ from kseg.cluster.points import (
     Clusters,
     Points,
     center_costs,
-    cheapest,
+    first_true,
     squared_distances,
     weighted_means,
+    weighted_sums,
 )
 from kseg.support.arrays import Array
 
@@ -21,9 +22,8 @@ def ownership(centers: Array, x: Array) -> Array:
     least = costs.min(axis=-2, keepdims=True)
     is_nearest = costs == least
     if np.count_nonzero(is_nearest) != least.size:  # there are ties
-        is_nearest = (
-            cheapest(costs)[..., None, :] == np.arange(costs.shape[-2], dtype=np.int16)[:, None]
-        )
+        first = first_true(is_nearest)[..., None, :]
+        is_nearest = first == np.arange(costs.shape[-2], dtype=first.dtype)[:, None]
     costs[...] = is_nearest
     return costs
 
@@ -31,7 +31,7 @@ def ownership(centers: Array, x: Array) -> Array:
 def move(points: Points, centers: Array) -> Array:
     """One round: each centre goes to the mean of the points nearest to it."""
     sums = points.total(
-        lambda block: ownership(centers, block.x) @ (block.x * block.w).T, centers.shape[-2]
+        lambda block: weighted_sums(ownership(centers, block.x), block), centers.shape[-2]
     )
     moved = weighted_means(sums, centers)
     if not sums[..., -1].all():

@@ -12,8 +12,9 @@ from kseg.support.arrays import Array, map_spans
 T = TypeVar("T")
 
 # Entries in a clusters x points matrix: it stays in cache, and below the size where BLAS forks.
-_BLOCK_ENTRIES = 100_000
-_KEPT_READY = 8192  # up to this many points are one block, which is built only once
+BLOCK_ENTRIES = 128_000
+_KEPT_READY = 4096  # up to this many points are one block, which is built only once
+_THIN = 6  # a block with up to this many rows is multiplied a row at a time
 # The variance of rounding to whole levels: no 8-bit colour is known more finely than this.
 VARIANCE_FLOOR = 1 / 12
 
@@ -60,7 +61,7 @@ class Points:
         """`work` on the points a block at a time, sized for that many clusters."""
         if len(self) <= _KEPT_READY:
             return [work(self.whole)]
-        size = max(1, _BLOCK_ENTRIES // max(clusters, len(self.values) + 1))
+        size = max(1, BLOCK_ENTRIES // max(clusters, len(self.values) + 1))
         return map_spans(lambda part: work(self.block(part)), len(self), size)
 
     def total(self, work: Callable[[Block], Array], clusters: int) -> Array:
@@ -97,14 +98,14 @@ def center_costs(centers: Array, x: Array) -> Array:
     rows = np.empty((*centers.shape[:-1], len(x)), x.dtype)
     rows[..., :-1] = -2 * centers
     rows[..., -1] = np.einsum("...c,...c->...", centers, centers)
-    return rows @ x
+    return (rows.reshape(-1, len(x)) @ x).reshape(*rows.shape[:-1], -1)  # one product for all runs
 
 
 def squared_distances(centers: Array, x: Array) -> Array:
     """From ... x k x d centres to a block's (d + 1) x m points: ... x k x m."""
     distances = center_costs(centers, x)
     distances += np.einsum("cm,cm->m", x[:-1], x[:-1])
-    return np.maximum(distances, 0, out=distances)
+    return distances.clip(0, np.inf, out=distances)
 
 
 def nearest_to(values: Array, targets: Array) -> list[int]:
@@ -112,12 +113,25 @@ def nearest_to(values: Array, targets: Array) -> list[int]:
     return [np.square(values.T - target).sum(axis=1).argmin() for target in targets]
 
 
+def first_true(flags: Array) -> Array:
+    """The first row that is true in each column: `argmax`, several times faster."""
+    k = flags.shape[-2]
+    countdown: Array = np.arange(k, 0, -1, dtype=np.int8 if k < 128 else np.int16)[:, None]
+    return k - (flags.view(np.int8) * countdown).max(axis=-2)
+
+
 def cheapest(costs: Array) -> Array:
-    """The row of least cost in each column, ties to the lower: `argmin`, several times faster."""
-    k = costs.shape[-2]
-    countdown = np.arange(k, 0, -1, dtype=np.int8 if k < 128 else np.int16)[:, None]
-    is_least = costs == costs.min(axis=-2, keepdims=True)
-    return k - (is_least.view(np.int8) * countdown).max(axis=-2)
+    """The row of least cost in each column, ties to the lower."""
+    return first_true(costs == costs.min(axis=-2, keepdims=True))
+
+
+def weighted_sums(shares: Array, block: Block) -> Array:
+    """Rows of (sum w x, sum w), for ... x k x m shares in a block's points."""
+    rows, weighted = shares.reshape(-1, len(block.w)), block.x * block.w
+    # BLAS would spend most of a thin matrix product on repacking its operands.
+    is_thin = len(weighted) <= _THIN
+    sums = (rows @ weighted[:, :, None])[..., 0].T if is_thin else rows @ weighted.T
+    return sums.reshape(*shares.shape[:-1], -1)
 
 
 def weighted_means(sums: Array, fallback: Array) -> Array:

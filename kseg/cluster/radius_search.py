@@ -3,7 +3,7 @@
 import numpy as np
 
 from kseg.cluster import lloyd
-from kseg.cluster.points import Points
+from kseg.cluster.points import BLOCK_ENTRIES, Points
 from kseg.cluster.subtractive import Landscape, Picks
 from kseg.support.arrays import Array, spans
 
@@ -44,7 +44,7 @@ def advance(points: Points, centers: Array, rounds: int) -> tuple[Array, Array]:
     """Runs x k x d centres after some rounds of k-means, and each run's squared error."""
     centers = centers.astype(np.float32)
     errors = np.empty(len(centers))
-    for part in spans(len(centers), max(1, 150_000 // (centers.shape[1] * len(points)))):
+    for part in spans(len(centers), max(1, BLOCK_ENTRIES // (centers.shape[1] * len(points)))):
         for _ in range(rounds):
             centers[part] = lloyd.move(points.single, centers[part])
         errors[part] = lloyd.squared_error(points.single, centers[part])

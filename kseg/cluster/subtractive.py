@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from kseg.cluster.points import Points, squared_distances
+from kseg.cluster.points import Points
 from kseg.support.arrays import Array
 
 # Each takes squared distances, dot products and sigma. The linear one gives plain distance.
@@ -23,6 +23,12 @@ KERNELS: dict[str, Callable[[Array, Array, float], Array]] = {
 
 def kernel_distances(a: Array, b: Array, kernel: str, sigma: float) -> Array:
     """D = K(a, a) - 2 K(a, b) + K(b, b) between d x m and d x n points in levels: m x n."""
+    return _plain_and_kernel_distances(a, b, kernel, sigma)[1]
+
+
+def _plain_and_kernel_distances(
+    a: Array, b: Array, kernel: str, sigma: float
+) -> tuple[Array, Array]:
     a, b, similarity = a / 255, b / 255, KERNELS[kernel]
     a_norm, b_norm = np.square(a).sum(axis=0)[:, None], np.square(b).sum(axis=0)
     dot = a.T @ b
@@ -32,13 +38,13 @@ def kernel_distances(a: Array, b: Array, kernel: str, sigma: float) -> Array:
     self_similarity = similarity(0 * a_norm, a_norm, sigma) + similarity(0 * b_norm, b_norm, sigma)
     distances = (self_similarity - 2 * similarity(squared, dot, sigma)).astype(np.float32)
     distances[same] = 0
-    return distances
+    return squared.astype(np.float32), distances
 
 
 def influence(distances: Array, radius: float | Array) -> Array:
     """exp(-4 D / radius^2), kept clear of slow subnormal numbers."""
     exponent = distances * (-4 / np.square(radius)).astype(np.float32)
-    return np.exp(np.maximum(exponent, -60, out=exponent), out=exponent)
+    return np.exp(exponent.clip(-60, np.inf, out=exponent), out=exponent)  # `maximum` is slower
 
 
 class Picks(NamedTuple):
@@ -53,7 +59,9 @@ class Landscape:
 
     def __init__(self, points: Points, kernel: str, sigma: float) -> None:
         self.points, self._kernel = points, (kernel, sigma)
-        self.distances = kernel_distances(points.values, points.values, kernel, sigma)
+        self._squared, self.distances = _plain_and_kernel_distances(
+            points.values, points.values, kernel, sigma
+        )
         self.shares = (points.weights / points.weights.sum()).astype(np.float32)
 
     @property
@@ -67,25 +75,25 @@ class Landscape:
 
     def flattened(self, potential: Array, pick: Array, rb: Array) -> Array:
         """Each row of `potential`, less its `pick`'s peak times that pick's influence within rb."""
-        peak = np.maximum(np.take_along_axis(potential, pick[:, None], axis=1), 0)
-        return potential - peak * influence(self.distances[pick], rb[:, None])
+        peak = np.maximum(potential[np.arange(len(pick)), pick], 0)
+        taken = influence(self.distances.take(pick, axis=0), rb[:, None])
+        return potential - peak[:, None] * taken
 
     def pick(self, k: int, ra: Array, rb: Array) -> Picks:
         """k starts for every pair ra[i], rb[i] at once."""
         radii, which = np.unique(ra, return_inverse=True)
         potential = np.array([self.potential(radius) for radius in radii])[which]
-        block, pairs = self.points.whole, np.arange(len(ra))
-        nearest = np.full(potential.shape, np.inf)
+        pairs, nearest = np.arange(len(ra)), np.full_like(potential, np.inf)
         picks = Picks(np.empty((len(ra), k), np.intp), np.empty((len(ra), k)))
         for turn in range(k):
             pick = _first_highest(potential)
             peak = potential[pairs, pick]
             if (run_out := peak <= 0).any():
-                pick[run_out] = _first_highest(nearest[run_out] * block.w)
+                pick[run_out] = _first_highest(nearest[run_out] * self.shares)
             picks.indices[:, turn], picks.peaks[:, turn] = pick, np.maximum(peak, 0)
             if turn + 1 < k:
                 potential = self.flattened(potential, pick, rb)
-                np.minimum(nearest, squared_distances(block.x[:-1, pick].T, block.x), out=nearest)
+                np.minimum(nearest, self._squared.take(pick, axis=0), out=nearest)
         return picks
 
     def heights_at(self, places: Array, ra: float, rb: float, k: int) -> Array:
@@ -102,5 +110,5 @@ class Landscape:
 
 def _first_highest(values: Array) -> Array:
     """The first of each row's highest values, counting those equal up to rounding as tied."""
-    top = values.max(axis=1, keepdims=True)
+    top = values[np.arange(len(values)), values.argmax(axis=1), None]  # quicker than `max`
     return (values >= top - np.abs(top) * 1e-6).argmax(axis=1)

@@ -9,6 +9,7 @@ from contextvars import ContextVar
 from functools import cache
 from typing import Any, TypeVar
 
+import numpy as np
 from numpy.typing import NDArray
 
 Array = NDArray[Any]
@@ -100,6 +101,11 @@ def work_alone() -> None:
 def spans(length: int, size: int) -> list[slice]:
     """Consecutive slices that cover `length` items, `size` at a time."""
     return [slice(start, min(start + size, length)) for start in range(0, length, size)]
+
+
+def run_starts(is_break: Array) -> Array:
+    """Where each run of n items starts, given the n - 1 flags of the gaps that end one."""
+    return np.flatnonzero(np.concatenate([[True], is_break]))
 
 
 def share_out(

@@ -7,8 +7,8 @@ from sklearn.mixture import GaussianMixture
 import kseg
 import reference
 from drawings import blobs, flag
-from kseg.cluster import loop
-from kseg.cluster.points import VARIANCE_FLOOR
+from kseg.cluster import lloyd, loop
+from kseg.cluster.points import VARIANCE_FLOOR, Points
 
 
 def final(result):
@@ -116,3 +116,16 @@ def test_em_restarts_a_start_that_owns_nothing(photo):
         ).shares.min()
         > 0.01
     )
+
+
+@pytest.mark.parametrize("dimension", [1, 3, 5, 6, 20])
+def test_several_runs_move_as_each_would_alone(dimension):
+    """Whole numbers from a small range, so that many points are tied between two centres."""
+    generator = np.random.default_rng(0)
+    values, weights = generator.integers(0, 9, (dimension, 500)), generator.integers(1, 9, 500)
+    runs = np.array([np.unique(values.T, axis=0)[first : first + 5 : 2] for first in range(3)])
+    moved = lloyd.move(Points(values, weights, values), runs.astype(float))
+    for starts, centers in zip(runs, moved, strict=True):
+        labels = np.square(values.T[:, None] - starts).sum(axis=2).argmin(axis=1)
+        for label, center in enumerate(centers):
+            assert center == pytest.approx(np.average(values, 1, weights * (labels == label)))
