@@ -42,9 +42,10 @@ class ColorTable:
     @cached_property
     def rgb(self) -> Array:
         """3 x n uint8."""
-        return np.ascontiguousarray(
-            self.codes.astype("<u4", copy=False).view(np.uint8).reshape(-1, 4).T[:3]
-        )
+        rgb = np.empty((3, len(self)), np.uint8)
+        for channel, row in enumerate(rgb):
+            np.right_shift(self.codes, 8 * channel, out=row, casting="unsafe")
+        return rgb
 
     def subset(self, keep: Array) -> "ColorTable":
         """The entries that `keep` selects."""
@@ -131,15 +132,28 @@ def count_colors(pixels: Array, visible: Array | None = None) -> ColorTable:
 
 
 def _count_by_sorting(codes: Array) -> ColorTable:
+    if not len(codes):
+        return ColorTable(codes, codes)
     if len(codes) < 8 * _SPAN:
         codes.sort()
     else:  # Once the lower half comes first, two cores can sort a half each.
         codes.partition(half := -(-len(codes) // 2))
         map_spans(lambda part: codes[part].sort(), len(codes), half, are_long=True)
-    is_edge = np.ones(len(codes) + 1, bool)
-    np.not_equal(codes[1:], codes[:-1], out=is_edge[1:-1])
-    edges = np.flatnonzero(is_edge)
-    return ColorTable(codes.take(edges[:-1]), (edges[1:] - edges[:-1]).astype(np.uint32))
+
+    def run_ends(part: slice) -> tuple[Array, Array]:
+        is_last = np.ones(part.stop - part.start, bool)
+        following = codes[part.start + 1 : part.stop + 1]
+        np.not_equal(codes[part][: len(following)], following, out=is_last[: len(following)])
+        ends = np.flatnonzero(is_last)
+        return codes[part].take(ends), ends.astype(np.uint32) + np.uint32(part.start + 1)
+
+    distinct, ends = _joined(map_spans(run_ends, len(codes), 2 * _SPAN))
+    return ColorTable(distinct, np.diff(ends, prepend=np.uint32(0)))
+
+
+def _joined(parts: list[tuple[Array, Array]]) -> tuple[Array, Array]:
+    codes, numbers = zip(*parts, strict=True)
+    return np.concatenate(codes), np.concatenate(numbers)
 
 
 def pack(table: ColorTable) -> PackedTable:
@@ -185,5 +199,4 @@ def _occupied(counts: Array) -> ColorTable:
         occupied = np.flatnonzero(counts[part] != 0)
         return occupied.astype(np.uint32) + np.uint32(part.start), counts[part].take(occupied)
 
-    codes, totals = zip(*map_spans(scan, len(counts), 1 << 19), strict=True)
-    return ColorTable(np.concatenate(codes), np.concatenate(totals))
+    return ColorTable(*_joined(map_spans(scan, len(counts), 1 << 19)))

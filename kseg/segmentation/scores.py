@@ -10,7 +10,7 @@ import numpy as np
 from kseg.features.superpixels import SuperpixelTable
 from kseg.picture.table import ColorTable, rows_per_span
 from kseg.shapes.pieces import label_sums
-from kseg.support.arrays import Array, map_spans, spans
+from kseg.support.arrays import Array, map_spans, run_starts, spans
 from kseg.support.errors import PictureError
 
 _DENSE = 1 << 20  # With fewer possible pairs of segments, counting is quicker than sorting.
@@ -34,11 +34,14 @@ def psnr(rmse: float) -> float:
 
 
 def _sums(rgb: Array, weights: Array, labels: Array, centers: Array) -> Array:
-    labels, weights = labels.astype(np.intp), weights.astype(float)
-    offsets = centers.T.take(labels, axis=1, mode="wrap")
+    # Neighbours in a table mostly share a label, so they are summed run by run.
+    starts = run_starts(labels[1:] != labels[:-1])
+    owners, weights = labels.take(starts).astype(np.intp), weights.astype(float)
+    offsets = centers.T.take(owners, axis=1).repeat(np.diff(starts, append=len(labels)), axis=1)
     offsets -= rgb
     errors = np.einsum("cm,cm->m", offsets, offsets) * weights
-    return np.array([np.bincount(labels, column, len(centers)) for column in (weights, errors)])
+    runs = (np.add.reduceat(column, starts) for column in (weights, errors))
+    return np.array([np.bincount(owners, column, len(centers)) for column in runs])
 
 
 def _total(parts: list[Array]) -> Tally:
