@@ -18,16 +18,19 @@ from kseg.support.arrays import Array, map_spans
 from kseg.support.errors import PictureError
 
 _PLUGINS = ("Jpeg", "Png", "WebP", "Gif", "Bmp", "Avif")
-_FORMATS = (*map(str.upper, _PLUGINS), "HEIF")
+
+
+@cache
+def _register_heif() -> None:
+    from pillow_heif import register_heif_opener
+
+    register_heif_opener(thumbnails=False, depth_images=False, aux_images=False)
 
 
 @cache
 def _prepare_pillow() -> None:
-    from pillow_heif import register_heif_opener
-
     for plugin in _PLUGINS:
         import_module(f"PIL.{plugin}ImagePlugin")
-    register_heif_opener(thumbnails=False, depth_images=False, aux_images=False)
     # Pillow's own limit would warn about a 108-megapixel phone photo.
     if Image.MAX_IMAGE_PIXELS is not None:
         Image.MAX_IMAGE_PIXELS = max(Image.MAX_IMAGE_PIXELS, MAX_PIXELS)
@@ -46,7 +49,11 @@ class PhotoFile:
     def formats_of(start: bytes) -> list[str]:
         """Pillow's names for the formats that a file with these first bytes may have."""
         _prepare_pillow()
-        return [name for name in _FORMATS if (accept := Image.OPEN[name][1]) and accept(start)]
+        names = [plugin.upper() for plugin in _PLUGINS]
+        if start[4:8] == b"ftyp":  # HEIF's container. Its decoder loads slowly, so only if needed.
+            _register_heif()
+            names.append("HEIF")
+        return [name for name in names if (accept := Image.OPEN[name][1]) and accept(start)]
 
     def __init__(self, file: IO[bytes], start: bytes) -> None:
         self._file = file

@@ -279,3 +279,16 @@ def test_a_result_keeps_its_own_pixels():
         for result in results:
             assert np.array_equal(result.picture.pixels, before)
             assert result.picture.data is None or result.picture.data.values.any()
+
+
+def test_the_heic_decoder_loads_only_for_its_own_files(tmp_path):
+    for kind in ("JPEG", "HEIF"):
+        (tmp_path / kind).write_bytes(encoded(flag(), kind))
+    code = (
+        "import sys, kseg\n"
+        "for path in sys.argv[1:]: print(kseg.load(path).size, 'pillow_heif' in sys.modules)"
+    )
+    line = [sys.executable, "-c", code, tmp_path / "JPEG", tmp_path / "HEIF"]
+    printed = subprocess.run(line, capture_output=True, text=True, check=True).stdout
+    size = GREY.shape[::-1]
+    assert printed.splitlines() == [f"{size} False", f"{size} True"]
