@@ -38,8 +38,9 @@ class PackedScene(NamedTuple):
     @staticmethod
     def of(scene: Scene, side: int) -> "PackedScene":
         """With a thumbnail of that longer side."""
-        thumbnail, table = scene.reduced(side or 1)
-        return PackedScene(thumbnail, pack(table) if isinstance(table, ColorTable) else table)
+        small = scene.reduced(side or 1)
+        table = small.table
+        return PackedScene(small.picture, pack(table) if isinstance(table, ColorTable) else table)
 
     def unpacked(self) -> Scene:
         """The scene, at the thumbnail's size."""
@@ -112,7 +113,7 @@ def measure_file(job: Job) -> tuple[Measurement, PackedScene | None]:
 def labelled(scene: Scene, spec: MeasureSpec) -> Result:
     """By the spec's model, or else by one that is fitted to this scene."""
     model = spec.model
-    if spec.objects and not len(scene.table):  # An empty tray has no colours to give classes.
+    if spec.objects and scene.is_empty:  # An empty tray has no colours to give classes.
         model = ForegroundModel.for_empty(spec.settings, spec.legend)
     elif not model:
         settings = palette_settings(scene, spec.settings) if spec.as_palette else spec.settings

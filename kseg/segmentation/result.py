@@ -220,7 +220,7 @@ def label(model: AnyModel, scene: Scene) -> Result[AnyModel]:
     Unless the model `needs_whole`, it may be a reduced one: only the labels shrink.
     """
     picture, settings = scene.picture, model.settings
-    if not len(scene.table) and model.has_classes:
+    if scene.is_empty and model.has_classes:
         raise nothing_left()
     kept = np.append(np.arange(model.k), LEFT_OUT).astype(np.min_scalar_type(-model.k - 1))
     kept[list(model.ignored)] = LEFT_OUT

@@ -1,7 +1,8 @@
 """A picture made ready for models: which pixels count, and the weighted points for them."""
 
-from collections.abc import Iterable
-from typing import NamedTuple, cast
+from collections.abc import Callable, Iterable
+from functools import partial
+from typing import cast
 
 from kseg.cluster.cells import Cloud
 from kseg.color.spaces import from_working
@@ -18,14 +19,29 @@ from kseg.support.arrays import Array
 Table = ColorTable | SuperpixelTable
 
 
-class Scene(NamedTuple):
+class Scene:
     """A picture with the table of its colours or superpixels.
 
-    Making one is the slow step. It holds for all settings that agree `through` Stage.SCENE.
+    Making the table is the slow step. It holds for all settings that agree `through` Stage.SCENE.
+    One that is known not to be empty may be put off, as some models never ask for it.
     """
 
-    picture: Picture  # perhaps a reduced copy
-    table: Table  # always of the whole picture's included pixels
+    def __init__(self, picture: Picture, table: Table | Callable[[], Table]) -> None:
+        self.picture = picture  # perhaps a reduced copy
+        self._table = table
+
+    @property
+    def table(self) -> Table:
+        """Always of the whole picture's included pixels."""
+        table = self._table
+        if callable(table):
+            table = self._table = table()
+        return table
+
+    @property
+    def is_empty(self) -> bool:
+        """Whether no pixel counts."""
+        return not callable(self._table) and not len(self._table)
 
     def reduced(self, side: int) -> "Scene":
         """With a picture of at most `side` a side. Only labels shrink, not the fit or scores."""
@@ -35,7 +51,7 @@ class Scene(NamedTuple):
     def for_k(self, k: int | str) -> "Scene":
         """For things, with as many regions as k clusters need. It is quick."""
         table = self.table
-        return self._replace(table=table.for_k(k)) if isinstance(table, SuperpixelTable) else self
+        return Scene(self.picture, table.for_k(k)) if isinstance(table, SuperpixelTable) else self
 
 
 def prepare(picture: Picture, settings: Settings) -> Scene:
@@ -44,6 +60,10 @@ def prepare(picture: Picture, settings: Settings) -> Scene:
     if settings.background == "auto":
         shown = without_plain_background(picture, settings.crop)
     if settings.features == "color":
+        visible = cropped(shown, settings.crop).visible
+        has_pixels = visible is None or visible.any()
+        if has_pixels and settings.k != "auto" and not isinstance(settings.background, tuple):
+            return Scene(shown, partial(_included_colors, shown, settings))
         table = _included_colors(shown, settings)
         if settings.k == "auto" and len(table):
             counted = restricted(shown, table, settings.crop) if settings.background else shown
@@ -67,8 +87,8 @@ def included(picture: Picture, settings: Settings) -> Picture:
     """The picture with every pixel that does not count made transparent."""
     if settings.background is None and settings.crop is None:
         return picture
-    shown, table = prepare(picture, settings.but(features="color", k=1))
-    return restricted(shown, cast(ColorTable, table), settings.crop)
+    scene = prepare(picture, settings.but(features="color", k=1))
+    return restricted(scene.picture, cast(ColorTable, scene.table), settings.crop)
 
 
 def pooled(tables: Iterable[Table], settings: Settings) -> Table:

@@ -240,3 +240,19 @@ def test_a_grey_copy_is_unlike_though_it_has_no_new_colour():
     pixels = with_shadows(7)[0]
     assert UNLIKE not in kseg.apply(model, pixels).notes
     assert UNLIKE in kseg.apply(model, Image.fromarray(pixels).convert("L")).notes
+
+
+@pytest.mark.parametrize("crop", [None, (0, 0, 0.7, 1)])
+def test_labelling_counts_no_colours(crop, monkeypatch):
+    model, pixels = taught(features="color", crop=crop), leaf(7)[0]
+    monkeypatch.delattr("kseg.segmentation.scene.cropped_table")
+    included = kseg.apply(model, pixels).included
+    assert included == 160 * (168 if crop else 240)
+    assert kseg.measure([pixels], model).measurements[0].included == included
+
+
+def test_a_crop_with_nothing_visible_is_refused():
+    pixels = np.dstack([leaf(7)[0], np.zeros((160, 240), np.uint8)])
+    pixels[:, 200:, 3] = 255
+    with pytest.raises(kseg.PictureError, match="No pixel is left"):
+        kseg.apply(taught(features="color", crop=(0, 0, 0.7, 1)), pixels)

@@ -38,7 +38,9 @@ class ForegroundModel(Model):
         return model.with_legend(Legend(model.names, (), (), legend.scale, legend.unit, rules))
 
     def mark(self, scene: Scene, kept: Array) -> Marked:
-        """Give `kept[0]` to every pixel whose colour is in the scene's table."""
+        """Give `kept[0]` to every pixel, but for those of a background colour."""
+        if not isinstance(self.settings.background, tuple):
+            return Marked(np.full(scene.picture.pixels.shape[:2], kept[0], np.int16))
         return Marked(scene.table.paint(scene.picture.pixels, kept.repeat(len(scene.table))))
 
     def saved(self) -> tuple[list[Document], Document]:
