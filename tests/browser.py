@@ -3,6 +3,7 @@
 import base64
 import io
 import os
+import re
 import shutil
 import socket
 import subprocess
@@ -129,7 +130,7 @@ def unfold(page, title):
     summary = page.locator("summary").filter(has_text=title)
     if not summary.evaluate("summary => summary.parentElement.open"):
         summary.click()
-        page.wait_for_timeout(600)
+        settle(page)
 
 
 def query(page):
@@ -142,20 +143,37 @@ def painted(page):
     return np.asarray(Image.open(io.BytesIO(base64.b64decode(url.split(",")[1]))).convert("RGB"))
 
 
-def downloaded(page, label, menu=None):
-    if menu:
-        page.get_by_role("button", name=menu, exact=True).click()
+def pick(page, name):
+    """One of a row of options, by how its name begins."""
+    page.get_by_role("radio", name=re.compile(f"^{name}")).click()
+    settle(page)
+
+
+def shown_error(page):
+    """The RMSE on Segment."""
+    return page.locator("[data-rmse]")
+
+
+def from_menu(page, label="Picture as PNG"):
+    """One of Segment's downloads."""
+    page.get_by_test_id("stPopover").get_by_role("button", name="Download").click()
+    data = downloaded(page, label)
+    page.keyboard.press("Escape")
+    page.get_by_test_id("stPopoverBody").wait_for(state="hidden")
+    return data
+
+
+def downloaded(page, label):
     with page.expect_download(timeout=90_000) as waiting:
         page.get_by_role("button", name=label).first.click()
-    if menu:
-        page.keyboard.press("Escape")
     return Path(waiting.value.path()).read_bytes()
 
 
 class Line:
     """A relay to a server, through which a page's connection can really be cut."""
 
-    def __init__(self, address):
+    def __init__(self, address, edit=bytes):
+        self._edit = edit
         self._server = "127.0.0.1", urlsplit(address).port
         self._door = socket.create_server(("127.0.0.1", 0))
         self.address = f"http://127.0.0.1:{self._door.getsockname()[1]}"
@@ -174,7 +192,7 @@ class Line:
         with suppress(OSError), source:
             while data := source.recv(1 << 16):
                 if not self._is_down:
-                    target.sendall(data)
+                    target.sendall(self._edit(data))
         _hang_up(target)
 
     def _cut(self):

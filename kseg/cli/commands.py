@@ -7,9 +7,12 @@ from argparse import Namespace
 
 from kseg.cli.console import say
 from kseg.features import weights
+from kseg.picture.picture import MAX_PIXELS
+from kseg.ui import hosting
 from kseg.ui.samples import APP_FOLDER
 
 _PORTS = range(8501, 10_000)  # Windows reserves ports by the hundred.
+_VIRTUAL = "docker", "br-", "bridge", "veth", "virbr", "vmnet", "vbox", "tun", "utun", "wg", "tail"
 _RESERVED = errno.EACCES, 10013  # The second is Windows' WSAEACCES.
 
 
@@ -29,8 +32,36 @@ def _free_port(host: str, wanted: int | None) -> int:
     raise ValueError(f"port {port} is {state}; choose another with --port")
 
 
+def _url(host: str, port: int) -> str:
+    return f"http://[{host}]:{port}" if ":" in host else f"http://{host}:{port}"
+
+
+def _own_ips() -> list[str]:
+    """This machine's IPv4 addresses on live networks. Tunnels and virtual machines' come last."""
+    import psutil
+
+    states = psutil.net_if_stats()
+    found = [
+        (name.lower().startswith(_VIRTUAL), entry.address)
+        for name, entries in psutil.net_if_addrs().items()
+        for entry in entries
+        if name in states and states[name].isup and entry.family == socket.AF_INET
+    ]
+    return [ip for _, ip in sorted(found) if not ip.startswith(("127.", "169.254."))]
+
+
+def _invite(addresses: list[str]) -> None:
+    hosting.addresses[:] = addresses
+    if addresses:
+        say(f"Others on your network type {' or '.join(addresses)}", sys.stdout)
+        say("For its QR code, press “Invite a class” at the top of any page.", sys.stdout)
+    else:
+        say("This machine is on no network, so nobody else can open it.", sys.stdout)
+
+
 def dashboard(options: Namespace) -> int:
     """Serve the dashboard on a free port until it is stopped."""
+    limits = hosting.host()
     host, port = options.host, _free_port(options.host, options.port)
     from streamlit.web.cli import main as streamlit
 
@@ -39,12 +70,14 @@ def dashboard(options: Namespace) -> int:
     flags += ["--logger.hideWelcomeMessage=true", "--logger.level=warning"]
     if options.no_browser:
         flags.append("--server.headless=true")
-    if host in ("0.0.0.0", "::"):
-        where = f"on every network of this machine, port {port}"
-    else:
-        address = f"[{host}]" if ":" in host else host
-        where = f"at http://{address}:{port}"
-    say(f"kseg is starting {where} (Ctrl-C stops it).", sys.stdout)
+    is_everywhere = host in ("0.0.0.0", "::")
+    here = _url("localhost" if is_everywhere else host, port)
+    say(f"kseg is starting at {here} (Ctrl-C stops it).", sys.stdout)
+    is_shared = host not in ("127.0.0.1", "::1", "localhost")
+    if is_shared and hosting.INVITATION not in limits.off:
+        _invite([_url(ip, port) for ip in _own_ips()] if is_everywhere else [here])
+    if is_shared or limits.most_megapixels < MAX_PIXELS // 10**6:
+        say(limits.summary, sys.stdout)
     streamlit(["run", str(APP_FOLDER / "app.py"), *flags], prog_name="kseg")
     return 0
 

@@ -17,6 +17,7 @@ from kseg.features.layers import (
     resized_grid,
 )
 from kseg.support.arrays import Array, checkpoint, without_blas_threads
+from kseg.support.memory import room_for_a_network
 
 PATCH, WIDTH = 14, 384
 KEPT_LAYERS = (4, 8, 12)
@@ -70,9 +71,10 @@ def forward(pixels: Array) -> Array:
     positions = resized_grid(network.positions, rows, columns).reshape(-1, WIDTH)
     embedded = network.embed(patches.transpose(0, 2, 4, 1, 3).reshape(rows * columns, -1))
     tokens, kept = np.vstack([network.class_token, embedded + positions]), []
-    for number, block in enumerate(network.blocks, start=1):
-        checkpoint.get()()
-        apply_globally(block, tokens)
-        if number in KEPT_LAYERS:
-            kept.append(network.norm(tokens[1:]))
+    with room_for_a_network():
+        for number, block in enumerate(network.blocks, start=1):
+            checkpoint.get()()
+            apply_globally(block, tokens)
+            if number in KEPT_LAYERS:
+                kept.append(network.norm(tokens[1:]))
     return np.reshape(kept, (len(kept), rows, columns, WIDTH))

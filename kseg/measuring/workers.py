@@ -286,10 +286,8 @@ def local_workers(jobs: int, cores: int | None = None) -> Workers:
     return Threads(count)
 
 
-def embedded_workers(jobs: int) -> Workers:
+def embedded_workers(jobs: int, most_processes: float) -> Workers:
     """For jobs of many small steps, which threads would take in turn."""
     count = max(1, min(jobs, available_cores()))
-    may_have_children = not multiprocessing.current_process().daemon
-    return (
-        Embedded(count) if count > 1 and jobs > 4 * count and may_have_children else Threads(count)
-    )
+    processes = 0 if multiprocessing.current_process().daemon else int(min(count, most_processes))
+    return Embedded(processes) if processes > 1 and jobs > 4 * processes else Threads(count)

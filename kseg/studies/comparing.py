@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 import os
 import warnings
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
@@ -160,11 +161,13 @@ def run_case(case: Case) -> Outcome:
         return Outcome([], "There is not enough free memory for this picture.")
 
 
-def outcomes(cases: Sequence[Case], workers: Workers | None = None) -> Iterator[Outcome]:
+def outcomes(
+    cases: Sequence[Case], workers: Workers | None = None, most_processes: float = math.inf
+) -> Iterator[Outcome]:
     """In order, on every core."""
     if not cases:
         return
-    with without_blas_threads(), workers or embedded_workers(len(cases)) as running:
+    with without_blas_threads(), workers or embedded_workers(len(cases), most_processes) as running:
         for _, outcome in running.in_order(run_case, cases):
             yield outcome or Outcome([], DIED)
 

@@ -4,9 +4,10 @@ import threading
 import time
 from collections import deque
 from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager
 
 from kseg.support.arrays import checkpoint
+from kseg.support.errors import PictureError
 
 
 class _Lane:
@@ -44,6 +45,7 @@ class Gate:
     """A queue for each size of job, so that small work never waits behind large.
 
     `lanes` maps the most pixels of a job to the pixels in hand at once among jobs of that size.
+    A job too large for every lane raises PictureError.
     """
 
     def __init__(self, lanes: Mapping[float, int]) -> None:
@@ -53,6 +55,11 @@ class Gate:
     @contextmanager
     def room_for(self, pixels: int) -> Iterator[None]:
         """Wait until a job of that many pixels fits. A nested job waits only for a larger lane."""
+        if pixels > (most := max(self._lanes)):
+            raise PictureError(
+                "The picture is too large for this server's memory, which takes photos of up to "
+                f"{most // 10**6:.0f} megapixels. Save a smaller copy."
+            )
         size = min(largest for largest in self._lanes if pixels <= largest)
         held = getattr(self._thread, "size", 0)
         if size <= held:
@@ -66,7 +73,25 @@ class Gate:
                 self._thread.size = held
 
 
-room_for = Gate({4e6: 8_000_000, 26e6: 40_000_000, float("inf"): 100_000_000}).room_for
+ROOMY_LANES = {4e6: 8_000_000, 26e6: 40_000_000, float("inf"): 100_000_000}
+MOST_NETWORK_RUNS = 4
+_gate, _networks = Gate(ROOMY_LANES), _Lane(MOST_NETWORK_RUNS)
+
+
+def limit_work(lanes: Mapping[float, int], network_runs: int) -> None:
+    """Set how much this process works on at once. Call it before any work begins."""
+    global _gate, _networks
+    _gate, _networks = Gate(lanes), _Lane(network_runs)
+
+
+def room_for(pixels: int) -> AbstractContextManager[None]:
+    """Wait until there is memory to work on that many pixels."""
+    return _gate.room_for(pixels)
+
+
+def room_for_a_network() -> AbstractContextManager[None]:
+    """Wait until there is memory to run one, which takes the same for a picture of any size."""
+    return _networks.room_for(1)
 
 
 class RerunLimiter:

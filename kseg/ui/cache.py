@@ -42,6 +42,7 @@ from kseg.support.arrays import Array, checkpoint
 from kseg.support.caching import ByteCache, Key
 from kseg.support.errors import PictureError
 from kseg.support.memory import room_for
+from kseg.ui.hosting import host
 
 T = TypeVar("T")
 
@@ -50,8 +51,8 @@ SHARP = 2400  # for zooming in
 THUMBNAIL = 420
 _TIDY_AFTER_SECONDS = 3
 
-STORE = ByteCache(580_000_000)
-_DECODED = ByteCache(320_000_000)  # enough for 100 megapixels
+STORE = ByteCache(host().cache)
+_DECODED = ByteCache(host().decoded)
 _tidying = threading.Lock()  # held while a tidying is due
 
 

@@ -65,9 +65,9 @@ VIEW = _choice(
     "segment",
     "view",
     "View",
-    [views.COLORS, views.CUT_OUT, *views.OF_A_START[1:], views.EACH, views.FEATURES, views.REGIONS],
+    [views.COLORS, *views.OF_CLUSTERS, views.REGIONS, views.POSTER, views.CUT_OUT],
 )
-THREE_STARTS = _switch("segment", "three", "Three starts side by side")
+THREE_STARTS = _switch("segment", "three", "All three side by side")
 
 COMPARED = _choice("compare", "of", "Compare", {"methods": "Methods", "groupings": BY_GROUPING})
 COMPARED_METHODS = _choice("compare", "methods", "Methods", [*METHODS, REGIONS], SIX)

@@ -126,11 +126,12 @@ def _scatter(
         cells = replace(cells, values=in_cube(cells.values.T, settings).T)
     if model:
         marks["owners"] = model.nearest(replace(cells, values=working)).tolist()
-    dots = "Dots are colours, larger if commoner."
+    dots = "Each dot is a colour in the picture, larger if commoner."
     if are_directions := settings.features == "things":
         dots = "Dots are parts of the picture, along the learned features' three main directions."
     data = empty | _cloud(cells) | marks | {"areDirections": are_directions}
     data["caption"] = f"{dots} {caption}".strip()
+    data["hasButtons"] = session.workspace().page != "segment"  # which has them in its menu
     internals.mount("scatter", "scatter", data, "components.css")
 
 
@@ -140,7 +141,7 @@ def run_cube(table: Table, model: ClusteredModel) -> None:
     # From any other space, an ellipsoid would come into the cube bent.
     is_rgb = model.settings.features == "color" and model.settings.space == "rgb"
     ellipsoids = _listed(ellipsoid_axes(model.clusters)) if is_rgb else None
-    caption = "Lines lead from the starts (rings) to the centres." if has_moved else ""
+    caption = "Lines lead from the starts (small rings) to where they end." if has_moved else ""
     _scatter(
         table,
         model.settings,

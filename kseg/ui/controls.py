@@ -8,7 +8,6 @@ import streamlit as st
 
 from kseg.color.spaces import from_hex, to_hex
 from kseg.measuring.items import Item
-from kseg.picture.picture import MAX_PIXELS
 from kseg.picture.selection import border_color
 from kseg.reading.decoding import FORMAT_NAMES
 from kseg.segmentation.settings import CLEANING, DESCRIPTIONS
@@ -16,8 +15,13 @@ from kseg.segmentation.settings.kinds import MAX_K
 from kseg.support.errors import PictureError
 from kseg.ui import cache, session, widgets
 from kseg.ui.choices import Choice
+from kseg.ui.hosting import host
 from kseg.ui.widgets import bound
 
+UPLOAD_PROMISE = (
+    "An upload goes to kseg's server, is never saved or shown to others, and is forgotten "
+    f"{host().keep_minutes:g} minutes after you leave."
+)
 _KS = [*range(1, 17), 20, 24, 32, 48, 64]
 _RADII = 0.05, 0.1, 0.15, 0.2, 0.3, 0.4, 0.5, 0.7, 1.0, 1.5, 2.0
 _STOPS = {
@@ -110,25 +114,22 @@ def local_control(
 
 
 def picture(has_uploader: bool = True) -> None:
+    """The choice of picture. Without an uploader here, the page has the samples too."""
     space = session.workspace()
-    pictures = space.store.pictures
-    names = {item.name: key for key, item in pictures.items()}
-    formats = (
-        f"An upload can be {FORMAT_NAMES}, up to {MAX_PIXELS // 10**6} megapixels. It stays in "
-        f"memory, until {session.KEEP_MINUTES:g} minutes after you leave, and is never stored."
-    )
-    bound(
-        st.selectbox,
-        "Picture",
-        "picture",
-        space.item.name,
-        lambda name: space.choose(names[name]),
-        options=list(names),
-        filter_mode=None,
-        help=None if has_uploader else formats,
-    )
+    names = {item.name: key for key, item in space.store.pictures.items()}
+    if has_uploader or space.store.uploads:
+        bound(
+            st.selectbox,
+            "Picture",
+            "picture",
+            space.item.name,
+            lambda name: space.choose(names[name]),
+            options=list(names),
+            filter_mode=None,
+        )
     if has_uploader:
-        widgets.uploader("Or use your own", "upload", space.upload, help=formats)
+        help = f"{FORMAT_NAMES}, up to {host().most_megapixels} megapixels. {UPLOAD_PROMISE}"
+        widgets.uploader("Or use your own", "upload", space.upload, help=help)
     if space.chosen in space.store.uploads:
         _bands_and_plane()
         st.button(
@@ -177,18 +178,20 @@ def problems() -> None:
             st.info(widgets.plain(space.notices.pop(0)))
 
 
-def clusters(largest: int = MAX_K) -> None:
+def clusters(largest: int = MAX_K, has_help: bool = True) -> None:
     space = session.workspace()
     k = space.settings.k
     shown = k if isinstance(k, str) else min(k, largest)
     options = ["auto", *sorted({n for n in (*_KS, shown) if isinstance(n, int) and n <= largest})]
     help = f"{DESCRIPTIONS['k'].help} At the far left, kseg chooses."
-    _setting("k", st.select_slider, shown=shown, options=options, help=help)
+    _setting("k", st.select_slider, shown=shown, options=options, help=help if has_help else None)
 
 
-def group_by() -> None:
+def group_by(**options: Any) -> None:
     titles = {**DESCRIPTIONS["features"].choices, "place": "+ Place"}  # short enough for one line
-    options = {"options": list(titles), "format_func": titles.get, "required": True}
+    if not host().has_networks and session.workspace().settings.features != "things":
+        del titles["things"]
+    options |= {"options": list(titles), "format_func": titles.get, "required": True}
     _setting("features", st.segmented_control, width="stretch", **options)
     if session.workspace().settings.uses("place"):
         _number("place", st.slider)
@@ -215,33 +218,43 @@ def method_unless(is_palette: bool) -> None:
     )
 
 
+def start(choose: bool = True) -> None:
+    """The start, and its seed."""
+    if choose:
+        _one_of("init")
+    if not choose or session.workspace().settings.uses("seed"):
+        _number("seed")
+
+
 def method(choose: bool = True, spaces: bool = True) -> None:
     """With `choose` off, the page runs several methods and every method's settings apply."""
+    start(choose)
+    with st.expander("Method details"):
+        method_details(choose, spaces)
+
+
+def method_details(choose: bool = True, spaces: bool = True) -> None:
+    """The parameters of the start, the refinement and the colour space."""
     settings = session.workspace().settings
 
     def applies(name: str) -> bool:
         return not choose or settings.uses(name)
 
+    for name in filter(applies, ("ra", "rb")):
+        _number(name)
+    if applies("kernel"):
+        _one_of("kernel")
+        _number("sigma")
     if choose:
-        _one_of("init")
-    if applies("seed"):
-        _number("seed")
-    with st.expander("Method details"):
-        for name in filter(applies, ("ra", "rb")):
-            _number(name)
-        if applies("kernel"):
-            _one_of("kernel")
-            _number("sigma")
-        if choose:
-            _one_of("refine")
-        for name in filter(applies, ("tolerance", "fuzziness")):
-            _number(name)
-        if applies("hesitation"):
-            _one_of("hesitation")
-        if spaces and settings.uses("space"):
-            _one_of("space")
-            if settings.space != "rgb":
-                _number("lightness", st.slider)
+        _one_of("refine")
+    for name in filter(applies, ("tolerance", "fuzziness")):
+        _number(name)
+    if applies("hesitation"):
+        _one_of("hesitation")
+    if spaces and settings.uses("space"):
+        _one_of("space")
+        if settings.space != "rgb":
+            _number("lightness", st.slider)
 
 
 def knobs(largest_k: int) -> None:
@@ -303,74 +316,78 @@ def shading_switch() -> None:
 
 
 def leave_out(example: Item | None = None, needs_background: bool = False) -> None:
-    """The background and the crop. Where one is needed, the plain background cannot be off."""
+    """`background_and_crop` in a fold."""
+    with st.expander("Background and crop"):
+        background_and_crop(example, needs_background)
+
+
+def background_and_crop(example: Item | None = None, needs_background: bool = False) -> None:
+    """Where a background is needed, the plain one cannot be off."""
     space = session.workspace()
     settings = space.settings
-    with st.expander("Background and crop"):
-        if space.page == "compare" and len(space.in_comparison) > 1:
-            widgets.note(f"These are for {space.item.name}. Each picture keeps its own.")
+    if space.page == "compare" and len(space.in_comparison) > 1:
+        widgets.note(f"These are for {space.item.name}. Each picture keeps its own.")
+    bound(
+        st.toggle,
+        "Leave out a plain background",
+        "has_plain_background",
+        settings.background == "auto",
+        lambda on: space.change(background="auto" if on else None),
+        help="Finds the paper or cloth that things lie on, with its shading and shadows.",
+        disabled=needs_background,
+    )
+    background_switch("Leave out a colour", "has_background", example or space.item)
+    if isinstance(settings.background, tuple):
+        help = "On the Segment page you can also click it in the picture."
         bound(
-            st.toggle,
-            "Leave out a plain background",
-            "has_plain_background",
-            settings.background == "auto",
-            lambda on: space.change(background="auto" if on else None),
-            help="Finds the paper or cloth that things lie on, with its shading and shadows.",
-            disabled=needs_background,
+            st.color_picker,
+            "Background colour",
+            "background",
+            to_hex(settings.background),
+            lambda text: space.change(background=from_hex(text)),
+            help=help,
         )
-        background_switch("Leave out a colour", "has_background", example or space.item)
-        if isinstance(settings.background, tuple):
-            help = "On the Segment page you can also click it in the picture."
-            bound(
-                st.color_picker,
-                "Background colour",
-                "background",
-                to_hex(settings.background),
-                lambda text: space.change(background=from_hex(text)),
-                help=help,
-            )
-            _number("reach", st.slider)
+        _number("reach", st.slider)
 
-        def whole_box() -> list[float]:
-            return list(space.settings.crop or (0.0, 0.0, 1.0, 1.0))
+    def whole_box() -> list[float]:
+        return list(space.settings.crop or (0.0, 0.0, 1.0, 1.0))
 
-        def crop(axis: int, edges: tuple[int, int]) -> None:
-            low, box = min(edges[0], 99), whole_box()
-            box[axis::2] = low / 100, max(edges[1], low + 1) / 100
-            space.change(crop=None if box == [0, 0, 1, 1] else tuple(box))
+    def crop(axis: int, edges: tuple[int, int]) -> None:
+        low, box = min(edges[0], 99), whole_box()
+        box[axis::2] = low / 100, max(edges[1], low + 1) / 100
+        space.change(crop=None if box == [0, 0, 1, 1] else tuple(box))
 
-        for axis, label in enumerate(("Keep, left to right (%)", "Keep, top to bottom (%)")):
-            edges = tuple(round(100 * edge) for edge in whole_box()[axis::2])
-            bound(
-                st.slider,
-                label,
-                f"crop{axis}",
-                edges,
-                partial(crop, axis),
-                min_value=0,
-                max_value=100,
-            )
+    for axis, label in enumerate(("Keep, left to right (%)", "Keep, top to bottom (%)")):
+        edges = tuple(round(100 * edge) for edge in whole_box()[axis::2])
+        bound(
+            st.slider,
+            label,
+            f"crop{axis}",
+            edges,
+            partial(crop, axis),
+            min_value=0,
+            max_value=100,
+        )
 
 
 def cleaning() -> None:
     space = session.workspace()
     values = {name: getattr(space.settings, name) for name in CLEANING["off"]}
     level = next((name for name, preset in CLEANING.items() if preset == values), None)
-    with st.expander("Cleaning"):
-        help = "Smooths edges and absorbs specks. Shares and scores follow the cleaned picture."
-        bound(
-            st.segmented_control,
-            "Cleaning",
-            "cleaning",
-            level,
-            lambda name: space.change(**CLEANING[name or "off"]),
-            options=list(CLEANING),
-            format_func=str.capitalize,
-            help=help,
-        )
-        with st.expander("Details", type="compact"):
-            for name in values:
-                _number(name)
+    help = "Smooths edges and absorbs specks. Shares and scores follow the cleaned picture."
+    bound(
+        st.segmented_control,
+        "Cleaning",
+        "cleaning",
+        level,
+        lambda name: space.change(**CLEANING[name or "off"]),
+        options=list(CLEANING),
+        format_func=str.capitalize,
+        help=help,
+    )
+    with st.expander("Details", type="compact"):
+        for name in values:
+            _number(name)
 
 
 def reset() -> None:

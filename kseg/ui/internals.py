@@ -4,26 +4,89 @@ tests/ui/test_internals.py has a test for each, and requirements.txt caps Stream
 """
 
 import hashlib
+import io
+import secrets
+import threading
 from collections.abc import Callable, Mapping
 from functools import cache
+from pathlib import PurePosixPath
 from typing import Any
 
 import streamlit as st
 from starlette.formparsers import MultiPartParser
-from streamlit import runtime
+from streamlit import config, runtime
 from streamlit.components.v2.get_bidi_component_manager import get_bidi_component_manager
 from streamlit.components.v2.manifest_scanner import ComponentConfig, ComponentManifest
 from streamlit.runtime import forward_msg_queue
+from streamlit.runtime.media_file_manager import MediaFileManager
 from streamlit.runtime.scriptrunner import ScriptRunContext, get_script_run_ctx
 from streamlit.runtime.state import SessionState
 
 from kseg.ui.samples import WEB_FOLDER, web_file
+
+NO_ROOM = b"kseg had no room for this file"
+_SECONDS_TO_FETCH = 10
 
 # Streamlit's web server would pass any upload over 1 MB through a temporary file.
 MultiPartParser.spool_max_size = 1 << 40
 # A run that starts empties the queue to the browser. An upload or a download whose answer was
 # still in it would wait for ever.
 forward_msg_queue._LIFECYCLE_MSG_TYPES |= {"file_urls_response", "backend_operation_response"}
+
+
+_make_download = MediaFileManager.execute_deferred
+
+
+def _make_and_hold(files: MediaFileManager, asked: str) -> str:
+    """Streamlit drops a download once any two runs have ended, which in a crowd is at once."""
+    session = files._deferred_callables.get(asked, {"session_id": ""})["session_id"]
+    url = _make_download(files, asked)
+    holder = f"{session} {secrets.token_hex(4)}"
+    with files._lock:
+        files._files_by_session_and_coord[holder] = {"": PurePosixPath(url).stem}
+    timer = threading.Timer(_SECONDS_TO_FETCH, _let_downloads_go, (files, holder))
+    timer.daemon = True
+    timer.start()
+    return url
+
+
+def _let_downloads_go(files: MediaFileManager, holders_begin: str) -> None:
+    for holder in list(files._files_by_session_and_coord):
+        if holder.startswith(holders_begin):
+            files.clear_session_refs(holder)
+    for _ in range(2):  # Downloads go only on a second pass.
+        files.remove_orphaned_files()
+
+
+MediaFileManager.execute_deferred = _make_and_hold  # type: ignore[assignment]
+
+
+def limit_uploads(most_bytes: int, room: Callable[[], float]) -> None:
+    """Streamlit holds whole uploads before kseg sees them, so a crowd could fill the memory.
+
+    A file for which there is no `room` is not kept as it comes: NO_ROOM arrives in its place.
+    """
+    megabytes = min(config.get_option("server.maxUploadSize"), most_bytes >> 20)
+    config._set_option("server.maxUploadSize", megabytes, "kseg")
+    parse = MultiPartParser.parse
+    arriving: list[int] = []
+
+    async def parse_if_it_fits(parser: Any) -> Any:
+        size = int(parser.headers.get("content-length", megabytes << 20))
+        sessions = runtime.get_instance().uploaded_file_mgr.file_storage.values()  # type: ignore[attr-defined]
+        queued = sum(len(file.data) for files in list(sessions) for file in list(files.values()))
+        if size + sum(arriving) + queued <= room():
+            arriving.append(size)
+            try:
+                return await parse(parser)
+            finally:
+                arriving.remove(size)
+        parser.on_part_data = lambda *_: None
+        for file in (form := await parse(parser)).values():
+            file.file = io.BytesIO(NO_ROOM)  # type: ignore[union-attr]
+        return form
+
+    MultiPartParser.parse = parse_if_it_fits  # type: ignore[assignment]
 
 
 def _context() -> ScriptRunContext:
@@ -68,7 +131,7 @@ def patch_the_page() -> None:
 
 
 def greeting(is_asked: bool) -> dict[str, Any] | None:
-    """The browser's word on which `tab` it is, its connection's `drops`, and if it `hadFiles`.
+    """The browser's word on its `keys`, which `tab` it is, and its connection's `drops`.
 
     It comes when asked for, and after each dropped connection.
     """
@@ -117,6 +180,6 @@ def close_session(session: str) -> None:
         if info := server._session_mgr.get_session_info(session):
             info.session._session_state = SessionState()
         server.close_session(session)
-        server.media_file_mgr.remove_orphaned_files()  # Downloads go only on a second pass.
+        _let_downloads_go(server.media_file_mgr, session)
 
     server._get_async_objs().eventloop.call_soon_threadsafe(close)

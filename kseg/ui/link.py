@@ -11,10 +11,10 @@ from kseg.project.classes import Question
 from kseg.project.project import Method, Project
 from kseg.reading.plane import SHAPES
 from kseg.segmentation.settings import DEFAULTS, NAMES, parse
-from kseg.ui import choices
+from kseg.ui import choices, views
 from kseg.ui.choices import Choice
 from kseg.ui.samples import SAMPLES
-from kseg.ui.segment.making import PARSERS, Making
+from kseg.ui.segment.making import CENTERS, PARSERS, Making
 from kseg.ui.workspace import Point, Workspace
 
 Query = Mapping[str, str]
@@ -27,8 +27,6 @@ _KNOWN = {
     "classes",
     *(choice.name for choice in choices.ALL),
 }
-# What a new visitor to Segment sees, if the address asks for nothing.
-OPENING = {"sample": "fig", "k": "6", "paint": "riso"}
 
 
 def query_of(space: Workspace, page: str) -> dict[str, str]:
@@ -47,7 +45,7 @@ def query_of(space: Workspace, page: str) -> dict[str, str]:
     is_sample = space.subject in (*SAMPLES, *(shape.title for shape in SHAPES.values()))
     query |= (space.settings if is_sample else space.shared).changed()
     if page == "segment" and is_sample:
-        query |= space.own.making.query()
+        query |= space.own.making.query(space[choices.VIEW] == views.POSTER)
     return query | chosen
 
 
@@ -86,14 +84,13 @@ def _chosen(page: str, name: str, text: str) -> dict[Choice, Any]:
     return {named[0]: named[0].parse(text)}
 
 
-def follow(space: Workspace, query: Query, is_first: bool = False) -> list[str]:
+def follow(space: Workspace, query: Query) -> list[str]:
     """Open a link on the workspace's page. Returns a note for each value that was refused.
 
     Whatever it leaves unsaid goes back to its default, except the chosen picture.
     """
     if not query.keys() & _KNOWN:
-        is_new = space.page == "segment" and not space.picked and space.settings == DEFAULTS
-        return follow(space, OPENING) if is_new and is_first else []
+        return []
     values, made, problems, probe, method = {}, {}, [], None, None
     pictures = {"sample": [space.chosen], "with": []}
     chosen = {choice: choice.default for choice in choices.ALL if choice.page == space.page}
@@ -114,6 +111,10 @@ def follow(space: Workspace, query: Query, is_first: bool = False) -> list[str]:
                 chosen |= _chosen(space.page, name, text)
         except ValueError as problem:
             problems.append(f"The link has a bad value, so the default is used: {problem}.")
+    if made.keys() & {"paint", "swatches"}:
+        made.setdefault("paint", CENTERS)
+        if chosen.get(choices.VIEW, views.COLORS) == views.COLORS:
+            chosen[choices.VIEW] = views.POSTER
     space.chosen_on_pages |= chosen
     if space.page == "measure":
         # A link can say how to begin, but never changes the numbers of a visitor's own pictures.

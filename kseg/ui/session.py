@@ -1,21 +1,23 @@
-"""Joins a Streamlit session to its workspace, through the cookie and the address."""
+"""Joins a Streamlit session to its workspace, through the browser's key and the address."""
 
 import json
-import os
 import threading
 from functools import cache
-from urllib.parse import urlsplit
 
 import streamlit as st
 
 from kseg.ui import internals, link
+from kseg.ui.hosting import host
 from kseg.ui.visitors import Tab, Visitors
 from kseg.ui.workspace import Workspace
 
-KEEP_MINUTES = float(os.environ.get("KSEG_KEEP_MINUTES", 30))
 UNSAVED = "has unsaved work"  # a key of `Workspace.local_state`
-_HAD_WORK = ".work"  # ends the cookie, so that even a restarted server knows what was lost
-_VISITORS = Visitors(60 * KEEP_MINUTES, internals.is_connected, internals.close_session)
+_HAD_WORK = ".work"  # ends the key, so that even a restarted server knows what was lost
+_BUSY = (
+    "kseg has as many visitors as this server's memory allows. Try again in a minute. Any work of "
+    "yours is still kept."
+)
+_VISITORS = Visitors(60 * host().keep_minutes, internals.is_connected, internals.close_session)
 
 
 @cache
@@ -29,33 +31,34 @@ def workspace() -> Workspace:
     return space
 
 
-def _cookie_says_it_had_work() -> bool:
-    """Servers on one machine share their cookies, so each has its port in the name."""
-    name = f"kseg-{urlsplit(st.context.url or '').port or ''}"
-    return st.context.cookies.get(name, "").endswith(_HAD_WORK)
-
-
 def join(page: str) -> bool:
-    """Begin a run. False if there is no page to draw, as the browser is about to call again."""
+    """Begin a run. False if there is no page to draw: the browser is to call again, or is refused.
+
+    The browser sends its keys over the connection, as some hosts strip cookies from requests.
+    """
     _start_sweeping()
     state = st.session_state
-    cookies = [value for name, value in st.context.cookies.items() if name.startswith("kseg-")]
-    keys = [value.removesuffix(_HAD_WORK) for value in cookies]
-    must_ask = "tab" not in state and _VISITORS.knows(keys)
+    must_ask = "tab" not in state and st.context.url is not None  # Only a browser has a URL.
     greeting = internals.greeting(must_ask) or {}
     if must_ask and not greeting:
         return False
     drops = int(greeting.get("drops", 0))
     if "tab" not in state:
+        kept = list(map(str, greeting.get("keys", ())))
+        keys = [key.removesuffix(_HAD_WORK) for key in kept]
+        if _VISITORS.connected >= host().most_tabs:
+            st.warning(_BUSY)
+            st.button("Try again", type="primary")
+            return False
         query, tab_id = st.query_params.to_dict(), greeting.get("tab")
         tab, is_reloaded = _VISITORS.arrive(internals.session_id(), keys, page, query, tab_id)
         if is_reloaded or (drops and tab.key in keys):
             tab.space.page = page  # so its own address is not followed as a link
-        elif tab.key not in keys and (greeting.get("hadFiles") or _cookie_says_it_had_work()):
+        elif tab.key not in keys and keys != kept:
             tab.space.problems.append(
                 "Your earlier pictures and work are gone. kseg keeps them for "
-                f"{KEEP_MINUTES:g} minutes without a connection, and not when it restarts. Open "
-                "your saved project on Measure, or add your pictures again."
+                f"{host().keep_minutes:g} minutes without a connection, and not when it restarts. "
+                "Open your saved project on Measure, or add your pictures again."
             )
         state.update(tab=tab, workspace=tab.space)
     _VISITORS.use(tab := state["tab"])
@@ -69,7 +72,6 @@ def _identify(tab: Tab, drops: int) -> None:
         "visitor": tab.key + _HAD_WORK if has_work else tab.key,
         "tab": tab.id,
         "drops": drops,
-        "hasFiles": has_work,
         "isUnsaved": bool(tab.space.local_state.get(UNSAVED)),
         "isForgotten": tab.is_forgotten,
     }
@@ -83,7 +85,7 @@ def enter(page: str) -> list[str]:
     space, problems = workspace(), []
     is_first, has_arrived, space.page = not space.page, space.page != page, page
     if has_arrived and (is_first or not internals.came_by_back_or_forward()):
-        problems = link.follow(space, st.query_params.to_dict(), is_first)
+        problems = link.follow(space, st.query_params.to_dict())
     show_address()
     return problems
 

@@ -9,9 +9,11 @@ import streamlit as st
 
 from kseg.support.arrays import checkpoint, stop_blas_threads
 from kseg.support.errors import KsegError
-from kseg.support.memory import RerunLimiter
-from kseg.ui import internals, session, widgets
+from kseg.support.memory import RerunLimiter, limit_work
+from kseg.ui import internals, invitation, session, widgets
+from kseg.ui.hosting import host
 from kseg.ui.samples import APP_FOLDER, ASSETS, web_file
+from kseg.ui.upload_store import SERVER
 from kseg.ui.workspace import Workspace
 
 PAGES = {
@@ -25,23 +27,37 @@ PAGES = {
 _RERUNS = RerunLimiter(2, 0.25)
 # For good, as each rerun has its own thread, and only one of them could set and lift the limit.
 stop_blas_threads()
+limit_work(host().lanes, host().network_runs)
+# A little more than the room, as pictures that are kept only for undo give way to new ones.
+internals.limit_uploads(SERVER.limit // 2, lambda: SERVER.room + SERVER.limit / 4)
 _is_framed = ContextVar("is_framed", default=False)
+
+
+def _is_on(name: str) -> bool:
+    return name != "measure" or host().has_measure
 
 
 def page(name: str) -> Any:
     """The Streamlit page for one of PAGES."""
     # No Material icon: the browser would fetch it from Google to use as the tab's icon.
     path = APP_FOLDER / "pages" / f"{name}.py"
-    return st.Page(path, title=PAGES[name], default=name == "segment")
+    visibility: Any = "visible" if _is_on(name) else "hidden"
+    return st.Page(path, title=PAGES[name], default=name == "segment", visibility=visibility)
 
 
 def _forget_button() -> None:
-    with st.container(key="forget"), st.popover("Forget everything", type="tertiary"):
+    with st.popover("Forget everything", type="tertiary"):
         st.markdown(
             "This removes your pictures, masks, models, strokes, answers and settings from kseg, "
             "in all your tabs. It cannot be undone. Files that you downloaded stay."
         )
         st.button("Forget it all", on_click=session.forget_visitor, type="primary")
+
+
+def _pages_for_a_phone() -> None:
+    with st.container(horizontal=True, key="pages"):
+        for name in filter(_is_on, PAGES):
+            st.page_link(page(name))
 
 
 def run(script: str | None = None) -> None:
@@ -56,7 +72,13 @@ def run(script: str | None = None) -> None:
     if not session.join(name):
         return
     problems = session.enter(name)
-    _forget_button()
+    with st.container(horizontal=True, key="corner"):
+        invitation.button()
+        _forget_button()
+    _pages_for_a_phone()
+    if not _is_on(name):
+        widgets.heading(PAGES[name], "This server has the page switched off.")
+        return
     with st.container(key="link-notes"):
         for problem in problems:
             st.info(widgets.plain(problem))

@@ -1,6 +1,8 @@
 """Compare with many pictures, seeds or values of k: statistics, in place of a tile for each run."""
 
-from collections.abc import Sequence
+import threading
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from functools import partial
 from typing import Any
 
@@ -8,14 +10,17 @@ import pandas as pd
 import streamlit as st
 
 from kseg.lesson import code
+from kseg.reading.decoding import pixel_count
 from kseg.studies import comparing, study_charts, study_report
 from kseg.studies.comparing import Case, Design, Outcome, Study
 from kseg.studies.report import HEADINGS
 from kseg.studies.summary import summarize
 from kseg.ui import cache, choices, code_button, comparison, controls, widgets
+from kseg.ui.hosting import host
 from kseg.ui.workspace import FEW, Workspace
 
 _OPENED = "opened picture"
+_has_processes = threading.Lock()
 
 
 def is_wanted(space: Workspace) -> bool:
@@ -39,6 +44,19 @@ def cases_of(space: Workspace, methods: Sequence[str]) -> list[Case]:
     return cases
 
 
+@contextmanager
+def _processes_for(cases: Sequence[Case]) -> Iterator[int]:
+    """How many there is memory for. One study at a time has them, and any other uses threads."""
+    largest = max((pixel_count(case.item.file) for case in cases), default=0)
+    if not _has_processes.acquire(blocking=False):
+        yield 0
+        return
+    try:
+        yield host().processes_for(largest)
+    finally:
+        _has_processes.release()
+
+
 def _study(space: Workspace, cases: Sequence[Case]) -> Study:
     """Each picture's outcome is kept, so a run that a click cuts short goes on where it stopped."""
     keys = [
@@ -54,10 +72,12 @@ def _study(space: Workspace, cases: Sequence[Case]) -> Study:
     done = [cache.STORE.peek(key) for key in keys]
     missing = [number for number, outcome in enumerate(done) if outcome is None]
     with widgets.progress(f"Comparing the methods on {len(cases):,} pictures…") as report:
-        for count, outcome in enumerate(comparing.outcomes([cases[n] for n in missing])):
-            cache.STORE.put(keys[missing[count]], outcome)
-            done[missing[count]] = outcome
-            report(1 - (len(missing) - count - 1) / len(cases))
+        waiting = [cases[number] for number in missing]
+        with _processes_for(waiting) as most:
+            for count, outcome in enumerate(comparing.outcomes(waiting, most_processes=most)):
+                cache.STORE.put(keys[missing[count]], outcome)
+                done[missing[count]] = outcome
+                report(1 - (len(missing) - count - 1) / len(cases))
     return Study.of(cases, done)
 
 

@@ -1,6 +1,5 @@
 """One visitor's files and project, which all their tabs share, and the limits on them."""
 
-import os
 import secrets
 import threading
 from collections.abc import Callable, Iterator, Sequence
@@ -15,6 +14,7 @@ from kseg.project.history import History
 from kseg.project.project import MOST_BYTES, File, Project
 from kseg.studies.comparing import MOST_PICTURES
 from kseg.support.errors import KsegError
+from kseg.ui.hosting import host
 from kseg.ui.measure.intake import Awaited, Delivery, as_chosen
 from kseg.ui.measure.sample import sample_project
 from kseg.ui.samples import ASSETS, SAMPLES
@@ -34,13 +34,27 @@ class NoRoomError(KsegError):
 class Allowance:
     """The bytes that all visitors' files may take together."""
 
-    def __init__(self, limit: float) -> None:
+    def __init__(self, limit: int) -> None:
         self.limit = limit
         self.stores: WeakSet[UploadStore] = WeakSet()
         self.lock = threading.RLock()
 
+    @property
+    def room(self) -> float:
+        """How many more bytes the server can take."""
+        with self.lock:
+            return self.limit - sum(store.size for store in self.stores)
 
-SERVER = Allowance(float(os.environ.get("KSEG_UPLOADS_MB", 2000)) * 1e6)
+    @property
+    def refusal(self) -> str:
+        """For a file that does not fit."""
+        return (
+            f"The server is full: it keeps {self.limit / 1e6:,.0f} MB of uploads for all its "
+            "visitors. Remove some of yours, or try again later."
+        )
+
+
+SERVER = Allowance(host().uploads)
 
 
 def _size(item: Item | None) -> int:
@@ -71,20 +85,12 @@ class UploadStore:
         """It has an owner, so that visitors never share cached uploads."""
         return Item(as_chosen(name), data, File.of(name, data).key, owner=self.owner)
 
-    @property
-    def _room(self) -> float:
-        """How many more bytes the server can take."""
-        return self.allowance.limit - sum(store.size for store in self.allowance.stores)
-
     @contextmanager
     def _changing(self, growth: int = 0) -> Iterator[None]:
         with self.allowance.lock:
             self.allowance.stores.add(self)
-            if growth > max(0, self._room):
-                raise NoRoomError(
-                    f"The server is full: it keeps {self.allowance.limit / 1e6:,.0f} MB of uploads "
-                    "for all its visitors. Remove some of yours, or try again later."
-                )
+            if growth > max(0, self.allowance.room):
+                raise NoRoomError(self.allowance.refusal)
             yield
             singles = *self.uploads.values(), *self.truths.values()
             self.size = sum(map(_size, singles)) + self.history.size
@@ -147,7 +153,7 @@ class UploadStore:
             if new.present.contents is old.present.contents:
                 self.history = new
                 return
-            new = new.within(min(MOST_BYTES, old.size + max(0, self._room)))
+            new = new.within(min(MOST_BYTES, old.size + max(0, self.allowance.room)))
             with self._changing(new.size - old.size):
                 self.history = new
 

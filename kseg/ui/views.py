@@ -14,15 +14,10 @@ from kseg.segmentation.settings.kinds import MAX_K
 from kseg.studies.experiments import partners_in
 from kseg.ui import cache
 
-COLORS, MAP, OUTLINES, EACH, REGIONS = (
-    "Colours",
-    "Cluster map",
-    "Outlines",
-    "Each cluster",
-    "Regions",
-)
-FEATURES, CUT_OUT = "Features", "Cut-out"
-OF_A_START = (COLORS, MAP, OUTLINES)  # those in which starts can be set side by side
+COLORS, REGIONS, POSTER, CUT_OUT = "Colours", "Regions", "Poster", "Cut-out"
+MAP, OUTLINES, EACH, FEATURES = "Cluster map", "Outlines", "Each cluster", "Features"
+OF_CLUSTERS = (MAP, OUTLINES, EACH, FEATURES)  # On Segment they are one view, with a switch.
+OF_A_START = (COLORS, MAP, OUTLINES, POSTER)  # those in which starts can be set side by side
 
 
 def drawn(result: Result, view: str = COLORS, like: Result | None = None) -> bytes:

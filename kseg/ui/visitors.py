@@ -1,6 +1,6 @@
 """Keeping each visitor's work between connections, and letting it go on time.
 
-A visitor is a browser, known by a secret key in a cookie. Each connection of one of its tabs is a
+A visitor is a browser, known by a secret key that it keeps. Each connection of one of its tabs is a
 session, with a workspace of its own.
 """
 
@@ -42,10 +42,11 @@ class Visitors:
     def _tabs_of(self, keys: Collection[str]) -> list[Tab]:
         return [tab for tab in self._tabs if tab.key in keys and not tab.is_forgotten]
 
-    def knows(self, keys: Collection[str]) -> bool:
-        """Whether any of these keys is that of a visitor whose work is still kept."""
+    @property
+    def connected(self) -> int:
+        """How many tabs are."""
         with self._lock:
-            return bool(self._tabs_of(keys))
+            return sum(bool(tab.session and self.is_connected(tab.session)) for tab in self._tabs)
 
     def arrive(
         self,

@@ -8,20 +8,24 @@ from kseg.features import weights
 from kseg.segmentation.settings import Settings
 from kseg.support.errors import WeightsError
 from kseg.ui import widgets
+from kseg.ui.hosting import host
 
 THINGS = "Finding things"
 _fetching = threading.Lock()  # A class may all press the button at once.
 
 
 def are_here(network: weights.Weights = weights.DINOV2) -> bool:
-    """Whether sound weights are on disk."""
-    return weights.are_sound(network)
+    """Whether sound weights are on disk, and may be used."""
+    return host().has_networks and weights.are_sound(network)
 
 
 def ready(needed_by: str = THINGS, network: weights.Weights = weights.DINOV2) -> bool:
     """Whether the weights are here. If not, this shows the offer to download them."""
     if are_here(network):
         return True
+    if not host().has_networks:
+        st.info(f"{needed_by} needs a neural network, and this server has those switched off.")
+        return False
     with st.container(border=True):
         state = (
             "The copy on this server is damaged"

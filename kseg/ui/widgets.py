@@ -1,6 +1,7 @@
 """Small pieces of screen that several pages use. Users' text goes through `plain` or `escape`."""
 
 import functools
+import math
 import re
 import time
 from collections.abc import Callable, Iterator, Mapping, Sequence
@@ -17,9 +18,12 @@ from kseg.output import render
 from kseg.segmentation.scores import Tally
 from kseg.studies.slides import chart_file
 from kseg.support.arrays import Array
+from kseg.support.words import listed
 from kseg.ui import internals, session
 
 T = TypeVar("T")
+
+_DELIVERY_SECONDS = 0.15
 
 
 def plain(text: str) -> str:
@@ -174,22 +178,25 @@ class _Screen:
 
     page: str
     held: set[str] = field(default_factory=set)
-    drawn: set[str] = field(default_factory=set)  # in this run
+    drawn: set[str] = field(default_factory=set)  # in the latest run
+    ended: float = math.inf  # when that did, if it was whole
 
 
 @contextmanager
 def drawing(page: str) -> Iterator[None]:
     """Wrap a page's run, to track which `bound` widgets the browser holds.
 
-    A run that is cut short may never reach the browser, so only a whole one adds to them.
+    A run may never reach the browser if it is cut short, or if the next one follows at once.
     """
     screen = st.session_state.get("screen")
     if screen is None or screen.page != page:
         screen = st.session_state["screen"] = _Screen(page)
-    screen.drawn = set()
+    if time.monotonic() - screen.ended > _DELIVERY_SECONDS:
+        screen.held |= screen.drawn
+    screen.drawn, screen.ended = set(), math.inf
     try:
         yield
-        screen.held |= screen.drawn
+        screen.ended = time.monotonic()
     finally:
         screen.held &= screen.drawn
 
@@ -206,12 +213,17 @@ def bound(
     """A widget that shows `value` and hands changes to `adopt`; the workspace holds the truth."""
     state = st.session_state
     screen: _Screen = state["screen"]
+
+    def changed() -> None:
+        screen.held.add(key)
+        adopt(st.session_state[key])
+
     # Sending the value on every run would disturb typing.
     if key not in screen.held or key not in state or state[key] != value:
         screen.held.discard(key)
         state[key] = value
     screen.drawn.add(key)
-    return widget(label, key=key, on_change=lambda: adopt(st.session_state[key]), **options)
+    return widget(label, key=key, on_change=changed, **options)
 
 
 def popover(label: str, draw: Callable[[], object], **options: Any) -> None:
@@ -221,21 +233,34 @@ def popover(label: str, draw: Callable[[], object], **options: Any) -> None:
             draw()
 
 
+def fold(label: str, draw: Callable[[], object], **options: Any) -> None:
+    """An expander that costs nothing while it is shut, and stays open from page to page."""
+    local_state, key = session.workspace().local_state, f"fold {label}"
+    adopt = functools.partial(local_state.__setitem__, key)
+    with (folded := bound(st.expander, label, key, local_state.get(key, False), adopt, **options)):
+        if folded.open:
+            draw()
+
+
 def _uploader(
     label: str, name: str, take: Callable[[list[tuple[str, bytes]]], object], **options: Any
 ) -> None:
     """Hands over the files and empties itself. Any ending is taken: content tells."""
     # Counted in the workspace, so that a new session keeps the uploader that is being used.
-    local_state, deliveries = session.workspace().local_state, f"{name}-deliveries"
+    space = session.workspace()
+    local_state, deliveries = space.local_state, f"{name}-deliveries"
     key = f"{name}-{local_state.get(deliveries, 0)}"
 
     def arrived() -> None:
         given = st.session_state[key] or []
         # One that went to a lost session is still listed, without its bytes.
-        listed = given if isinstance(given, list) else [given]
-        files = [file for file in listed if hasattr(file, "getvalue")]
+        chosen = given if isinstance(given, list) else [given]
+        files = [file for file in chosen if hasattr(file, "getvalue")]
         local_state[deliveries] = local_state.get(deliveries, 0) + 1
-        take([(file.name, file.getvalue()) for file in files])
+        contents = [(file.name, file.getvalue()) for file in files]
+        if refused := [name for name, data in contents if data == internals.NO_ROOM]:
+            space.problems.append(f"{listed(refused)}: {space.store.allowance.refusal}")
+        take([(name, data) for name, data in contents if data != internals.NO_ROOM])
         for file in files:
             internals.release_upload(file.file_id)
 

@@ -20,7 +20,7 @@ from kseg.studies import published
 from kseg.studies.comparing import MOST_PICTURES
 from kseg.support.errors import KsegError
 from kseg.support.words import listed
-from kseg.ui import cache, choices
+from kseg.ui import cache, choices, views
 from kseg.ui.choices import Choice
 from kseg.ui.measure.intake import as_chosen
 from kseg.ui.samples import SAMPLES
@@ -296,6 +296,11 @@ class Workspace:
     def own(self) -> PictureChoices:
         return self.owned.get(self.subject, PictureChoices())
 
+    @property
+    def paint(self) -> str:
+        """Only the poster is painted. Every other view has the centres' colours."""
+        return self.own.making.paint if self[choices.VIEW] == views.POSTER else CENTERS
+
     def keep(self, **values: Any) -> None:
         """Change what belongs to the picture."""
         self.owned[self.subject] = replace(self.own, **values)
@@ -320,7 +325,7 @@ class Workspace:
             self.act("Change the settings", lambda now: actions.with_settings(now, **values))
             return
         new, starts = self.settings.but(**values), self.own.starts
-        is_palette = self.own.making.paint == OWN_COLORS and new.features == "color"
+        is_palette = self.paint == OWN_COLORS and new.features == "color"
         if is_palette and values.keys() & _OF_A_METHOD:
             self.keep(making=replace(self.own.making, paint=CENTERS))
         if "init" in values and values["init"] != self.settings.init:

@@ -47,7 +47,8 @@ def visit(browser, address):
 
     yield open_page
     for page in pages:
-        trouble += page.get_by_test_id("stException").all_inner_texts()
+        if not page.is_closed():
+            trouble += page.get_by_test_id("stException").all_inner_texts()
         page.context.close()
     assert not trouble
 

@@ -9,12 +9,14 @@ from playwright.sync_api import expect
 import kseg
 from browser import (
     PHONE,
-    choose,
     downloaded,
+    from_menu,
     go,
     painted,
+    pick,
     query,
     settle,
+    shown_error,
     unfold,
     upload,
 )
@@ -28,13 +30,13 @@ def test_upload_change_the_start_and_k_and_download(visit):
     data = (ASSETS / "meadow.jpg").read_bytes()
     page = visit("?sample=fig")
     upload(page, {"mine.jpg": data})
-    choose(page, "Start", "Random")
+    pick(page, "Random")
     page.get_by_role("slider").first.press("ArrowRight")
     expected = kseg.segment(kseg.load(data), k=4, init="random")
-    expect(page.get_by_test_id("stMetricValue").first).to_have_text(f"{expected.rmse:.2f}")
+    expect(shown_error(page)).to_have_text(f"{expected.rmse:.2f}")
     settle(page)
     assert np.array_equal(painted(page), expected.reduced(900).image)
-    labels = downloaded(page, "Label map", "More")
+    labels = from_menu(page, "Label map")
     assert np.array_equal(Image.open(io.BytesIO(labels)), expected.labels)
     name = "*a* :smile: www.b.org <i>c $d$ -> [e](f).png"
     upload(page, {name: b"nonsense"})
@@ -104,7 +106,7 @@ def test_a_click_on_the_heat_map_adopts_its_radii(visit):
     go(page, "Segment")
     unfold(page, "Method details")
     expect(page.get_by_role("spinbutton", name="radius, ra")).to_have_value(f"{ra:g}")
-    unfold(page, "Radii, iterations and time")
+    unfold(page, "Numbers and code")
     expect(page.get_by_text(f"ra = {ra:g}, rb = {rb:g}")).to_be_visible()
 
 
@@ -122,10 +124,10 @@ def test_regions_have_their_own_numbers_and_files(visit, photo):
     labels = kseg.regions(photo)
     means = np.array([photo[labels == one].mean(axis=0) for one in range(labels.max() + 1)])
     error = np.square(means[labels] - photo).mean() ** 0.5
-    expect(page.get_by_test_id("stMetricValue").first).to_have_text(f"{error:.2f}")
+    expect(shown_error(page)).to_have_text(f"{error:.2f}")
     expect(page.locator(".strip .swatch")).to_have_count(len(means))
-    assert np.array_equal(Image.open(io.BytesIO(downloaded(page, "Label map"))), labels)
-    image = Image.open(io.BytesIO(downloaded(page, "Result"))).convert("RGB")
+    assert np.array_equal(Image.open(io.BytesIO(from_menu(page, "Label map"))), labels)
+    image = Image.open(io.BytesIO(from_menu(page))).convert("RGB")
     assert np.abs(image - means[labels]).max() < 0.51
 
 
@@ -201,6 +203,9 @@ def test_exercise_a_opens_on_its_own_pixel_and_centres(visit):
 def test_each_page_fits_a_phone(visit, name):
     page = visit("" if name == "segment" else name, PHONE)
     expect(page.locator("h1")).to_have_text(PAGES[name])
+    for title in PAGES.values():
+        link = page.locator(".st-key-pages").get_by_role("link", name=title)
+        expect(link).to_be_in_viewport(ratio=0.99)
     for button in ("Forget everything", "Main menu"):
         expect(page.get_by_role("button", name=button)).to_be_in_viewport(ratio=0.99)
     assert page.get_by_test_id("stMain").evaluate("main => main.scrollWidth <= main.clientWidth")

@@ -15,9 +15,21 @@ from PIL import Image
 from playwright.sync_api import expect
 from streamlit.proto.ForwardMsg_pb2 import ForwardMsg
 from streamlit.runtime.forward_msg_queue import ForwardMsgQueue
+from streamlit.runtime.media_file_manager import MediaFileManager
+from streamlit.runtime.memory_media_file_storage import MemoryMediaFileStorage
 
 import kseg
-from browser import another_tab, choose, downloaded, go, query, server, settle, upload
+from browser import (
+    another_tab,
+    choose,
+    from_menu,
+    go,
+    query,
+    server,
+    settle,
+    unfold,
+    upload,
+)
 from drawings import blobs, encoded
 from kseg.ui.samples import ASSETS
 
@@ -107,7 +119,7 @@ def test_uploads_stay_off_the_disk_and_an_idle_server_frees_them(visit, watched)
     upload(page, {"big.bmp": encoded(np.zeros((1200, 1200, 3), np.uint8), "BMP")})
     go(page, "Segment")
     page.wait_for_timeout(1500)  # An open tab keeps its work, however long it rests.
-    assert downloaded(page, "Result")
+    assert from_menu(page)
     expect(page.get_by_role("combobox", name="Picture")).to_have_value("big.bmp")
     assert comes_to(spooled=0, queued=0)
     page.goto("about:blank")
@@ -120,10 +132,13 @@ def test_a_laptop_that_wakes_to_a_new_session_carries_on(visit, line):
     with line.gap(page, resumes=False):
         pass
     page.get_by_role("slider").first.press("ArrowRight")
-    labels = Image.open(io.BytesIO(downloaded(page, "Result")))
+    labels = Image.open(io.BytesIO(from_menu(page)))
     assert np.array_equal(labels, kseg.segment(blobs(0), k=3).labels)
+    settle(page)
+    page.context.clear_cookies()
+    page.evaluate("ksegIdentity.visitor = 'expired.work'")
     with line.gap(page, resumes=False):
-        page.context.clear_cookies()
+        pass
     expect(page.get_by_test_id("stAlert")).to_contain_text("work are gone")
 
 
@@ -133,8 +148,9 @@ def test_forgetting_leaves_nothing_on_the_server_or_in_any_tab(visit, watched_fo
     upload(page, {"mine.png": encoded(blobs(0))})
     page.context.on("request", lambda sent: served.add(sent.url))
     other = another_tab(page, "?features=things")
+    other.get_by_role("button", name="Download").click()
     with other.expect_download() as download:
-        other.get_by_role("button", name="Result").click()
+        other.get_by_role("button", name="Picture as PNG").click()
     served.add(download.value.url)
     page.goto(f"{address}/measure?classes=all")
     settle(page)
@@ -146,7 +162,7 @@ def test_forgetting_leaves_nothing_on_the_server_or_in_any_tab(visit, watched_fo
     page.get_by_role("button", name="Forget everything").click()
     page.get_by_role("button", name="Forget it all").click()
     expect(page.get_by_text("kseg has forgotten")).to_be_visible()
-    expect(other.get_by_role("combobox", name="Picture")).to_have_value("Fig in a bowl")
+    expect(other.get_by_role("radio", name="Fig in a bowl")).to_be_checked()
     assert comes_to(files=0, cached=False)
     left = {answer.body() for answer in map(page.request.get, theirs) if answer.status != 404}
     assert left <= {(ASSETS / "icon.png").read_bytes()}
@@ -163,6 +179,18 @@ def test_a_run_that_starts_keeps_the_answers_to_uploads_and_downloads():
         queue.enqueue(answer)
     queue.clear(retain_lifecycle_msgs=True)
     assert queue.flush() == answers
+
+
+def test_a_download_outlasts_the_ends_of_other_runs_but_not_its_session():
+    internals = importlib.import_module("kseg.ui.internals")
+    files = MediaFileManager(storage := MemoryMediaFileStorage("/media"))
+    files.execute_deferred(files.add_deferred(lambda: b"made", "text/plain", "here"))
+    files.clear_session_refs()  # as the visitor's own next run does
+    for _ in range(3):
+        files.remove_orphaned_files()
+    assert [file.content for file in storage._files_by_id.values()] == [b"made"]
+    internals._let_downloads_go(files, "dontcare")  # Streamlit's name for no session
+    assert not storage._files_by_id
 
 
 def test_superseded_work_is_dropped(visit, watched):
@@ -190,10 +218,11 @@ def test_back_leaves_the_page_and_keeps_what_was_chosen_since(visit):
 def test_a_click_straight_after_typing_takes_the_typed_value(visit, photo):
     page = visit("?init=random&refine=none")
     upload(page, {"mine.png": encoded(photo)})
+    unfold(page, "Method details")
     seed = page.get_by_role("spinbutton", name="Seed")
     seed.fill("7")
     expected = kseg.segment(photo, init="random", refine="none", seed=7)
-    assert np.array_equal(Image.open(io.BytesIO(downloaded(page, "Result"))), expected.labels)
+    assert np.array_equal(Image.open(io.BytesIO(from_menu(page))), expected.labels)
     seed.fill("8")
     go(page, "Step by step")
     assert query(page)["seed"] == "8"

@@ -41,6 +41,15 @@ def text(app):
     )
 
 
+def shown_error(app):
+    return re.search(r"The error is ([\d.]+)", text(app))[1]
+
+
+def unfolded(app, *titles):
+    app.session_state["workspace"].local_state |= {f"fold {title}": True for title in titles}
+    return run(app)
+
+
 def components(app):
     return [element.proto.component_name for element in app.get("bidi_component")]
 
@@ -56,13 +65,13 @@ def press(app, label):
 
 
 def test_a_link_gives_the_librarys_numbers():
-    app, expected = visit(), kseg.segment(kseg.load(ASSETS / "fig.jpg"))
-    assert app.metric[0].value == f"{expected.rmse:.2f}"
+    app, expected = unfolded(visit(), "Numbers and code"), kseg.segment(ASSETS / "fig.jpg")
+    assert app.metric[0].value == shown_error(app) == f"{expected.rmse:.2f}"
     assert all(f"{share:.1%}" in text(app) for share in expected.shares)
 
 
 def test_only_the_controls_that_apply_are_shown():
-    app = visit()
+    app = unfolded(visit(), "Method details")
     for init, numbers in {
         "kernel-subtractive": {"ra", "rb", "sigma"},
         "subtractive": {"ra", "rb"},
@@ -86,9 +95,9 @@ def test_moving_k_neither_decodes_nor_counts_but_eviction_loses_nothing(monkeypa
         )
     app.select_slider("k").set_value(5)
     expected = f"{kseg.segment(blobs(0), k=5).rmse:.2f}"
-    assert (run(app).metric[0].value, calls) == (expected, [])
+    assert (shown_error(run(app)), calls) == (expected, [])
     cache.forget(app.session_state["workspace"].store.owner)
-    assert (run(app).metric[0].value, len(calls)) == (expected, 2)
+    assert (shown_error(run(app)), len(calls)) == (expected, 2)
 
 
 def test_a_bad_upload_keeps_the_picture_and_settings_and_others_see_neither():
@@ -96,7 +105,7 @@ def test_a_bad_upload_keeps_the_picture_and_settings_and_others_see_neither():
     assert "not a picture" in app.error[0].value
     assert (app.selectbox("picture").value, app.select_slider("k").value) == ("mine.png", 2)
     assert run(app.switch_page("pages/tune.py")).selectbox("picture").value == "mine.png"
-    other = visit()
+    other = visit("tune")
     assert "mine.png" not in other.selectbox("picture").options
     assert other.select_slider("k").value == 3
 
@@ -127,8 +136,10 @@ def test_every_view_copes_with_awkward_pictures_and_settings(page, pixels, query
     app = run(upload(visit(), encoded(pixels)).switch_page(f"pages/{page}.py"))
     space = app.session_state["workspace"]
     assert link.follow(space, query) == []
+    unfolded(app, "Method details", "Background and cleaning", "Numbers and code")
     for view in VIEWS[page].options.values():
         space[VIEWS[page]] = view
+        app.session_state["popover Download"] = True
         assert not run(app).warning
         open_tabs = [tab for tab in app.tabs if tab.children]
         if app.tabs:
@@ -237,13 +248,13 @@ def test_kernels_that_end_alike_are_mapped_by_their_starts_or_not_at_all():
 
 def test_tune_scores_the_own_colors_that_segment_shows():
     app = visit(sample="coffee", k="4", paint="own")
-    space, shown = app.session_state["workspace"], app.metric[0].value
+    space, shown = app.session_state["workspace"], shown_error(app)
     assert f"{sweeps.by_k(space)[4].rmse:.2f}" == shown
     space[choices.TUNE_TAB] = "Radii"
     app.query_params.clear()  # as the menu does
     assert "no start to tune" in run(app.switch_page("pages/tune.py")).info[0].value
     current = press(app, "Use the centres").button("Current").label
-    assert current.endswith(run(app.switch_page("pages/segment.py")).metric[0].value)
+    assert current.endswith(shown_error(run(app.switch_page("pages/segment.py"))))
 
 
 def test_compare_says_what_its_sentences_leave_out():
@@ -262,3 +273,13 @@ def test_compare_averages_the_error_over_its_pictures():
         upload(app, encoded(pixels), name)
     mean = np.mean([kseg.segment(pixels, init="random").rmse for pixels in pictures.values()])
     assert f"over 2 pictures: K-means has an RMSE of {mean:.2f}." in text(app).replace("\u2060", "")
+
+
+def test_a_controls_value_is_sent_again_until_the_browser_can_have_it(monkeypatch):
+    monkeypatch.setattr("kseg.ui.widgets._DELIVERY_SECONDS", 1000)
+    app = visit("tune", init="random")
+    assert run(app).selectbox("init").proto.set_value
+    app.selectbox("init").set_value("subtractive")
+    assert not run(app).selectbox("init").proto.set_value
+    monkeypatch.setattr("kseg.ui.widgets._DELIVERY_SECONDS", 0)
+    assert not run(app).selectbox("picture").proto.set_value

@@ -13,7 +13,16 @@ from test_pages import visit as visit_app
 from test_workspace import opened
 
 import kseg
-from browser import PHONE, downloaded, painted, query, settle, upload
+from browser import (
+    PHONE,
+    downloaded,
+    from_menu,
+    painted,
+    pick,
+    query,
+    settle,
+    upload,
+)
 from drawings import encoded, flag
 from kseg.color.spaces import from_hex, to_hex
 from kseg.output import render
@@ -38,33 +47,52 @@ def place_in(page, x, y):
 
 
 @pytest.mark.parametrize(
-    ("page", "asked", "is_first", "k"),
+    ("asked", "view", "paint"),
     [
-        ("segment", {}, True, 6),
-        ("segment", {}, False, 3),
-        ("compare", {}, True, 3),
-        ("segment", {"sample": "coffee"}, True, 3),
-        ("segment", {"k": "4"}, True, 4),
+        ({}, "Colours", "centres"),
+        ({"view": "poster"}, "Poster", "riso"),
+        ({"paint": "sepia"}, "Poster", "sepia"),
+        ({"paint": "own", "view": "colours"}, "Poster", "own"),
+        ({"swatches": "-,c04010,-"}, "Poster", "centres"),
+        ({"paint": "sepia", "view": "outlines"}, "Outlines", "centres"),
+        ({"view": "features"}, "Cluster map", "centres"),
     ],
 )
-def test_only_a_bare_first_visit_to_segment_gets_the_opening(page, asked, is_first, k):
-    link.follow(space := Workspace(page=page), asked, is_first)
-    assert space.settings == kseg.Settings(k=k)
-    assert (space.own.making != Making()) == (k == 6)
+def test_a_link_with_paint_opens_the_poster_and_no_other_view_is_painted(asked, view, paint):
+    space = opened("segment", **asked)
+    for shown in space, opened("segment", **link.query_of(space, "segment")):
+        assert (actions.view_of(shown), shown.paint) == (view, paint)
+
+
+def test_the_poster_keeps_its_paint_while_the_true_colors_are_on_show():
+    space = opened("segment", k="4", paint="own", swatches="-,00ff00,-,-")
+    poster = colors_of(space)
+    space[choices.VIEW] = "Colours"
+    space.change(init="random")
+    expected = kseg.segment(ASSETS / "fig.jpg", 4, init="random")
+    assert colors_of(space) == list(map(to_hex, expected.centers))
+    assert link.query_of(space, "segment") == {"sample": "fig", "k": "4", "init": "random"}
+    space[choices.VIEW] = "Poster"
+    assert colors_of(space) == poster
 
 
 def test_paint_is_in_the_link_stays_with_its_picture_and_changes_no_score():
-    space = opened("segment", sample="coffee", k="4")
+    space = opened("segment", sample="coffee", k="4", paint="centres")
     error = actions.result_of(space).rmse
-    actions.choose_paint(space, "riso")
+    actions.choose_paint(space, "sunset")
     actions.recolor(space, 1, "#00FF00")
     actions.make(space, keep=((0.25, 0.0),))
-    expected = [INKS["riso"][0], "#00ff00", *INKS["riso"][2:]]
+    expected = [INKS["sunset"][0], "#00ff00", *INKS["sunset"][2:]]
     again = opened("segment", **link.query_of(space, "segment"))
     assert (colors_of(again), again.own) == (expected, space.own)
     assert actions.result_of(space).rmse == error
     space.choose("fig")
-    assert link.query_of(space, "segment") == {"sample": "fig", "k": "4"}
+    assert link.query_of(space, "segment") == {
+        "sample": "fig",
+        "k": "4",
+        "view": "poster",
+        "paint": "riso",
+    }
     space.choose("coffee")
     assert colors_of(space) == expected
 
@@ -89,7 +117,7 @@ def test_a_bad_making_in_a_link_gets_a_note(bad):
 
 
 def test_own_colors_are_the_librarys_until_a_start_is_asked_for():
-    space = opened("segment", sample="brushes", k="5")
+    space = opened("segment", sample="brushes", k="5", view="poster")
     brushes = kseg.load(ASSETS / "brushes.jpg")
     actions.choose_paint(space, "own")
     assert sorted(colors_of(space)) == sorted(map(to_hex, kseg.palette(brushes, 5)))
@@ -124,7 +152,7 @@ def test_a_recoloring_follows_its_pixels_and_outlasts_other_choices():
 
 
 def test_a_recoloring_waits_while_no_cluster_is_like_its_pixels():
-    space, pixels = opened("segment", k="3"), flag()
+    space, pixels = opened("segment", k="3", view="poster"), flag()
     space.upload("flag.png", encoded(pixels))
     actions.recolor(space, int(actions.result_of(space).labels[0, 0]), "#00ff00")
     space.change(k=1)
@@ -134,7 +162,7 @@ def test_a_recoloring_waits_while_no_cluster_is_like_its_pixels():
 
 
 def test_own_colors_keep_the_grouping_and_occur_in_their_clusters():
-    space = opened("segment", sample="coffee", k="4", features="place")
+    space = opened("segment", sample="coffee", k="4", features="place", view="poster")
     labels = actions.result_of(space).labels
     actions.choose_paint(space, "own")
     result = actions.result_of(space)
@@ -147,22 +175,25 @@ def test_the_downloads_are_those_of_the_view(visit):
     page = visit("?sample=coffee&k=3&view=cluster-map")
     expected = kseg.segment(picture := kseg.load(ASSETS / "coffee.jpg"), 3)
 
-    def result_in(view):
-        page.get_by_role("radio", name=view).click()
-        settle(page)
-        return io.BytesIO(downloaded(page, "Result"))
+    def result_in(view, label="Picture as PNG"):
+        pick(page, view)
+        return io.BytesIO(from_menu(page, label))
 
-    assert b"#0072b2" in downloaded(page, "SVG")
+    assert b"#0072b2" in from_menu(page, "Vector shapes")
+    assert b"Blue</text>" in from_menu(page, "Colour cube as SVG")
     assert np.array_equal(Image.open(result_in("Cluster map")).convert("RGB"), painted(page))
     outlines = Image.open(result_in("Outlines"))
     assert np.array_equal(outlines, render.outlined(picture, expected.labels))
-    archive = zipfile.ZipFile(result_in("Each cluster"))
+    archive = zipfile.ZipFile(result_in("Each cluster", "zipped"))
     shown = [np.asarray(Image.open(archive.open(name)))[..., 3] > 0 for name in archive.namelist()]
     assert np.array_equal(shown, [expected.labels == index for index in range(3)])
     page.get_by_role("radio", name="Things").click()
     features = Image.open(result_in("Features")).convert("RGB")
     assert features.size == picture.size and len(features.getcolors(1 << 20)) > 100
-    page.get_by_role("button", name="More").click()
+    pick(page, "Colours")
+    pick(page, "Clusters")
+    expect(page.get_by_role("radio", name="Features")).to_be_checked()
+    page.get_by_role("button", name="Download").click()
     expect(page.get_by_test_id("stPopoverBody")).to_contain_text("Files count from 0")
 
 
@@ -179,17 +210,21 @@ def test_a_poster_by_mouse(visit):
 
     page.locator(".handle").hover()
     page.mouse.down()
-    page.mouse.move(*place_in(page, 0.8, 0.5))
+    box = frame.bounding_box()
+    page.mouse.move(box["x"] + 0.8 * box["width"], box["y"] + box["height"] / 2)
     page.mouse.up()
     expect(page.get_by_role("slider", name="Wipe")).to_have_attribute("aria-valuenow", "80")
     page.get_by_label("Zoom in").click()
     before, after = (sheet.bounding_box() for sheet in frame.locator(".sheet").all())
     assert before == after
-    assert before["width"] == pytest.approx(2 * frame.bounding_box()["width"], abs=2)
+    fitted = min(box["width"], 1.5 * box["height"])
+    assert before["width"] == pytest.approx(2 * fitted, abs=2)
 
+    pick(page, "Poster")
+    page.get_by_label("Sepia inks").click()
     page.get_by_label("Riso inks").click()
     page.get_by_label("Recolour 2").fill("#00ff00")
-    image = Image.open(io.BytesIO(downloaded(page, "Result"))).convert("RGB")
+    image = Image.open(io.BytesIO(from_menu(page))).convert("RGB")
     inks = np.array([from_hex(ink) for ink in (INKS["riso"][0], "#00ff00", *INKS["riso"][2:])])
     assert np.array_equal(image, inks[expected.labels])
     assert np.array_equal(painted(page), image)
@@ -204,7 +239,10 @@ def test_a_cut_out_by_touch(visit):
     page = visit("", PHONE, has_touch=True)
     slider = page.get_by_role("slider", name="Number of clusters")
     expect(slider).to_have_count(1)
-    for part in (page.get_by_test_id("stFileUploader"), page.locator(".st-key-k, .frame")):
+    for part in (
+        page.get_by_test_id("stFileUploader"),
+        page.locator(".st-key-k, .st-key-features, .st-key-start, .frame"),
+    ):
         for one in part.all():
             expect(one).to_be_in_viewport(ratio=0.99)
     upload(page, {"bad.png": b"nonsense"})
@@ -261,7 +299,7 @@ def test_data_keeps_its_units_and_offers_no_cut_out_of_the_whole(visit):
         float(text.replace(",", "")) for text in page.locator(".swatch code").all_inner_texts()
     ]
     assert shown == pytest.approx([100, 3000], abs=10)
-    page.get_by_role("button", name="More").click()
+    page.get_by_role("button", name="Download").click()
     expect(page.get_by_role("button", name="Label map")).to_be_visible()
     expect(page.get_by_test_id("stPopoverBody")).not_to_contain_text("Cut-out")
 

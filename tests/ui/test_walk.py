@@ -13,7 +13,18 @@ from PIL import Image
 from playwright.sync_api import expect
 
 import kseg
-from browser import another_tab, choose, downloaded, go, query, settle, unfold, upload
+from browser import (
+    another_tab,
+    choose,
+    from_menu,
+    go,
+    pick,
+    query,
+    settle,
+    shown_error,
+    unfold,
+    upload,
+)
 from drawings import blobs, encoded
 from kseg.ui.samples import ASSETS
 
@@ -83,13 +94,19 @@ class Walk:
 
     def change_start(self):
         self.on(*PAGES[:3])
-        choose(self.page, "Start", start := self.dice.choice(list(STARTS)))
-        self.start = start
+        self.start = self.dice.choice(list(STARTS))
+        if self.history[-1] == "Segment":
+            pick(self.page, self.start)
+        else:
+            choose(self.page, "Start", self.start)
 
     def change_picture(self):
         self.on(*PAGES[:3])
         self.picture = self.dice.choice(list(self.pictures))
-        choose(self.page, "Picture", self.picture)
+        if self.history[-1] == "Segment" and self.picture in SAMPLES:
+            pick(self.page, self.picture)
+        else:
+            choose(self.page, "Picture", self.picture)
 
     def upload(self):
         self.on(*PAGES[:3])
@@ -99,7 +116,7 @@ class Walk:
         upload(self.page, {self.picture: encoded(blobs(number))})
 
     def crop(self):
-        unfold(self.page, "Background and crop")
+        unfold(self.page, "Background and")
         self.slider("left to right").press("ArrowRight")
         self.crops[self.picture] = self.crops.get(self.picture, 0) + 1
 
@@ -143,7 +160,7 @@ class Walk:
         return kseg.segment(self.pictures[self.picture], **self.settings | changes)
 
     def check_download(self):
-        labels = Image.open(io.BytesIO(downloaded(self.page, "Result")))
+        labels = Image.open(io.BytesIO(from_menu(self.page)))
         assert np.array_equal(labels, self.expected().labels.astype(np.uint8))
 
     def check(self):
@@ -157,6 +174,9 @@ class Walk:
             address.pop("crop", None)
         assert query(page) == address
         expect(page.get_by_test_id("stSliderThumbValue").first).to_have_text(str(self.k))
+        if title == "Segment":  # Its folds are empty while shut.
+            unfold(page, "Method details")
+            unfold(page, "Background and")
         expect(page.locator(".st-key-tolerance input")).to_have_value(str(self.tolerance))
         left = page.locator(".st-key-crop0").get_by_test_id("stSliderThumbValue").first
         expect(left).to_have_text(str(self.crops.get(self.picture, 0)))
@@ -165,12 +185,16 @@ class Walk:
             error = self.expected(init="random").rmse
             expect(page.locator(".tile").nth(1)).to_have_text(f"K-means RMSE {error:.2f}")
             return
-        expect(page.get_by_role("combobox", name="Picture")).to_have_value(self.picture)
+        if title == "Segment" and self.picture in SAMPLES:
+            expect(page.get_by_role("radio", name=self.picture)).to_be_checked()
+        else:
+            expect(page.get_by_role("combobox", name="Picture")).to_have_value(self.picture)
         expect(page.get_by_role("combobox", name="Start")).to_have_value(self.start)
         if title == "Segment":
-            expect(page.get_by_test_id("stMetricValue").first).to_have_text(
-                f"{self.expected().rmse:.2f}"
+            expect(page.locator(".st-key-start [aria-checked=true] strong")).to_have_text(
+                self.start
             )
+            expect(shown_error(page)).to_have_text(f"{self.expected().rmse:.2f}")
             self.check_download()
         elif title == "Tune":
             expect(page.locator(".st-key-thumbnails [kind=primary]")).to_contain_text(

@@ -174,7 +174,7 @@ def test_an_uploads_address_has_nothing_that_belongs_to_its_picture():
     theirs = {"crop": "0,0,0.5,1", "background": "ffffff", "init": "ff0000,0000ff"}
     link.follow(space, theirs | {"paint": "riso", "swatches": "-,00ff00", "keep": "0.5,0.5"})
     assert (space.settings.crop, space.own.making.paint) == (CROP, "riso")
-    assert link.query_of(space, "segment") == {"k": "2"}
+    assert link.query_of(space, "segment") == {"k": "2", "view": "poster"}
 
 
 def test_the_published_comparison_keeps_every_chosen_picture():
@@ -238,7 +238,7 @@ def test_a_forgotten_visitor_leaves_nothing_even_among_the_samples(how):
     kept = {key[1].__name__ for key in set(cache.STORE._entries) - before if callable(key[1])}
     assert kept <= {"_refusals", "_shared_levels"}  # which depend on the sample alone
     assert vars(space.store) == vars(UploadStore(owner=space.store.owner))
-    assert not visitors.knows([key])
+    assert visitors.arrive("three", [key], "segment", {})[0].key != key
 
 
 def test_undo_takes_back_a_drag_before_it_takes_back_a_start():

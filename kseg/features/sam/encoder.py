@@ -16,6 +16,7 @@ from kseg.features.layers import (
     standardised,
 )
 from kseg.support.arrays import Array, checkpoint, map_spans
+from kseg.support.memory import room_for_a_network
 
 CELL, FINE_CELL = 16, 4  # pixels in a cell of the coarse grid, and of the fine one and the masks
 STRIDE = 32  # pixels in a cell of the last stage. A picture's sides must be multiples of it.
@@ -84,6 +85,10 @@ class Encoder(NamedTuple):
         return grid
 
     def __call__(self, pixels: Array) -> Embedding:
+        with room_for_a_network():
+            return self._embedding(pixels)
+
+    def _embedding(self, pixels: Array) -> Embedding:
         grid, outputs = self._patches(pixels), []
         for steps, neck in zip(self.stages, self.necks, strict=True):
             for step in steps:

@@ -114,5 +114,6 @@ def picture_settings(context: MeasureContext) -> None:
         context.item, needs_background=is_plain and not context.project.rules.examples
     )
     if not is_plain:
-        controls.cleaning()
+        with st.expander("Cleaning"):
+            controls.cleaning()
     controls.reset()

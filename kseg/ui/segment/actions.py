@@ -22,17 +22,9 @@ THREE = ("random", "subtractive", "kernel-subtractive")
 
 
 def view_of(space: Workspace) -> str:
-    """The chosen view, or the plain colours if it does not suit the settings."""
+    """The chosen view. Only things have features to show."""
     view: str = space[choices.VIEW]
-    return view if view in views_of(space) else views.COLORS
-
-
-def views_of(space: Workspace) -> list[str]:
-    """The views on offer. Features is one only when grouping by things."""
-    has_features = space.settings.features == "things"
-    return [
-        view for view in choices.VIEW.options.values() if view != views.FEATURES or has_features
-    ]
+    return views.MAP if view == views.FEATURES and space.settings.features != "things" else view
 
 
 def shows_three(space: Workspace) -> bool:
@@ -47,8 +39,7 @@ def shows_clusters(space: Workspace) -> bool:
 
 def paint_of(space: Workspace) -> str:
     """The paint in force. Three starts side by side show their centres, not own colours."""
-    paint = space.own.making.paint
-    return CENTERS if paint == OWN_COLORS and shows_three(space) else paint
+    return CENTERS if space.paint == OWN_COLORS and shows_three(space) else space.paint
 
 
 def is_palette(space: Workspace) -> bool:
@@ -83,6 +74,8 @@ def result_of(space: Workspace, **changes: Any) -> Result[ClusteredModel]:
     """What Segment shows, or would show with those changes to the settings."""
     settings, making = settings_of(space, **changes), space.own.making
     model = cache.model(space.item, settings)
+    if view_of(space) != views.POSTER:
+        return cache.result(space.item, model)
     if making.swatches:
         making = making.on(_uncleaned(space, settings))
         if not changes:
@@ -111,25 +104,18 @@ def make(space: Workspace, **changes: Any) -> None:
     space.keep(making=replace(space.own.making, **changes))
 
 
-def _show_colors(space: Workspace) -> None:
-    if view_of(space) != views.EACH:
-        space[choices.VIEW] = views.COLORS
-
-
 def choose_paint(space: Workspace, paint: str) -> None:
-    """Paint in the centres, own colours or a set of inks, and go to a view that shows it."""
+    """Paint in the centres, own colours or a set of inks."""
     make(space, paint=PARSERS["paint"](paint))
-    _show_colors(space)
     if paint == OWN_COLORS:
         space[choices.THREE_STARTS] = False
 
 
 def recolor(space: Workspace, index: int, color: str) -> None:
-    """Give cluster `index` a colour in hex, and go to a view that shows it."""
+    """Give cluster `index` a colour in hex."""
     result = _uncleaned(space, settings_of(space))
     if index in range(result.k):
         space.keep(making=space.own.making.recolored(result, index, color))
-    _show_colors(space)
 
 
 def smooth(space: Workspace, is_on: bool) -> None:

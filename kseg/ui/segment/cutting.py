@@ -29,7 +29,9 @@ _PREVIEW = 700
 _SMALL = 0.1  # of the picture
 _LEAST_BOX = 0.005
 _EARLIER = "earlier cut-outs"  # in `Workspace.local_state`: by picture, the prompts to undo to
-_OUTSIDE = "That is outside the crop. Click inside it, or change it under “Background and crop”."
+_OUTSIDE = (
+    "That is outside the crop. Click inside it, or change it under “Background and cleaning”."
+)
 _VEIL, _CLEAR, _LINE = (0, 0, 0, 140), (0, 0, 0, 0), (255, 255, 255, 255)
 
 
@@ -182,5 +184,6 @@ def show(space: Workspace) -> None:
             else:
                 preview = _preview(item, prompt, crop)
                 st.image(preview, width="stretch", output_format="PNG", alt="The cut-out")
+        numbers.code(space)
         numbers.credit(item)
     cache.outliner(item)  # while the visitor is still choosing where to click

@@ -1,6 +1,7 @@
 """The top of Segment: the name, and the upload, the camera and the samples."""
 
 import functools
+from html import escape
 
 import streamlit as st
 
@@ -30,8 +31,8 @@ def masthead(space: Workspace) -> None:
     with st.container(horizontal=True, vertical_alignment="center", key="masthead"):
         st.html(
             '<div class="page-heading"><h1>Segment</h1><b>kseg</b> '
-            "<span>Split a picture into colours or things. Make a palette, a poster or a cut-out."
-            "</span></div>"
+            "<span>Splits a picture into a few colours with k&#8209;means, and shows how it got "
+            "there.</span></div>"
         )
         with st.container(
             horizontal=True, vertical_alignment="center", gap="xsmall", width="content", key="ways"
@@ -56,6 +57,7 @@ def masthead(space: Workspace) -> None:
                 format_func=lambda key: SAMPLES[key].title,
                 label_visibility="collapsed",
             )
+    st.html(f'<p class="note promise">{escape(controls.UPLOAD_PROMISE)}</p>')
     controls.problems()
 
 

@@ -56,7 +56,7 @@ class Recoloring:
 class Making:
     """One picture's paint, recoloured clusters, and the clicks that select its cut-out."""
 
-    paint: str = CENTERS
+    paint: str = "riso"  # of the poster, like the swatches
     swatches: tuple[str, ...] = ()  # as a link has them: a colour or "" for each cluster on show
     keep: tuple[Point, ...] = ()  # this and the next three are the cut-out's `Prompt`
     drop: tuple[Point, ...] = ()
@@ -109,12 +109,12 @@ class Making:
         colors = [swatch or ink for swatch, ink in pairs]
         return model.described(colors=colors) if any(colors) else model
 
-    def query(self) -> dict[str, str]:
-        """The parameters for a link, without those at their defaults. PARSERS read them."""
+    def query(self, is_poster: bool) -> dict[str, str]:
+        """The parameters for a link, which PARSERS read. Paint would make it open the poster."""
         swatches = ",".join(color[1:] or "-" for color in self.swatches)
         texts = {
-            "paint": "" if self.paint == CENTERS else self.paint,
-            "swatches": swatches if any(self.swatches) else "",
+            "paint": self.paint if is_poster else "",
+            "swatches": swatches if is_poster and any(self.swatches) else "",
             "keep": ",".join(f"{number:g}" for point in self.keep for number in point),
             "drop": ",".join(f"{number:g}" for point in self.drop for number in point),
             "box": ",".join(f"{number:g}" for number in self.box or ()),

@@ -1,5 +1,6 @@
 """A result's scores, with the finer figures in a fold."""
 
+from functools import partial
 from html import escape
 
 import numpy as np
@@ -9,9 +10,12 @@ from kseg.measuring.items import Item
 from kseg.picture.picture import Picture
 from kseg.segmentation.models.clustered import ClusteredModel
 from kseg.segmentation.result import Result
-from kseg.segmentation.scores import Tally, psnr
-from kseg.ui import cache, widgets
+from kseg.segmentation.scores import psnr
+from kseg.support.words import counted
+from kseg.ui import code_button, widgets
 from kseg.ui.samples import SAMPLES
+from kseg.ui.segment import actions
+from kseg.ui.workspace import Workspace
 
 Figure = tuple[str, str, str]  # title, value and help
 
@@ -21,58 +25,57 @@ def _figures(*figures: Figure) -> None:
         st.metric(title, value, help=help, width="content")
 
 
-def _scores(item: Item, tally: Tally, caption: str) -> None:
-    size = "{} × {} pixels".format(*cache.picture(item).size)
-    with st.container(horizontal=True, key="scores"):
-        st.html(f'<p class="tile"><b>{escape(caption)}</b> <span>{size}</span></p>')
-        _figures(
-            (
-                "RMSE",
-                f"{tally.rmse:.2f}",
-                "How far a pixel typically is from its cluster's centre, in levels of 255. "
-                "Recolouring does not change it.",
-            ),
-            (
-                "PSNR",
-                f"{psnr(tally.rmse):.1f} dB".replace("inf dB", "∞"),
-                "The same error in decibels. Higher is better.",
-            ),
-        )
-
-
 def credit(item: Item) -> None:
     """Name the photographer, if the picture is a sample."""
     if item.key in SAMPLES:
         st.caption(widgets.plain(f"Photo: {SAMPLES[item.key].credit}."))
 
 
-def _of_the_fit(result: Result) -> None:
+def _details(space: Workspace, result: Result) -> None:
     model, are_clusters = result.model, isinstance(result.model, ClusteredModel)
-    title = "Radii, iterations and time" if are_clusters else "Time, and every region"
-    with st.expander(title, type="compact"):
-        with st.container(horizontal=True, gap="medium"):
-            if are_clusters:
-                _figures(("Iterations", str(result.iterations), "Rounds of refinement."))
-            work = "choose the starts and refine them" if are_clusters else "find the regions"
-            _figures(("Time", f"{1000 * model.seconds:.0f} ms", f"To {work}."))
-        if result.ra:
-            is_set = (model.settings.ra, model.settings.rb) != ("auto", "auto")
-            how = "as set under Method details" if is_set else "found automatically"
-            widgets.note(f"Radii: ra = {result.ra:g}, rb = {result.rb:g}, {how}.")
-        heading = "Cluster" if are_clusters else "Region"
-        widgets.palette(heading, model.colors, model.names, result.shares)
-        widgets.note(widgets.denominator(result.tally, result.picture.size))
+    with st.container(horizontal=True, key="scores"):
+        _figures(
+            ("RMSE", f"{result.rmse:.2f}", "The error in levels of 255. Paint does not change it."),
+            (
+                "PSNR",
+                f"{psnr(result.rmse):.1f} dB".replace("inf dB", "∞"),
+                "The same error in decibels. Higher is better.",
+            ),
+        )
+        work = "choose the starts and refine them" if are_clusters else "find the regions"
+        _figures(("Time", f"{1000 * model.seconds:.0f} ms", f"To {work}."))
+    if result.ra:
+        is_set = (model.settings.ra, model.settings.rb) != ("auto", "auto")
+        how = "as set under Method details" if is_set else "found automatically"
+        widgets.note(f"Radii: ra = {result.ra:g}, rb = {result.rb:g}, {how}.")
+    heading = "Cluster" if are_clusters else "Region"
+    widgets.palette(heading, model.colors, model.names, result.shares)
+    size = result.picture.size
+    widgets.note(
+        f"The picture is {size[0]} × {size[1]} pixels. {widgets.denominator(result.tally, size)}"
+    )
+    code(space)
 
 
-def show(item: Item, result: Result, caption: str) -> None:
-    """The scores, the fold with the details, the notes and the credit, under the colour cube."""
-    _scores(item, result.tally, caption)
-    _of_the_fit(result)
+def code(space: Workspace) -> None:
+    """The button that shows the code for the view."""
+    code_button.show(partial(actions.code_of, space), [space.item])
+
+
+def show(space: Workspace, result: Result, caption: str) -> None:
+    """The score in a sentence, the fold with the rest, the notes and the credit."""
+    rounds = f", found in {counted(result.iterations, 'round')}" if result.iterations else ""
+    st.html(
+        f'<p class="score"><b>{escape(caption)}</b>{rounds}. The error is '
+        f"<b data-rmse>{result.rmse:.2f}</b>: a pixel's typical distance from its "
+        "new colour, out of 255.</p>"
+    )
+    widgets.fold("Numbers and code", partial(_details, space, result), type="compact")
     if notes := [note for note in result.notes if note not in result.picture.notes]:
         widgets.note(" ".join(notes))
     if result.left_out > 0:
         widgets.note(f"{result.left_out:.1%} of the picture is left out of the shares and scores.")
-    credit(item)
+    credit(space.item)
 
 
 def reading(picture: Picture) -> None:

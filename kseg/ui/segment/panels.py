@@ -11,7 +11,7 @@ from kseg.segmentation.result import Result
 from kseg.segmentation.settings.kinds import Stage
 from kseg.support.words import counted
 from kseg.ui import cache, components, session, views, widgets
-from kseg.ui.segment import actions, downloads, numbers, parts
+from kseg.ui.segment import actions, numbers, parts
 from kseg.ui.segment.making import OWN_COLORS
 from kseg.ui.workspace import Workspace
 
@@ -39,7 +39,7 @@ def _three_starts(space: Workspace, result: Result, view: str) -> None:
     for start, slot in zip(actions.THREE, st.columns(3), strict=True):
         with slot:
             from_start = actions.result_of(space, init=start)
-            detail = f"RMSE {from_start.rmse:.2f}, {counted(from_start.iterations, 'iteration')}"
+            detail = f"error {from_start.rmse:.2f}, in {counted(from_start.iterations, 'round')}"
             widgets.tile(views.drawn(from_start, view, like=result), STARTS[start].title, detail)
 
 
@@ -63,21 +63,22 @@ def _stage(space: Workspace, result: Result[ClusteredModel], view: str, caption:
     elif view != views.OUTLINES:
         look["colors"] = render.distinct_colors(model.k) if view == views.MAP else model.colors
     # Two things can have one mean colour, so they get outlines and numbers, unless repainted.
+    is_result = view in (views.COLORS, views.POSTER)
     is_repainted = bool(model.legend.colors) and actions.paint_of(space) != OWN_COLORS
     are_things = model.settings.features == "things" and not is_repainted
     parts.stage(
         space,
         cache.result(space.item, model, parts.side_of(space)).labels,
         caption=caption,
-        title="Result" if view == views.COLORS else view,
+        title="Result" if is_result else view,
         legend=_legend(result),
-        is_outlined=view == views.OUTLINES or (are_things and view == views.COLORS),
+        is_outlined=view == views.OUTLINES or (are_things and is_result),
         **look | _picking(space),
     )
 
 
 def clusters(space: Workspace) -> None:
-    """The clusters and their palette, beside the downloads, the colour cube and the scores."""
+    """The clusters and their palette, beside the colour cube and the scores."""
     view, is_palette = actions.view_of(space), actions.is_palette(space)
     with st.container(key="above"):
         with st.spinner("Segmenting…"):
@@ -96,15 +97,15 @@ def clusters(space: Workspace) -> None:
         map_colors = render.distinct_colors(model.k) if view == views.MAP else None
         parts.palette(space, _legend(result), map_colors)
     with right:
-        downloads.of_clusters(space.item, result, view)
         components.run_cube(cache.scene(space.item, model.settings).table, model)
-        if space.settings.k == "auto":
-            caption += ", chosen for you"
-        numbers.show(space.item, result, caption)
+    if space.settings.k == "auto":
+        caption += ", chosen for you"
+    with left if actions.shows_three(space) else right:
+        numbers.show(space, result, caption)
 
 
 def regions(space: Workspace) -> None:
-    """The connected regions in outline, beside their downloads, colour cube and scores."""
+    """The connected regions in outline, beside their colour cube and scores."""
     item, settings = space.item, space.settings
     with st.container(key="above"), st.spinner("Finding regions…"):
         result = cache.regions(item, settings)
@@ -121,9 +122,8 @@ def regions(space: Workspace) -> None:
             is_outlined=True,
             **_picking(space),
         )
-        parts.palette(space, legend, can_paint=False)
+        parts.palette(space, legend)
         widgets.note("As a person might draw them. The start and k do not apply.")
     with right:
-        downloads.of_regions(item, result)
         components.regions_cube(cache.table(item, settings), result.centers)
-        numbers.show(item, result, caption)
+        numbers.show(space, result, caption)

@@ -12,7 +12,7 @@ from kseg.output import render
 from kseg.output.inks import INKS
 from kseg.support.arrays import Array
 from kseg.support.checks import Point
-from kseg.ui import cache, components, internals
+from kseg.ui import cache, components, internals, views
 from kseg.ui.components import Act
 from kseg.ui.segment import actions
 from kseg.ui.segment.making import CENTERS, OWN_COLORS
@@ -107,9 +107,8 @@ def stage(
     _mount("stage", data, acted)
 
 
-def palette(
-    space: Workspace, legend: Swatches, map_colors: Array | None = None, can_paint: bool = True
-) -> None:
+def palette(space: Workspace, legend: Swatches, map_colors: Array | None = None) -> None:
+    """The swatches. On the poster they can be recoloured, and have the paints beneath."""
     colors, names, shares, values = legend
 
     def acted(act: Act) -> None:
@@ -142,7 +141,7 @@ def palette(
     ]
     data = {
         "swatches": swatches,
-        "paints": paints if can_paint else [],
+        "paints": paints if actions.view_of(space) == views.POSTER else [],
         "paint": actions.paint_of(space),
         "isSmooth": space.settings.cleans,
         "isRecolored": bool(space.own.making.recolorings),

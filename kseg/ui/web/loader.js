@@ -8,7 +8,11 @@ const HAS_RETRIED = "kseg-retried";
 async function load(url) {
   try {
     const module = await import(url);
-    sessionStorage.removeItem(HAS_RETRIED);
+    try {
+      sessionStorage.removeItem(HAS_RETRIED);
+    } catch {
+      // Another site's frame may be denied storage.
+    }
     return module;
   } catch (error) {
     if (sessionStorage.getItem(HAS_RETRIED)) throw error;

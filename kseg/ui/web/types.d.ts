@@ -32,7 +32,6 @@ interface Window {
     visitor: string;
     tab: string;
     drops: number;
-    hasFiles: boolean;
     isUnsaved: boolean;
     isForgotten: boolean;
   };

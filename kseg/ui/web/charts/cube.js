@@ -171,9 +171,15 @@ export function steerCube(canvas, camera, redraw) {
   };
   Object.assign(canvas, { tabIndex: 0, role: "img" });
   canvas.ariaLabel = "The colour cube. Drag or use the arrow keys to turn it; plus and minus zoom.";
-  canvas.onpointerdown = (event) => canvas.setPointerCapture(event.pointerId);
-  canvas.onpointermove = (event) => {
-    if (canvas.hasPointerCapture(event.pointerId)) turn(-event.movementX / 120, event.movementY / 120);
+  let last = [0, 0]; // Safari gives a finger no movementX.
+  canvas.onpointerdown = (event) => {
+    canvas.setPointerCapture(event.pointerId);
+    if (event.isPrimary) last = [event.clientX, event.clientY];
+  };
+  canvas.onpointermove = ({ pointerId, isPrimary, clientX, clientY }) => {
+    if (!isPrimary || !canvas.hasPointerCapture(pointerId)) return;
+    turn((last[0] - clientX) / 120, (clientY - last[1]) / 120);
+    last = [clientX, clientY];
   };
   canvas.onkeydown = (event) => {
     const zoom = ZOOM_KEYS[event.key];

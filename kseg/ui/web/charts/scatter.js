@@ -1,15 +1,15 @@
 // @ts-check
 import { chartSurface } from "../shared/canvas.js";
-import { add } from "../shared/dom.js";
+import { add, closest } from "../shared/dom.js";
 import { highlight } from "../shared/highlight.js";
-import { addSaveButtons, SLIDE } from "../shared/slide.js";
+import { addSaveButtons, saveSlide, SLIDE } from "../shared/slide.js";
 import { drawCube, drawMarker, INITIAL_CAMERA, steerCube } from "./cube.js";
 
 const HOVER_PIXELS = 20;
 
 /**
  * @import { Cloud, Marks } from "./cube.js"
- * @typedef {Cloud & Marks & {centers: number[][], caption: string}} ScatterData
+ * @typedef {Cloud & Marks & {centers: number[][], caption: string, hasButtons: boolean}} ScatterData
  */
 
 /** The colour cube on its own. It outlives reruns, so the camera stays where it was put. */
@@ -25,7 +25,8 @@ export class Scatter {
     const box = add(root, "div", "scatter");
     this.canvas = add(add(box, "div", "stage"), "canvas", "cube");
     this.legend = add(box, "div", "legend");
-    addSaveButtons(box, (slide) => this.drawOn(slide));
+    this.buttons = addSaveButtons(box, (slide) => this.drawOn(slide));
+    addEventListener("click", (event) => this.saveIfAsked(event), { signal, capture: true });
     const { canvas } = this;
     steerCube(canvas, this.camera, () => this.draw());
     canvas.addEventListener("pointermove", (event) => event.buttons || highlight.hover(this.centerAt(event), event));
@@ -39,6 +40,12 @@ export class Scatter {
   }
 
   /** @param {MouseEvent} event */
+  saveIfAsked(event) {
+    const kind = closest(event, "[data-save-cube]")?.dataset.saveCube;
+    if (kind) saveSlide((slide) => this.drawOn(slide), kind);
+  }
+
+  /** @param {MouseEvent} event */
   centerAt({ offsetX, offsetY }) {
     const distances = this.centerPixels.map(([x, y]) => Math.hypot(x - offsetX, y - offsetY));
     const nearest = Math.min(...distances);
@@ -48,6 +55,7 @@ export class Scatter {
   /** @param {ScatterData} data */
   update(data) {
     this.data = data;
+    this.buttons.hidden = !data.hasButtons;
     this.legend.replaceChildren();
     data.methods?.forEach(({ name, color }, index) => {
       const entry = add(this.legend, "span");

@@ -4,6 +4,7 @@
 import { isConnected, isIdle } from "../shared/connection.js";
 import { closest } from "../shared/dom.js";
 import { DROP_ZONE, filesOf, giveFiles, isChunk } from "../shared/uploader.js";
+import { keptKeys } from "./identity.js";
 
 /**
  * By the uploader's class. An uploader that has delivered its files is replaced, under a new key.
@@ -59,8 +60,7 @@ export class Reconnect {
   }
 
   greet() {
-    const hadFiles = Boolean(window.ksegIdentity?.hasFiles);
-    this.component?.setStateValue("greeting", { tab: window.name, drops, hadFiles });
+    this.component?.setStateValue("greeting", { keys: keptKeys(), tab: window.name, drops });
   }
 
   onConnectionState() {

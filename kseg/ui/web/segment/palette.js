@@ -23,7 +23,7 @@ class Swatch {
   constructor(strip, outbox) {
     this.outbox = outbox;
     this.box = add(strip, "div", "swatch");
-    this.face = add(this.box, "label", "face");
+    this.face = add(this.box, "div", "face");
     this.number = add(this.face, "b");
     this.input = Object.assign(add(this.face, "input"), { type: "color" });
     this.button = addButton(this.box, "", () => highlight.togglePin(this.index));
@@ -64,7 +64,8 @@ class Swatch {
     this.share.textContent = share;
     this.face.style.borderTop = mapColor ? `14px solid ${mapColor}` : "";
     this.face.title = canPaint ? `${name}: click to recolour` : name;
-    this.input.disabled = !canPaint;
+    this.input.hidden = !canPaint;
+    this.face.onclick = canPaint ? null : () => highlight.togglePin(index);
     this.input.ariaLabel = `Recolour ${index + 1}, ${name}`;
     this.button.title = this.button.ariaLabel = `Light up ${index + 1}, ${name}, ${share}`;
   }
@@ -118,6 +119,7 @@ export class Palette {
   update(data) {
     const { strip, swatches } = this;
     const canPaint = data.paints.length > 0;
+    this.mount.root.host.toggleAttribute("data-paints", canPaint); // The page makes room for them.
     if (swatches.length !== data.swatches.length) highlight.clear();
     for (const { box } of swatches.splice(data.swatches.length)) box.remove();
     while (swatches.length < data.swatches.length) swatches.push(new Swatch(strip, this.mount.outbox));

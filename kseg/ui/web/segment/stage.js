@@ -87,9 +87,9 @@ export class Stage {
     this.handle.ariaLabel = "Wipe between the original and the result";
     this.viewport = new Viewport(panes, () => this.showViewport());
     const tools = add(this.frame, "div", "tools");
-    this.pairButton = addButton(tools, "", () => this.setPaired(!this.isPaired), "Side by side", "pair");
     this.zoomOutButton = addButton(tools, "−", () => this.viewport.zoomBy(1 / ZOOM_STEP), "Zoom out");
-    addButton(tools, "+", () => this.viewport.zoomBy(ZOOM_STEP), "Zoom in");
+    this.zoomInButton = addButton(tools, "+", () => this.viewport.zoomBy(ZOOM_STEP), "Zoom in");
+    this.pairButton = addButton(tools, "", () => this.setPaired(!this.isPaired), "Original beside the result", "pair");
     this.cursor = new KeyboardCursor(
       (point) => crosses.forEach((cross) => place(cross, point)),
       (point) => this.pick(point),
@@ -191,7 +191,8 @@ export class Stage {
     const isIn = this.viewport.zoom > 1;
     for (const sheet of this.sheets) sheet.style.cssText = `left:${left}px;top:${top}px;width:${width}px;height:${height}px`;
     this.frame.classList.toggle("zoomed", isIn);
-    this.zoomOutButton.disabled = !isIn;
+    if (!isIn && this.zoomOutButton.matches(":focus")) this.zoomInButton.focus();
+    this.zoomOutButton.style.visibility = isIn ? "" : "hidden";
     this.showWipe();
     if (!this.shown) return;
     this.frame.classList.toggle("blocky", width > 3 * this.shown.labels.width);

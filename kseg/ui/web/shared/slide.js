@@ -122,17 +122,18 @@ export class Slide {
   }
 }
 
+/** @param {(slide: Slide) => string} draw returns the file's name @param {string} kind */
+export function saveSlide(draw, kind) {
+  const slide = new Slide();
+  slide.save(draw(slide), kind);
+}
+
 /**
- * Appends the two buttons that save a figure.
- * @param {HTMLElement} parent @param {(slide: Slide) => string} draw returns the file's name
+ * Appends the two buttons that save a figure, and returns their box.
+ * @param {HTMLElement} parent @param {(slide: Slide) => string} draw
  */
 export function addSaveButtons(parent, draw) {
   const box = add(parent, "span", "save");
-  for (const kind of ["SVG", "PNG"]) {
-    const save = () => {
-      const slide = new Slide();
-      slide.save(draw(slide), kind.toLowerCase());
-    };
-    addButton(box, `↓ ${kind}`, save, `Save the figure as ${kind}`);
-  }
+  for (const kind of ["SVG", "PNG"]) addButton(box, `↓ ${kind}`, () => saveSlide(draw, kind.toLowerCase()), `Save the figure as ${kind}`);
+  return box;
 }
