@@ -76,7 +76,7 @@ def main() -> None:
             waits.append(visitor.follow(page, query))
             said.update(visitor.alerts)
             if label and not visitor.alerts:
-                said["Downloaded"] += bool(visitor.download(label))
+                said.update(["Downloaded" if visitor.download(label) else "Download refused"])
         return waits
 
     with (

@@ -107,7 +107,7 @@ class Visitor:
         return self.rerun(state)
 
     def download(self, label: str) -> bytes:
-        """From Segment's menu."""
+        """From Segment's menu. It is empty if the server refused."""
         self.rerun(WidgetState(id=self.widgets["Download"], bool_value=True))
         message = BackMsg()
         message.backend_operation_request.session_id = self.session
@@ -115,7 +115,7 @@ class Visitor:
         self.socket.send(message.SerializeToString())
         answer = self.until("backend_operation_response").backend_operation_response
         if answer.error_msg:
-            raise RuntimeError(answer.error_msg)
+            return b""
         fetched = self.http.get(self.address + answer.deferred_file.url)
         fetched.raise_for_status()
         return fetched.content

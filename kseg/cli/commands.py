@@ -7,7 +7,6 @@ from argparse import Namespace
 
 from kseg.cli.console import say
 from kseg.features import weights
-from kseg.picture.picture import MAX_PIXELS
 from kseg.ui import hosting
 from kseg.ui.samples import APP_FOLDER
 
@@ -76,7 +75,7 @@ def dashboard(options: Namespace) -> int:
     is_shared = host not in ("127.0.0.1", "::1", "localhost")
     if is_shared and hosting.INVITATION not in limits.off:
         _invite([_url(ip, port) for ip in _own_ips()] if is_everywhere else [here])
-    if is_shared or limits.most_megapixels < MAX_PIXELS // 10**6:
+    if is_shared or limits.is_tight:
         say(limits.summary, sys.stdout)
     streamlit(["run", str(APP_FOLDER / "app.py"), *flags], prog_name="kseg")
     return 0

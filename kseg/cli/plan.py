@@ -3,7 +3,6 @@
 import hashlib
 from collections.abc import Container, Mapping, Sequence
 from dataclasses import dataclass
-from functools import cached_property
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -11,6 +10,7 @@ from kseg.cli.files import OBJECTS_NAME, WORKBOOK_NAME
 from kseg.cli.journal import PreviousRun, Recorded
 from kseg.measuring.items import TABLE_NAME, Item, titles
 from kseg.output import export
+from kseg.support.lazy import cached_property
 
 FINAL_TABLES = OBJECTS_NAME, WORKBOOK_NAME  # written once all the rows are there
 

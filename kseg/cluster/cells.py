@@ -1,11 +1,10 @@
 """Coarse cells: an octree over the points, cut finely where they crowd and coarsely elsewhere."""
 
-from functools import cached_property
-
 import numpy as np
 
 from kseg.cluster.points import Points, main_directions
 from kseg.support.arrays import Array, run_starts, spans
+from kseg.support.lazy import cached_property
 
 EXACT_STARTS = 1024  # up to this many points, starts are picked among the points themselves
 EXACT_ROUNDS = 4096  # up to this many, every round of a refinement runs on the points

@@ -2,12 +2,12 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, replace
-from functools import cached_property
 from typing import NamedTuple, TypeVar
 
 import numpy as np
 
 from kseg.support.arrays import Array, map_spans
+from kseg.support.lazy import cached_property
 
 T = TypeVar("T")
 

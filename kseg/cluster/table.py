@@ -1,6 +1,5 @@
 """Any table as weighted points in levels, which is what the starts and refinements work on."""
 
-from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
@@ -8,6 +7,7 @@ import numpy as np
 from kseg.cluster.cells import Cloud
 from kseg.cluster.points import Points
 from kseg.support.arrays import Array
+from kseg.support.lazy import cached_property
 
 # Weights become whole counts with this total, which a float64 still holds exactly.
 _TOTAL_COUNT = 2.0**52

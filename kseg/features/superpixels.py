@@ -2,7 +2,6 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
-from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -21,6 +20,7 @@ from kseg.shapes.pieces import label_sums
 from kseg.shapes.snapping import enlarged
 from kseg.shapes.working_copy import shown_pixels, shrunk
 from kseg.support.arrays import Array, map_spans
+from kseg.support.lazy import cached_property
 
 _MOST_POOLED = 16_000
 _PATCH_REACH = 0.8  # how far, in patches, a small piece gathers learned features from

@@ -4,7 +4,6 @@ import os
 import warnings
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Unpack
 
@@ -23,6 +22,7 @@ from kseg.segmentation.models.foreground import ForegroundModel
 from kseg.segmentation.settings import DEFAULTS, Settings
 from kseg.segmentation.settings.signatures import Keywords, combined, shows_settings
 from kseg.support.files import write_whole
+from kseg.support.lazy import cached_property
 from kseg.support.words import counted
 
 if TYPE_CHECKING:

@@ -4,7 +4,6 @@ from collections import defaultdict
 from collections.abc import Iterable
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
-from functools import cached_property
 from typing import TYPE_CHECKING, Unpack
 
 import numpy as np
@@ -37,6 +36,7 @@ from kseg.support import words
 from kseg.support.arrays import Array
 from kseg.support.checks import Point, checked_point
 from kseg.support.errors import PictureError
+from kseg.support.lazy import cached_property
 from kseg.support.notes import Note, NoteKind
 
 if TYPE_CHECKING:

@@ -5,10 +5,10 @@ import shutil
 import tempfile
 import weakref
 from contextlib import suppress
-from functools import cached_property
 from typing import IO, Any
 
 from kseg.support.caching import Key
+from kseg.support.lazy import cached_property
 
 _MOST_BYTES = 4_000_000_000
 

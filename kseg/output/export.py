@@ -112,10 +112,10 @@ def labels_png(result: Result) -> bytes:
 
 def cutout_png(result: Result) -> bytes:
     """The included pixels. The others are blanked, not just hidden, as a crop may be private."""
-    height, width = result.labels.shape
-    image = Image.new("RGBA", (width, height))
-    image.paste(Image.fromarray(result.picture.pixels), mask=Image.fromarray(result.labels >= 0))
-    return render.encode(image)
+    is_included, rgba = result.labels >= 0, np.zeros((*result.labels.shape, 4), np.uint8)
+    np.copyto(rgba[..., :3], result.picture.pixels, where=is_included[..., None])
+    np.copyto(rgba[..., 3], 255, where=is_included)
+    return render.encode(Image.fromarray(rgba))
 
 
 def mask_endings(classes: Iterable[str]) -> list[str]:

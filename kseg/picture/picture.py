@@ -3,7 +3,6 @@
 import math
 from collections.abc import Callable
 from dataclasses import dataclass, replace
-from functools import cached_property
 
 import numpy as np
 
@@ -12,6 +11,7 @@ from kseg.picture.scale import Scale
 from kseg.picture.table import ColorTable, count_colors, rows_per_span
 from kseg.support.arrays import Array, map_spans
 from kseg.support.errors import PictureError
+from kseg.support.lazy import cached_property
 
 MAX_PIXELS = 150_000_000
 MAX_SIDE = 65_535

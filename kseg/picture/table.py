@@ -3,7 +3,6 @@
 import threading
 from collections import deque
 from collections.abc import Iterable
-from functools import cached_property
 
 import numpy as np
 
@@ -12,6 +11,7 @@ from kseg.cluster.points import Points
 from kseg.color.spaces import to_working
 from kseg.support.arrays import Array, map_spans, share_out, spans
 from kseg.support.errors import PictureError
+from kseg.support.lazy import cached_property
 
 PackedTable = tuple[Array, ...]
 

@@ -5,7 +5,6 @@ from collections.abc import Mapping
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from enum import StrEnum
-from functools import cached_property
 from pathlib import Path
 from typing import NamedTuple
 
@@ -29,6 +28,7 @@ from kseg.segmentation.models.taught.teaching import TAKEN
 from kseg.segmentation.settings import DEFAULTS, Settings
 from kseg.segmentation.settings.kinds import Stage
 from kseg.support.errors import PictureError
+from kseg.support.lazy import cached_property
 
 MOST_FILES = 2000
 MOST_BYTES = 1_000_000_000

@@ -3,7 +3,6 @@
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from datetime import date
-from functools import cached_property
 
 from kseg.measuring import tables
 from kseg.measuring.measurement import Measurement, ObjectMeasurement
@@ -17,6 +16,7 @@ from kseg.project.dates import When
 from kseg.project.figure import figure_bytes
 from kseg.project.groups import Groups, Summary, groups_of, summaries
 from kseg.project.project import Project
+from kseg.support.lazy import cached_property
 
 CORRECTED = "corrected by hand"
 _IN_PIXELS = "area", "area without holes", "length", "width", "perimeter", "x", "y"

@@ -4,7 +4,7 @@ import math
 import os
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property, partial
+from functools import partial
 from typing import Generic
 
 import numpy as np
@@ -25,6 +25,7 @@ from kseg.segmentation.scores import Tally, psnr, tally_pixels
 from kseg.shapes.cleaning import clean
 from kseg.shapes.contours import Shape
 from kseg.support.arrays import Array, map_spans
+from kseg.support.lazy import cached_property
 from kseg.support.notes import NoteKind, kind_of
 from kseg.support.words import listed
 

@@ -2,7 +2,6 @@
 
 import math
 from collections.abc import Sequence
-from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
@@ -12,6 +11,7 @@ from kseg.picture.table import ColorTable, rows_per_span
 from kseg.shapes.pieces import label_sums
 from kseg.support.arrays import Array, map_spans, run_starts, spans
 from kseg.support.errors import PictureError
+from kseg.support.lazy import cached_property
 
 _DENSE = 1 << 20  # With fewer possible pairs of segments, counting is quicker than sorting.
 

@@ -2,12 +2,12 @@
 
 import math
 from dataclasses import dataclass, replace
-from functools import cached_property
 from typing import Any
 
 import numpy as np
 
 from kseg.support.arrays import Array
+from kseg.support.lazy import cached_property
 
 # Rotations by each whole degree of a right angle, as complex factors.
 _ROTATIONS = np.exp(-1j * np.radians(np.arange(90)))

@@ -71,7 +71,12 @@ class ByteCache:
             if size <= self.limit and key not in self._entries:
                 self._entries[key] = value, size
                 self.size += size
-            while self.size > self.limit:
+            self.shrink_to(self.limit)
+
+    def shrink_to(self, size: float) -> None:
+        """Drop the least recently used entries until no more than that many bytes are left."""
+        with self._lock:
+            while self._entries and self.size > size:
                 self.size -= self._entries.popitem(last=False)[1][1]
 
     def get(self, key: Key, compute: Callable[[], T]) -> T:

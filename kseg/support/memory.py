@@ -1,26 +1,32 @@
 """Keeping memory bounded: queues for work on whole pictures."""
 
+import ctypes
+import platform
 import threading
 import time
 from collections import deque
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import AbstractContextManager, contextmanager
 
 from kseg.support.arrays import checkpoint
 from kseg.support.errors import PictureError
 
+SMALL_PIXELS = 4_000_000
+_TABLE_OF_ALL_COLORS = 5_000_000  # Larger pictures need one, which weighs as so many pixels.
 
-class _Lane:
-    """Admits jobs in turn, up to four at once, while their pixels fit. A larger one runs alone."""
+
+class Lane:
+    """Admits jobs in turn while their sizes fit the limit. A larger one runs alone."""
 
     def __init__(self, limit: int) -> None:
-        self._limit = self._free = limit
+        self.limit = self._free = limit
         self._waiting: deque[object] = deque()
         self._changed = threading.Condition()
 
     @contextmanager
-    def room_for(self, pixels: int) -> Iterator[None]:
-        need, ticket = min(max(pixels, self._limit // 4), self._limit), object()
+    def room_for(self, size: int = 1) -> Iterator[None]:
+        """Wait until a job of that size fits, and hold its room for the `with` block."""
+        need, ticket = min(size, self.limit), object()
         with self._changed:
             self._waiting.append(ticket)
             try:
@@ -45,11 +51,14 @@ class Gate:
     """A queue for each size of job, so that small work never waits behind large.
 
     `lanes` maps the most pixels of a job to the pixels in hand at once among jobs of that size.
-    A job too large for every lane raises PictureError.
+    A job too large for every lane raises PictureError. `admit` has the last word on each job.
     """
 
-    def __init__(self, lanes: Mapping[float, int]) -> None:
-        self._lanes = {largest: _Lane(limit) for largest, limit in lanes.items()}
+    def __init__(
+        self, lanes: Mapping[float, int], admit: Callable[[int], None] = lambda pixels: None
+    ) -> None:
+        self._admit = admit
+        self._lanes = {largest: Lane(limit) for largest, limit in lanes.items()}
         self._thread = threading.local()
 
     @contextmanager
@@ -65,7 +74,9 @@ class Gate:
         if size <= held:
             yield
             return
-        with self._lanes[size].room_for(pixels):
+        lane, fixed = self._lanes[size], _TABLE_OF_ALL_COLORS if pixels > SMALL_PIXELS else 0
+        with lane.room_for(max(pixels + fixed, lane.limit // 4)):  # so four at once, at most
+            self._admit(pixels + fixed)
             self._thread.size = size
             try:
                 yield
@@ -73,15 +84,15 @@ class Gate:
                 self._thread.size = held
 
 
-ROOMY_LANES = {4e6: 8_000_000, 26e6: 40_000_000, float("inf"): 100_000_000}
+ROOMY_LANES = {SMALL_PIXELS: 8_000_000, 26e6: 54_000_000, float("inf"): 100_000_000}
 MOST_NETWORK_RUNS = 4
-_gate, _networks = Gate(ROOMY_LANES), _Lane(MOST_NETWORK_RUNS)
+_gate, _networks = Gate(ROOMY_LANES), Lane(MOST_NETWORK_RUNS)
 
 
-def limit_work(lanes: Mapping[float, int], network_runs: int) -> None:
+def limit_work(gate: Gate, network_runs: int) -> None:
     """Set how much this process works on at once. Call it before any work begins."""
     global _gate, _networks
-    _gate, _networks = Gate(lanes), _Lane(network_runs)
+    _gate, _networks = gate, Lane(network_runs)
 
 
 def room_for(pixels: int) -> AbstractContextManager[None]:
@@ -91,7 +102,7 @@ def room_for(pixels: int) -> AbstractContextManager[None]:
 
 def room_for_a_network() -> AbstractContextManager[None]:
     """Wait until there is memory to run one, which takes the same for a picture of any size."""
-    return _networks.room_for(1)
+    return _networks.room_for()
 
 
 class RerunLimiter:
@@ -125,3 +136,22 @@ class RerunLimiter:
             with self._changed:
                 del self._expiries[ticket]
                 self._changed.notify()
+
+
+def _glibc() -> ctypes.CDLL | None:
+    return ctypes.CDLL(None) if platform.libc_ver()[0] == "glibc" else None
+
+
+def allocate_frugally(is_tight: bool) -> None:
+    """glibc keeps what each thread frees for that thread, which doubles a busy server's memory."""
+    if libc := _glibc():
+        arena_max, mmap_threshold = -8, -3
+        libc.mallopt(arena_max, 1)
+        if is_tight:  # Large arrays then go straight back to the system, which takes longer.
+            libc.mallopt(mmap_threshold, 1 << 20)
+
+
+def return_freed_memory() -> None:
+    """glibc keeps it until asked."""
+    if libc := _glibc():
+        libc.malloc_trim(0)

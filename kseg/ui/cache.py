@@ -4,10 +4,9 @@ Whole decoded pictures are rarely needed: a slider works on the colour table and
 A public function trims the settings to those that matter, so that its cached twin is shared more.
 """
 
-import ctypes
 import gc
-import platform
 import threading
+import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from contextvars import copy_context
@@ -40,8 +39,8 @@ from kseg.segmentation.settings.kinds import Stage
 from kseg.studies import experiments
 from kseg.support.arrays import Array, checkpoint
 from kseg.support.caching import ByteCache, Key
-from kseg.support.errors import PictureError
-from kseg.support.memory import room_for
+from kseg.support.errors import KsegError, PictureError
+from kseg.support.memory import return_freed_memory, room_for
 from kseg.ui.hosting import host
 
 T = TypeVar("T")
@@ -50,6 +49,7 @@ SCREEN = 900
 SHARP = 2400  # for zooming in
 THUMBNAIL = 420
 _TIDY_AFTER_SECONDS = 3
+_PATIENCE_SECONDS = 12
 
 STORE = ByteCache(host().cache)
 _DECODED = ByteCache(host().decoded)
@@ -83,8 +83,30 @@ def _discard(is_unwanted: Callable[[Key], bool]) -> None:
 def _return_memory() -> None:
     _tidying.release()
     gc.collect()
-    if platform.libc_ver()[0] == "glibc":  # It keeps freed memory until asked.
-        ctypes.CDLL(None).malloc_trim(0)
+    return_freed_memory()
+
+
+def make_room(pixels: int) -> None:
+    """Before a job: the limits are estimates, so this goes by what the server really holds.
+
+    It gives up cached work, waits a little for other jobs to end, and then raises KsegError.
+    """
+    deadline = time.monotonic() + _PATIENCE_SECONDS
+    while host().shortfall(pixels) > 0:
+        return_freed_memory()
+        if (shortfall := host().shortfall(pixels)) <= 0:
+            return
+        if holder := next((store for store in (_DECODED, STORE) if store.size), None):
+            holder.shrink_to(holder.size - shortfall)
+        elif time.monotonic() < deadline:
+            checkpoint.get()()
+            gc.collect()
+            time.sleep(0.5)
+        else:
+            raise KsegError(
+                "The server is too busy for a picture of this size just now. Try again in a "
+                "minute, or use a smaller copy."
+            )
 
 
 @_DECODED.cached

@@ -9,7 +9,7 @@ from pathlib import Path
 
 from kseg.picture.picture import MAX_PIXELS
 from kseg.support.errors import KsegError
-from kseg.support.memory import MOST_NETWORK_RUNS, ROOMY_LANES
+from kseg.support.memory import MOST_NETWORK_RUNS, ROOMY_LANES, SMALL_PIXELS
 
 MB = 1_000_000
 MEASURE, NETWORKS, INVITATION = _OPTIONAL = "measure", "networks", "invitation"
@@ -21,7 +21,6 @@ _BYTES_PER_PIXEL = 16  # at the peak of the costliest job
 _BYTES_PER_TAB = 1 * MB
 _MOST_CACHE, _MOST_DECODED = 580 * MB, 320 * MB
 _MOST_IN_HAND = sum(ROOMY_LANES.values()) + MAX_PIXELS - max(ROOMY_LANES.values())
-_SMALL = min(ROOMY_LANES)  # pixels
 
 # What others type to reach this machine. `kseg --host` fills it in.
 addresses: list[str] = []
@@ -79,8 +78,8 @@ class Host:
         """For a `Gate`. With little memory, all pictures but the small ones share one queue."""
         if self._in_hand == _MOST_IN_HAND:
             return ROOMY_LANES
-        small = min(ROOMY_LANES[_SMALL], self._in_hand // 8)
-        return {min(_SMALL, small): small, self._in_hand - small: self._in_hand - small}
+        small = min(ROOMY_LANES[SMALL_PIXELS], self._in_hand // 8)
+        return {min(SMALL_PIXELS, small): small, self._in_hand - small: self._in_hand - small}
 
     @property
     def most_megapixels(self) -> int:
@@ -106,6 +105,22 @@ class Host:
     def most_tabs(self) -> int:
         """That are connected at once."""
         return int(0.13 * self._for_keeping / _BYTES_PER_TAB)
+
+    @property
+    def most_runs(self) -> int:
+        """Pages being worked on at once. Each holds on to what it has taken from the cache."""
+        return max(3, int(self.memory // (200 * MB)))
+
+    @property
+    def is_tight(self) -> bool:
+        """Whether the memory is what limits the size of a picture."""
+        return self.most_megapixels < MAX_PIXELS // 10**6
+
+    def shortfall(self, pixels: int) -> float:
+        """By how many bytes a job of that size would pass the limit, if it began now."""
+        import psutil
+
+        return psutil.Process().memory_info().rss + pixels * _BYTES_PER_PIXEL - self.memory
 
     def processes_for(self, pixels: int) -> int:
         """How many workers fit beside the server, each with a picture of that size."""

@@ -9,8 +9,8 @@ import streamlit as st
 
 from kseg.support.arrays import checkpoint, stop_blas_threads
 from kseg.support.errors import KsegError
-from kseg.support.memory import RerunLimiter, limit_work
-from kseg.ui import internals, invitation, session, widgets
+from kseg.support.memory import Gate, Lane, RerunLimiter, allocate_frugally, limit_work
+from kseg.ui import cache, internals, invitation, session, widgets
 from kseg.ui.hosting import host
 from kseg.ui.samples import APP_FOLDER, ASSETS, web_file
 from kseg.ui.upload_store import SERVER
@@ -24,10 +24,12 @@ PAGES = {
     "measure": "Measure",
     "learn": "Learn",
 }
+_RUNS = Lane(host().most_runs)
 _RERUNS = RerunLimiter(2, 0.25)
 # For good, as each rerun has its own thread, and only one of them could set and lift the limit.
 stop_blas_threads()
-limit_work(host().lanes, host().network_runs)
+allocate_frugally(host().is_tight)
+limit_work(Gate(host().lanes, cache.make_room), host().network_runs)
 # A little more than the room, as pictures that are kept only for undo give way to new ones.
 internals.limit_uploads(SERVER.limit // 2, lambda: SERVER.room + SERVER.limit / 4)
 _is_framed = ContextVar("is_framed", default=False)
@@ -85,7 +87,7 @@ def run(script: str | None = None) -> None:
     framing = _is_framed.set(True)
     watching = checkpoint.set(internals.stop_if_superseded())
     try:
-        with _RERUNS.take(), widgets.drawing(name):
+        with _RUNS.room_for(), _RERUNS.take(), widgets.drawing(name):
             try:
                 if script and name != navigated:
                     runpy.run_path(script)

@@ -11,6 +11,7 @@ from PIL import Image
 
 from kseg.support.arrays import checkpoint
 from kseg.support.caching import ByteCache, size_of
+from kseg.support.lazy import cached_property
 from kseg.support.memory import Gate, RerunLimiter
 
 
@@ -139,3 +140,17 @@ def test_a_job_waits_its_turn_but_not_for_a_long_one(seconds, is_held_up):
         threading.Thread(target=second).start()
         assert entered.wait(0.2 if is_held_up else 30) != is_held_up
     assert entered.wait(30)
+
+
+def test_one_objects_slow_property_holds_up_no_other():
+    both_inside = threading.Barrier(2, timeout=20)
+
+    class Slow:
+        @cached_property
+        def value(self):
+            return both_inside.wait()
+
+    objects = Slow(), Slow()
+    with ThreadPoolExecutor(2) as threads:
+        first = list(threads.map(lambda slow: slow.value, objects))
+    assert sorted(first) == [0, 1] and [slow.value for slow in objects] == first

@@ -91,6 +91,23 @@ def test_a_containers_limit_is_found(tmp_path, groups, files):
     assert available_memory(tmp_path) == 700 * MB < machines
 
 
+def test_cached_work_makes_way_for_a_job_and_one_that_cannot_fit_is_refused(monkeypatch):
+    store = ByteCache(1000 * MB)
+    for name in "abcd":
+        store.put((name,), SimpleNamespace(nbytes=100 * MB))
+    process = SimpleNamespace(memory_info=lambda: SimpleNamespace(rss=400 * MB + store.size))
+    monkeypatch.setattr("psutil.Process", lambda: process)
+    replaced = {"STORE": store, "_DECODED": ByteCache(0), "_PATIENCE_SECONDS": 0}
+    for name, value in (replaced | {"host": lambda: Host(1000 * MB)}).items():
+        monkeypatch.setattr(cache, name, value)
+    cache.make_room(10_000_000)
+    assert len(store._entries) == 4
+    cache.make_room(20_000_000)
+    assert list(store._entries) == [("c",), ("d",)]
+    with pytest.raises(KsegError, match="too busy"):
+        cache.make_room(40_000_000)
+
+
 def test_a_classroom_is_told_the_address_on_the_real_network_first(monkeypatch, capsys):
     ips = {"lo": "127.0.0.1", "docker0": "172.17.0.1", "wlan0": "192.168.1.20", "eth0": "10.0.0.2"}
     entries = {name: [SimpleNamespace(family=socket.AF_INET, address=ips[name])] for name in ips}

@@ -3,7 +3,7 @@
 import math
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import replace
-from functools import cached_property, partial
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
@@ -33,6 +33,7 @@ from kseg.support.arrays import Array, checkpoint, without_blas_threads
 from kseg.support.caching import Key
 from kseg.support.checks import Point
 from kseg.support.errors import PictureError
+from kseg.support.lazy import cached_property
 
 Keep = Callable[[Key, Callable[[], View]], View]
 

@@ -2,7 +2,6 @@
 
 import math
 from collections.abc import Callable
-from functools import cached_property
 from itertools import pairwise, product
 
 import numpy as np
@@ -14,6 +13,7 @@ from kseg.features.sam.encoder import CELL, FINE_CELL, STRIDE, Embedding
 from kseg.features.sam.network import network
 from kseg.support.arrays import Array, available_cores, map_spans, spans, without_blas_threads
 from kseg.support.errors import PictureError
+from kseg.support.lazy import cached_property
 
 Report = Callable[[float], object]
 Region = tuple[int, int, int, int]  # left, top, right and bottom, in the picture's pixels

@@ -5,7 +5,6 @@ import json
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Hashable, Iterable
 from dataclasses import dataclass, field, replace
-from functools import cached_property
 from typing import Any, ClassVar, NamedTuple, Self
 
 import numpy as np
@@ -21,6 +20,7 @@ from kseg.segmentation.scores import Tally
 from kseg.segmentation.settings import Settings
 from kseg.support.arrays import Array
 from kseg.support.checks import check_number
+from kseg.support.lazy import cached_property
 from kseg.support.notes import Note, NoteKind
 from kseg.support.words import listed
 

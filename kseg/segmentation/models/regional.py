@@ -3,7 +3,6 @@
 import time
 import zlib
 from dataclasses import dataclass
-from functools import cached_property
 from hashlib import sha256
 from typing import Self
 
@@ -17,6 +16,7 @@ from kseg.segmentation.settings import Settings
 from kseg.segmentation.settings.kinds import Stage
 from kseg.shapes.pieces import label_sums
 from kseg.support.arrays import Array
+from kseg.support.lazy import cached_property
 
 
 @dataclass(frozen=True, eq=False, kw_only=True, repr=False)

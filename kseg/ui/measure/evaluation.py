@@ -3,7 +3,6 @@
 from collections.abc import Callable, Hashable
 from contextlib import AbstractContextManager, nullcontext
 from dataclasses import replace
-from functools import cached_property
 from itertools import count
 
 from kseg.features.weights import DINOV2, SAM, Weights
@@ -17,6 +16,7 @@ from kseg.segmentation.models.base import Model
 from kseg.segmentation.settings import Settings
 from kseg.support.caching import Key
 from kseg.support.errors import KsegError
+from kseg.support.lazy import cached_property
 from kseg.ui import cache, weights
 from kseg.ui.measure.images import THUMBNAIL, BatchImages
 from kseg.ui.measure.sample import counting_sample, sample_project

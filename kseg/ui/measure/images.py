@@ -4,7 +4,6 @@ import hashlib
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
-from functools import cached_property
 from typing import NamedTuple
 
 from PIL import Image
@@ -22,6 +21,7 @@ from kseg.segmentation.models.taught.pixel_features import SIDE, network_view
 from kseg.shapes.working_copy import shown_pixels, shrunk
 from kseg.support.arrays import Array
 from kseg.support.errors import PictureError
+from kseg.support.lazy import cached_property
 from kseg.ui import cache
 
 THUMBNAIL, ENLARGED = 400, 2048

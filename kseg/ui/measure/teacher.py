@@ -3,7 +3,6 @@
 from collections.abc import Callable, Hashable
 from contextlib import suppress
 from dataclasses import replace
-from functools import cached_property
 
 import numpy as np
 
@@ -20,6 +19,7 @@ from kseg.segmentation.settings import DEFAULTS
 from kseg.segmentation.verbs import apply
 from kseg.support.arrays import Array, checkpoint
 from kseg.support.errors import PictureError
+from kseg.support.lazy import cached_property
 from kseg.ui import cache
 from kseg.ui.measure.images import BatchImages, network_input, working
 from kseg.ui.measure.truth import was_taught_on

@@ -3,7 +3,6 @@
 import io
 from collections.abc import Callable, Hashable, Sequence
 from dataclasses import dataclass, field
-from functools import cached_property
 from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
@@ -24,6 +23,7 @@ from kseg.shapes.thin import shrunk_keeping_lines
 from kseg.shapes.working_copy import shown_pixels, shrunk
 from kseg.support.arrays import Array
 from kseg.support.errors import KsegError, ModelError, PictureError
+from kseg.support.lazy import cached_property
 
 T = TypeVar("T")
 

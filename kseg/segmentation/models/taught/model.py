@@ -3,7 +3,6 @@
 import base64
 from collections.abc import Hashable
 from dataclasses import dataclass, replace
-from functools import cached_property
 from typing import NamedTuple, Self
 
 import numpy as np
@@ -37,6 +36,7 @@ from kseg.shapes.snapping import enlarged
 from kseg.shapes.thin import draw_lines
 from kseg.shapes.working_copy import shown_pixels, shrunk
 from kseg.support.arrays import Array, without_blas_threads
+from kseg.support.lazy import cached_property
 
 COARSE_SIDE = 128  # pixels; the side at which a picture's anchor and novelty are found
 SHARPENING = 0.4  # the most that a head has
