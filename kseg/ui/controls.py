@@ -172,10 +172,8 @@ def problems() -> None:
     """Why the latest files were refused, and what else became of them."""
     space = session.workspace()
     with st.container(key="problems"):
-        while space.problems:
-            st.error(widgets.plain(space.problems.pop(0)))
-        while space.notices:
-            st.info(widgets.plain(space.notices.pop(0)))
+        widgets.messages(st.error, "shown problems", space.problems)
+        widgets.messages(st.info, "shown notices", space.notices)
 
 
 def clusters(largest: int = MAX_K, has_help: bool = True) -> None:

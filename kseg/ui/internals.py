@@ -8,7 +8,7 @@ import io
 import secrets
 import threading
 from collections.abc import Callable, Mapping
-from functools import cache
+from functools import cache, partial
 from pathlib import PurePosixPath
 from typing import Any
 
@@ -25,6 +25,7 @@ from streamlit.runtime.state import SessionState
 from kseg.ui.samples import WEB_FOLDER, web_file
 
 NO_ROOM = b"kseg had no room for this file"
+UNPROMPTED = "unprompted"  # in the session's state, if the browser asked for this run by itself
 _SECONDS_TO_FETCH = 10
 
 # Streamlit's web server would pass any upload over 1 MB through a temporary file.
@@ -135,7 +136,8 @@ def greeting(is_asked: bool) -> dict[str, Any] | None:
 
     It comes when asked for, and after each dropped connection.
     """
-    state = mount("reconnect", "reconnect", {"isAsked": is_asked}, on_greeting_change=lambda: None)
+    heard = partial(st.session_state.__setitem__, UNPROMPTED, True)
+    state = mount("reconnect", "reconnect", {"isAsked": is_asked}, on_greeting_change=heard)
     return state.get("greeting")
 
 

@@ -82,8 +82,7 @@ def run(script: str | None = None) -> None:
         widgets.heading(PAGES[name], "This server has the page switched off.")
         return
     with st.container(key="link-notes"):
-        for problem in problems:
-            st.info(widgets.plain(problem))
+        widgets.messages(st.info, "shown link notes", problems)
     framing = _is_framed.set(True)
     watching = checkpoint.set(internals.stop_if_superseded())
     try:

@@ -24,6 +24,12 @@ from kseg.ui import internals, session
 T = TypeVar("T")
 
 _DELIVERY_SECONDS = 0.15
+# What each widget calls its default. Tabs and expanders would be rebuilt if theirs changed.
+_DEFAULT_ARGUMENTS = {
+    "index": ("selectbox", "radio"),
+    "default": ("pills", "segmented_control", "multiselect"),
+    "value": ("slider", "select_slider", "toggle", "checkbox", "text_input", "text_area"),
+}
 
 
 def plain(text: str) -> str:
@@ -46,6 +52,15 @@ def notice(text: str, label: str, page: str, query: Mapping[str, str]) -> None:
     """A status line with a link. The link loads afresh, so it works even to the same page."""
     link = f'<a href="{page}?{escape(urlencode(query))}">{escape(label)}</a>'
     st.html(f'<p class="notice" role="status">{escape(text)} {link}</p>')
+
+
+def messages(kind: Callable[[str], object], key: str, new: list[str]) -> None:
+    """Empty `new` onto the page, where its texts stay until the visitor next does something."""
+    state = st.session_state
+    state[key] = [*(state.get(key, ()) if internals.UNPROMPTED in state else ()), *new]
+    new.clear()
+    for text in state[key]:
+        kind(plain(text))
 
 
 def tile(image: bytes, title: str, detail: str = "") -> None:
@@ -197,6 +212,7 @@ def drawing(page: str) -> Iterator[None]:
     try:
         yield
         screen.ended = time.monotonic()
+        st.session_state.pop(internals.UNPROMPTED, None)
     finally:
         screen.held &= screen.drawn
 
@@ -223,7 +239,16 @@ def bound(
         screen.held.discard(key)
         state[key] = value
     screen.drawn.add(key)
+    options = _as_default(widget, value, list(options.get("options", ()))) | options
     return widget(label, key=key, on_change=changed, **options)
+
+
+def _as_default(widget: Callable[..., Any], value: Any, offered: list[Any]) -> dict[str, Any]:
+    """A busy browser skips runs, and then builds a widget from one that did not send its value."""
+    for argument, names in _DEFAULT_ARGUMENTS.items():
+        if widget.__name__ in names and value is not None:
+            return {argument: offered.index(value) if argument == "index" else value}
+    return {}
 
 
 def popover(label: str, draw: Callable[[], object], **options: Any) -> None:

@@ -18,9 +18,10 @@ import kseg
 from browser import PROJECTOR, Line, choose_files, from_menu, server, settle, upload
 from drawings import blobs, encoded
 from kseg.cli import commands, main
+from kseg.support.caching import ByteCache
 from kseg.support.errors import KsegError
 from kseg.support.memory import ROOMY_LANES, Gate
-from kseg.ui import hosting
+from kseg.ui import cache, hosting
 from kseg.ui.hosting import MB, Host, available_memory
 
 # As the manual has it for a public host, in the least memory.

@@ -125,6 +125,7 @@ class Walk:
 
     def smooth_on_segment(self):
         go(self.page, "Segment")
+        press(self.page, "Poster", "radio")
         press(self.page, "Smooth")
         self.page.go_back()
 

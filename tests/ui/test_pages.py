@@ -283,3 +283,12 @@ def test_a_controls_value_is_sent_again_until_the_browser_can_have_it(monkeypatc
     assert not run(app).selectbox("init").proto.set_value
     monkeypatch.setattr("kseg.ui.widgets._DELIVERY_SECONDS", 0)
     assert not run(app).selectbox("picture").proto.set_value
+
+
+def test_a_control_that_is_built_from_any_run_has_its_value():
+    app = run(run(visit(k="5", init="random", three="1")))
+    slider = app.select_slider("k").proto
+    assert slider.options[int(slider.default[0])] == "5"
+    assert app.toggle("segment-three").proto.default
+    starts = run(visit("tune", init="subtractive")).selectbox("init").proto
+    assert starts.options[starts.default] == "Subtractive"

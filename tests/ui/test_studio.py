@@ -236,7 +236,12 @@ def test_a_poster_by_mouse(visit):
 
 
 def test_a_cut_out_by_touch(visit):
-    page = visit("", PHONE, has_touch=True)
+    page = visit("?k=none", PHONE, has_touch=True)
+    expect(page.locator(".st-key-pocket .st-key-k")).to_be_visible()
+    settle(page)
+    expect(page.get_by_test_id("stAlert")).to_contain_text("The link has a bad value")
+    page.reload()
+    settle(page)
     slider = page.get_by_role("slider", name="Number of clusters")
     expect(slider).to_have_count(1)
     for part in (

@@ -45,9 +45,12 @@ def _image(name: str, data: bytes) -> str:
 def is_narrow() -> bool:
     """Whether the sidebar is out of sight, as on a phone. Until the browser says so, it is not."""
     state = st.session_state
+
+    def reported(act: Act) -> None:
+        state.update({"is_narrow": bool(act["isNarrow"]), internals.UNPROMPTED: True})
+
     with st.container(key="unseen"):
-        data = {"isNarrow": state.setdefault("is_narrow", False)}
-        _mount("width", data, lambda act: state.update(is_narrow=bool(act["isNarrow"])))
+        _mount("width", {"isNarrow": state.setdefault("is_narrow", False)}, reported)
     return bool(state["is_narrow"])
 
 

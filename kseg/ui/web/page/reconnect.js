@@ -12,6 +12,7 @@ import { keptKeys } from "./identity.js";
  */
 const chosenFiles = new Map();
 let drops = 0;
+let greetings = 0; // so that no two are equal, and the server hears of each
 
 /** @param {Event} event */
 function rememberFiles(event) {
@@ -60,7 +61,7 @@ export class Reconnect {
   }
 
   greet() {
-    this.component?.setStateValue("greeting", { keys: keptKeys(), tab: window.name, drops });
+    this.component?.setStateValue("greeting", { keys: keptKeys(), tab: window.name, drops, number: ++greetings });
   }
 
   onConnectionState() {
