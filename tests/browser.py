@@ -43,7 +43,7 @@ def server(
     process = subprocess.Popen(
         [*command, "--port", str(port), "--no-browser"],
         cwd=folder,
-        stdout=subprocess.DEVNULL,
+        stdout=2,  # Streamlit may print a traceback there, which a failing test should show.
         **options,
     )
     direct = urllib.request.build_opener(urllib.request.ProxyHandler({}))
