@@ -29,7 +29,6 @@ LOADED = (
     " && [...document.querySelectorAll('[data-shown]')].every((stage) =>"
     " document.querySelector('[data-testid=stMain]').textContent.includes(stage.dataset.shown))"
 )
-PLAIN = "?sample=fig"  # the library's defaults, not the opening settings
 _IDLE = (
     "document.querySelector('[data-test-script-state=notRunning]') && "
     "!document.querySelector('[data-stale=true]')"
@@ -40,14 +39,19 @@ PAGES = {
     "Step by step": "Place the starts",
     "Measure": "Add your pictures",
     "Learn": "Paint it with",
-    "Segment": "Shares and scores",
+    "Segment": "The error is",
 }
 MODES = {  # what the page says once each is on, and what it then counts
-    "Things": ("Features", "clusters"),
+    "Things": ("A neural network tells", "clusters"),
     "Own colours": ("3 own colours", "own colours"),
 }
 VIEWS = {
-    "Segment": {"Each cluster": "1. ", "Regions": "connected regions"},
+    "Segment": {
+        "All three side by side": "Random error",
+        "Clusters": "Outlines",
+        "Each cluster": "1. ",
+        "Regions": "connected regions",
+    },
     "Compare": {
         "Error by iteration": "Each chart is",
         "Disagreement": "They disagree",
@@ -60,7 +64,7 @@ VIEWS = {
 
 def seconds(page: Any, act: Callable[[], object], text: str, is_idle: bool = True) -> float:
     act()
-    shown = f"document.querySelector('[data-testid=stMain]')?.textContent.includes({text!r})"
+    shown = f"document.querySelector('[data-testid=stApp]')?.textContent.includes({text!r})"
     waited = page.evaluate(WAIT, " && ".join([shown, LOADED, *[_IDLE] * is_idle])) / 1000
     settle(page)
     page.wait_for_timeout(700)
@@ -101,10 +105,10 @@ def main() -> None:
                 options.photo if options.photo == "noise" else Path(options.photo), megapixels
             )
             print(f"\n{megapixels:g} megapixels")
-            visit(browser.new_page(viewport=PROJECTOR), address, jpeg(pixels), pixels.shape[1])
+            visit(browser.new_page(viewport=PROJECTOR), address, jpeg(pixels))
 
 
-def visit(page: Any, address: str, data: bytes, width: int) -> None:
+def visit(page: Any, address: str, data: bytes) -> None:
     received: list[int] = []
     page.on(
         "websocket",
@@ -114,12 +118,12 @@ def visit(page: Any, address: str, data: bytes, width: int) -> None:
         "response", lambda response: received.append(int(response.headers.get("content-length", 0)))
     )
     page.add_init_script(STAMP)
-    page.goto(f"{address}/{PLAIN}")
+    page.goto(address)
     settle(page)
     page.wait_for_timeout(2000)
     file = {"name": "photo.jpg", "mimeType": "image/jpeg", "buffer": data}
     waited = seconds(
-        page, lambda: page.set_input_files("input[type=file]", file), f"{width} ×", False
+        page, lambda: page.set_input_files("input[type=file]", file), "Remove this picture"
     )
     print(f"upload to result: {waited:.2f} s")
 
@@ -146,6 +150,8 @@ def visit(page: Any, address: str, data: bytes, width: int) -> None:
     )
     reset()
     for choice, (text, what) in MODES.items():
+        if choice == "Own colours":
+            seconds(page, page.get_by_text("Poster", exact=True).click, "3 clusters")
         press = page.get_by_text(choice, exact=True).click
         print(f"{choice}: {seconds(page, press, text):.2f} s")
         slide_up(f"slider with {choice}", what)

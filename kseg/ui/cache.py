@@ -49,7 +49,7 @@ SCREEN = 900
 SHARP = 2400  # for zooming in
 THUMBNAIL = 420
 _TIDY_AFTER_SECONDS = 3
-_PATIENCE_SECONDS = 12
+_PATIENCE_SECONDS = 4
 
 STORE = ByteCache(host().cache)
 _DECODED = ByteCache(host().decoded)

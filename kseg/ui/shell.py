@@ -56,15 +56,16 @@ def _forget_button() -> None:
         st.button("Forget it all", on_click=session.forget_visitor, type="primary")
 
 
-def _pages_for_a_phone() -> None:
+def _pages_for_a_phone(pages: dict[str, Any]) -> None:
     with st.container(horizontal=True, key="pages"):
-        for name in filter(_is_on, PAGES):
-            st.page_link(page(name))
+        for name in filter(_is_on, pages):
+            st.page_link(pages[name])
 
 
 def run(script: str | None = None) -> None:
     """Frame and run the page that was navigated to, or else the given one."""
-    current = st.navigation(list(map(page, PAGES)), position="top")
+    pages = {name: page(name) for name in PAGES}
+    current = st.navigation(list(pages.values()), position="top")
     navigated = next(name for name in PAGES if PAGES[name] == current.title)
     name, icon = Path(script).stem if script else navigated, str(ASSETS / "icon.png")
     st.set_page_config(f"{PAGES[name]} · kseg", icon, "wide")
@@ -77,7 +78,7 @@ def run(script: str | None = None) -> None:
     with st.container(horizontal=True, key="corner"):
         invitation.button()
         _forget_button()
-    _pages_for_a_phone()
+    _pages_for_a_phone(pages)
     if not _is_on(name):
         widgets.heading(PAGES[name], "This server has the page switched off.")
         return

@@ -88,7 +88,10 @@ def stage(
 
     def packed(name: str, values: Array) -> dict[str, Any]:
         numbers = (values + 1).astype("u1" if values.max() < 255 else "<u4")
-        url = internals.served(name, zlib.compress(numbers.tobytes(), 4), "application/zlib")
+        # Labels come in runs, so looking only for those is faster, and smaller too.
+        packer = zlib.compressobj(4, strategy=zlib.Z_RLE if numbers.itemsize == 1 else 0)
+        data = packer.compress(numbers.tobytes()) + packer.flush()
+        url = internals.served(name, data, "application/zlib")
         return {"url": url, "width": values.shape[1], "height": values.shape[0]}
 
     side = side_of(space)
