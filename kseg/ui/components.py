@@ -78,10 +78,10 @@ def _handle_acts() -> None:
                 handlers[key](act)
 
 
-def grid_download(label: str, file_name: str, grid: Grid) -> None:
+def grid_download(label: str, file_name: str, grid: Grid, tile: int = 360, **button: Any) -> None:
     """The browser draws the PNG, as it has fonts for the names of the visitor's files."""
     data: dict[str, Any] = {}
-    if st.button(label, icon=":material/download:"):
+    if st.button(label, icon=":material/download:", **button):
         rows = [
             {
                 "name": name,
@@ -92,7 +92,7 @@ def grid_download(label: str, file_name: str, grid: Grid) -> None:
             }
             for name, tiles in grid.items()
         ]
-        data = {"rows": rows, "name": file_name, "request": secrets.token_hex(4)}
+        data = {"rows": rows, "tile": tile, "name": file_name, "request": secrets.token_hex(4)}
     internals.mount("grid", "grid", data)
 
 

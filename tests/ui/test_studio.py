@@ -182,6 +182,12 @@ def test_the_downloads_are_those_of_the_view(visit):
     assert b"#0072b2" in from_menu(page, "Vector shapes")
     assert b"Blue</text>" in from_menu(page, "Colour cube as SVG")
     assert np.array_equal(Image.open(result_in("Cluster map")).convert("RGB"), painted(page))
+    page.get_by_text("All three side by side").click()
+    three = np.asarray(Image.open(result_in("Colours", "All three")).convert("RGB"))
+    for index, start in enumerate(actions.THREE):
+        corner = kseg.segment(picture, 3, init=start).image[0, 0]
+        assert np.array_equal(three[64, 12 + 912 * index], corner)
+    pick(page, "Clusters")
     outlines = Image.open(result_in("Outlines"))
     assert np.array_equal(outlines, render.outlined(picture, expected.labels))
     archive = zipfile.ZipFile(result_in("Each cluster", "zipped"))

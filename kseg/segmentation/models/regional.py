@@ -1,7 +1,6 @@
 """Connected regions as a model, so that they are shown, scored and saved like any result."""
 
 import time
-import zlib
 from dataclasses import dataclass
 from hashlib import sha256
 from typing import Self
@@ -15,7 +14,7 @@ from kseg.segmentation.scene import Scene, included
 from kseg.segmentation.settings import Settings
 from kseg.segmentation.settings.kinds import Stage
 from kseg.shapes.pieces import label_sums
-from kseg.support.arrays import Array
+from kseg.support.arrays import Array, run_starts
 from kseg.support.lazy import cached_property
 
 
@@ -25,7 +24,8 @@ class RegionModel(Model):
 
     kind = "regions"
 
-    compressed_labels: bytes  # H x W int32
+    run_labels: Array  # The label map, row by row, as runs of one label.
+    run_lengths: Array
 
     @staticmethod
     def reads(settings: Settings) -> Settings:
@@ -40,11 +40,14 @@ class RegionModel(Model):
         labels = regions(counted, settings.features)
         seconds = time.perf_counter() - began
         sums = label_sums(picture.pixels, labels, int(labels.max()) + 1)
+        flat = labels.ravel()
+        starts = run_starts(flat[1:] != flat[:-1])
         return cls(
             settings=cls.reads(settings),
             centers=(sums[1:4] / sums[0]).T,
             seconds=seconds,
-            compressed_labels=zlib.compress(labels.astype(np.int32, copy=False).data, 1),
+            run_labels=flat[starts],
+            run_lengths=np.diff(starts, append=len(flat)),
         )
 
     @property
@@ -60,13 +63,14 @@ class RegionModel(Model):
     @cached_property
     def digest(self) -> str:
         """A hash of the labels and their colours, since there is no saved form to hash."""
-        return sha256(self.compressed_labels + self.centers.tobytes()).hexdigest()
+        parts = self.run_labels, self.run_lengths, self.centers
+        return sha256(b"".join(part.tobytes() for part in parts)).hexdigest()
 
     def mark(self, scene: Scene, kept: Array) -> Marked:
         """The stored labels, mapped through `kept`. The scene must be of the same picture."""
-        labels = np.frombuffer(zlib.decompress(self.compressed_labels), np.int32)
         lookup = np.append(kept, -1).astype(np.int32)  # The last entry is for label -1.
-        return Marked(lookup[labels].reshape(scene.picture.size[::-1]))
+        labels = lookup[self.run_labels].repeat(self.run_lengths)
+        return Marked(labels.reshape(scene.picture.size[::-1]))
 
     def saved(self) -> tuple[list[Document], Document]:
         """Always a ValueError, as regions fit no other picture."""

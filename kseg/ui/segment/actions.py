@@ -3,6 +3,7 @@
 from dataclasses import replace
 from typing import Any
 
+from kseg.cluster.methods import STARTS
 from kseg.color.spaces import to_hex
 from kseg.lesson import code
 from kseg.measuring.items import Item
@@ -13,6 +14,7 @@ from kseg.segmentation.outlining import Prompt
 from kseg.segmentation.palette import in_own_colors, palette_of
 from kseg.segmentation.result import Result
 from kseg.segmentation.settings import CLEANING, Settings
+from kseg.support.words import counted
 from kseg.ui import cache, choices, views
 from kseg.ui.code_button import as_file
 from kseg.ui.segment.making import CENTERS, OWN_COLORS, PARSERS
@@ -83,6 +85,16 @@ def result_of(space: Workspace, **changes: Any) -> Result[ClusteredModel]:
     are_real = paint_of(space) == OWN_COLORS and not is_palette(space)
     inks = _real_colors(space.item, settings.uncleaned) if are_real else ()
     return cache.result(space.item, making.painted(model, inks))
+
+
+def three_starts(space: Workspace) -> list[tuple[bytes, str, str]]:
+    """Each start's picture in the view on show, its title, and its score in words."""
+    chosen, tiles = result_of(space), []
+    for start in THREE:
+        result = result_of(space, init=start)
+        score = f"error {result.rmse:.2f}, in {counted(result.iterations, 'round')}"
+        tiles.append((views.drawn(result, view_of(space), like=chosen), STARTS[start].title, score))
+    return tiles
 
 
 def code_of(space: Workspace) -> code.Code:

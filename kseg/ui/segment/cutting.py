@@ -1,7 +1,6 @@
 """The Cut-out view: click a thing, and take it away with a soft edge."""
 
 from functools import partial
-from html import escape
 
 import numpy as np
 import streamlit as st
@@ -101,9 +100,8 @@ def _overlay(kept: Array) -> bytes:
 
 
 @cache.STORE.cached
-def _preview(item: Item, prompt: Prompt, crop: Crop) -> bytes:
-    """A small thing is taken from a sharper copy."""
-    kept = _kept(item, prompt, crop)
+def _preview(item: Item, prompt: Prompt, crop: Crop, *, kept: Array) -> bytes:
+    """Of what that prompt and crop have `kept`. A small thing is taken from a sharper copy."""
     side = cache.SHARP if kept.mean() < _SMALL else cache.SCREEN
     image = _lifted(cache.picture(item, side), kept, crop).image(trim=True)
     image.thumbnail((_PREVIEW, _PREVIEW))
@@ -180,9 +178,9 @@ def show(space: Workspace) -> None:
         _buttons(space, None if problem else kept)
         with st.container(key="lifted"):
             if problem:
-                st.html(f'<p class="note">{escape(problem)}</p>')
-            else:
-                preview = _preview(item, prompt, crop)
+                widgets.note(problem)
+            elif kept is not None:
+                preview = _preview(item, prompt, crop, kept=kept)
                 st.image(preview, width="stretch", output_format="PNG", alt="The cut-out")
         numbers.code(space)
         numbers.credit(item)

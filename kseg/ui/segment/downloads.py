@@ -13,7 +13,7 @@ from kseg.segmentation.models.base import Model
 from kseg.segmentation.models.model_file import model_json
 from kseg.segmentation.result import Result
 from kseg.segmentation.scene import prepare
-from kseg.ui import cache, views, widgets
+from kseg.ui import cache, components, views, widgets
 from kseg.ui.segment import actions
 from kseg.ui.workspace import Workspace
 
@@ -82,6 +82,12 @@ def _on_screen(item: Item, model: Model, view: str) -> None:
 
 def _of_clusters(space: Workspace) -> None:
     item, result = space.item, actions.result_of(space)
+    if actions.shows_three(space):
+        tiles = {f"{title}: {score}": image for image, title, score in actions.three_starts(space)}
+        name = f"{export.stem(item.name)}-three-starts.png"
+        components.grid_download(
+            "All three as PNG", name, {item.name: tiles}, cache.SCREEN, type="tertiary"
+        )
     _on_screen(item, result.model, actions.view_of(space))
     if not CutOut(result.picture, result.labels >= 0).problem:
         _offer(item, result.model, "cutout")

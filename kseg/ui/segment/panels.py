@@ -4,7 +4,6 @@ from typing import Any
 
 import streamlit as st
 
-from kseg.cluster.methods import STARTS
 from kseg.output import render
 from kseg.segmentation.models.clustered import ClusteredModel
 from kseg.segmentation.result import Result
@@ -35,12 +34,10 @@ def _legend(result: Result) -> parts.Swatches:
     return parts.Swatches(result.model.colors, result.model.names, result.shares, result.values)
 
 
-def _three_starts(space: Workspace, result: Result, view: str) -> None:
-    for start, slot in zip(actions.THREE, st.columns(3), strict=True):
+def _three_starts(space: Workspace) -> None:
+    for tile, slot in zip(actions.three_starts(space), st.columns(3), strict=True):
         with slot:
-            from_start = actions.result_of(space, init=start)
-            detail = f"error {from_start.rmse:.2f}, in {counted(from_start.iterations, 'round')}"
-            widgets.tile(views.drawn(from_start, view, like=result), STARTS[start].title, detail)
+            widgets.tile(*tile)
 
 
 def _each_cluster(space: Workspace, result: Result) -> None:
@@ -86,7 +83,7 @@ def clusters(space: Workspace) -> None:
         session.show_address()  # A recolouring may now be another cluster's.
         numbers.reading(result.picture)
         if actions.shows_three(space):
-            _three_starts(space, result, view)
+            _three_starts(space)
     model, caption = result.model, counted(result.k, "own colour" if is_palette else "cluster")
     left, right = _columns()
     with left:
