@@ -39,7 +39,12 @@ def test_a_range_of_stored_values_still_fits_a_calibrated_file():
 
 @pytest.mark.parametrize(
     ("name", "healthy", "diseased"),
-    [("taught-color-v2.json", 242_421, 38_385), ("taught-things-v2.json", 242_391, 38_415)],
+    [
+        ("taught-color-v2.json", 242_421, 38_385),
+        ("taught-things-v2.json", 242_391, 38_415),
+        ("taught-color-v3.json", 242_443, 38_363),
+        ("taught-color-v4.json", 242_382, 38_424),
+    ],
 )
 def test_a_taught_model_gives_the_numbers_that_it_gave(name, healthy, diseased):
     picture = kseg.load(leaf(2, 8, (1200, 900))[0])
