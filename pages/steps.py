@@ -77,7 +77,7 @@ with st.container(horizontal=True, vertical_alignment="center", gap="xsmall"):
     elif lesson and view == choices.PLACE:
         st.button("Undo", on_click=lesson.undo, disabled=not lesson.has_placed)
         st.button("Place them again", on_click=lesson.place_again, disabled=not lesson.has_placed)
-    elif view == choices.WHY_NOT and not has_points and not weights.are_here():
+    elif view == choices.WHY_NOT and not has_points and weights.can_be_fetched():
         with st.popover(lesson_page.GET_THE_REST, type="primary"):
             weights.ready()
     st.space("stretch")

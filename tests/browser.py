@@ -21,6 +21,7 @@ from playwright.sync_api import sync_playwright
 
 PROJECTOR = {"width": 1366, "height": 768}
 PHONE = {"width": 390, "height": 844}
+CLASSROOM = "classroom.test"  # a name for this machine that browsers do not trust
 
 
 @contextmanager
@@ -66,7 +67,11 @@ def chromium():
     path = shutil.which("chromium") or shutil.which("google-chrome")
     with sync_playwright() as playwright:
         browser = playwright.chromium.launch(
-            executable_path=path, args=["--enable-unsafe-swiftshader"]
+            executable_path=path,
+            args=[
+                "--enable-unsafe-swiftshader",
+                f"--host-resolver-rules=MAP {CLASSROOM} 127.0.0.1",
+            ],
         )
         yield browser
         browser.close()

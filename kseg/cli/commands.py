@@ -72,7 +72,7 @@ def dashboard(options: Namespace) -> int:
     is_everywhere = host in ("0.0.0.0", "::")
     here = _url("localhost" if is_everywhere else host, port)
     say(f"kseg is starting at {here} (Ctrl-C stops it).", sys.stdout)
-    is_shared = host not in ("127.0.0.1", "::1", "localhost")
+    is_shared = host not in hosting.THIS_MACHINE
     if is_shared and hosting.INVITATION not in limits.off:
         _invite([_url(ip, port) for ip in _own_ips()] if is_everywhere else [here])
     if is_shared or limits.is_tight:

@@ -122,7 +122,8 @@ class SuperpixelTable:
         """Each pixel's superpixel's entry in `values`, as int16 at the size of `pixels`."""
         shape, values = pixels.shape[:2], values if self.members is None else values[self.members]
         ids = self.ids if self.ids.shape == shape else resample(self.ids, *shape)
-        lookup, painted = np.append(values, LEFT_OUT).astype(np.int16), np.empty(shape, np.int16)
+        lookup = np.concatenate([values, [LEFT_OUT]]).astype(np.int16)
+        painted = np.empty(shape, np.int16)
         map_spans(
             lambda rows: lookup.take(ids[rows], out=painted[rows], mode="wrap"),
             len(ids),

@@ -22,6 +22,7 @@ _BYTES_PER_TAB = 1 * MB
 _MOST_CACHE, _MOST_DECODED = 580 * MB, 320 * MB
 _MOST_IN_HAND = sum(ROOMY_LANES.values()) + MAX_PIXELS - max(ROOMY_LANES.values())
 
+THIS_MACHINE = "localhost", "127.0.0.1", "::1"
 # What others type to reach this machine. `kseg --host` fills it in.
 addresses: list[str] = []
 

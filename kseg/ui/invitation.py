@@ -7,8 +7,6 @@ import streamlit as st
 
 from kseg.ui import hosting, widgets
 
-_THIS_MACHINE = "localhost", "127.0.0.1", "::1"
-
 
 @st.dialog("Open kseg on your own device", width="large")
 def _show() -> None:
@@ -28,6 +26,6 @@ def _show() -> None:
 def button() -> None:
     """Not behind a proxy, whose visitors could not reach these addresses."""
     hosts = {urlsplit(address).hostname for address in hosting.addresses}
-    is_direct = urlsplit(st.context.url or "").hostname in (*_THIS_MACHINE, *hosts)
+    is_direct = urlsplit(st.context.url or "").hostname in (*hosting.THIS_MACHINE, *hosts)
     if hosts and is_direct and st.button("Invite a class", type="tertiary", key="invite"):
         _show()

@@ -20,6 +20,7 @@ from kseg.studies.experiments import TIE, beats
 from kseg.ui import cache, choices, comparison, points, weights
 from kseg.ui.code_button import as_file
 from kseg.ui.components import Act, point_of
+from kseg.ui.hosting import host
 from kseg.ui.workspace import PlacedStart, Point, Workspace
 
 SEEDS_SEARCHED = 50
@@ -31,6 +32,7 @@ _MOVES = "dragged starts"  # in `Workspace.local_state`: the starts before and a
 _RACERS = "random", "kernel-subtractive"
 GET_THE_REST = "Get the rest"
 _THE_REST = f"The next steps need a pretrained neural network: press “{GET_THE_REST}” above."
+_NO_REST = "The next steps need a neural network, which this server has switched off."
 # A race that the random start plainly loses.
 UNLUCKY_CASE = {"sample": "meadow", "k": "6", "view": "race"}
 
@@ -203,7 +205,8 @@ def _why_not(item: Item, settings: Settings) -> list[Frame]:
     """The lesson on objects. Without the network's weights, it stops before the part on things."""
     frames = _color_and_place_frames(item, settings)
     if not weights.are_here():
-        return [*frames[:-1], replace(frames[-1], sentence=f"{frames[-1].sentence} {_THE_REST}")]
+        rest = _THE_REST if host().has_networks else _NO_REST
+        return [*frames[:-1], replace(frames[-1], sentence=f"{frames[-1].sentence} {rest}")]
     return frames + _things_frames(item, settings.but(features="things"))
 
 

@@ -19,6 +19,11 @@ def are_here(network: weights.Weights = weights.DINOV2) -> bool:
     return host().has_networks and weights.are_sound(network)
 
 
+def can_be_fetched() -> bool:
+    """Whether the weights for things are missing, on a server that would use them."""
+    return host().has_networks and not are_here()
+
+
 def ready(needed_by: str = THINGS, network: weights.Weights = weights.DINOV2) -> bool:
     """Whether the weights are here. If not, this shows the offer to download them."""
     if are_here(network):

@@ -15,7 +15,17 @@ from PIL import Image
 from playwright.sync_api import expect
 
 import kseg
-from browser import PROJECTOR, Line, choose_files, from_menu, server, settle, upload
+from browser import (
+    CLASSROOM,
+    PROJECTOR,
+    Line,
+    choose_files,
+    from_menu,
+    server,
+    settle,
+    unfold,
+    upload,
+)
 from drawings import blobs, encoded
 from kseg.cli import commands, main
 from kseg.support.caching import ByteCache
@@ -160,6 +170,21 @@ def test_a_small_host_refuses_what_is_past_its_limits_and_carries_on(visit, smal
     fourth.get_by_role("button", name="Forget everything").click()
     fourth.get_by_role("button", name="Forget it all").click()
     expect(fourth.get_by_text("kseg has forgotten")).to_be_visible()
+
+
+def test_over_plain_http_code_can_be_copied_and_no_camera_is_offered(visit, address):
+    page = visit("?k=4", at=address.replace("127.0.0.1", CLASSROOM))
+    assert not page.evaluate("isSecureContext")
+    expect(page.get_by_role("button", name="Camera")).to_have_count(0)
+    unfold(page, "Numbers and code")
+    page.get_by_role("button", name="Show the code").click()
+    (code := page.get_by_test_id("stCode").first).hover()
+    code.get_by_role("button").click()
+    expect(code).to_be_visible()
+    shown = code.locator("code").text_content()
+    page.evaluate("addEventListener('paste', e => window.pasted = e.clipboardData.getData('text'))")
+    page.keyboard.press("Control+v")
+    assert page.evaluate("pasted").strip() == shown.strip() != ""
 
 
 @pytest.fixture

@@ -25,6 +25,8 @@ from kseg.segmentation.models.model_file import model_json
 from kseg.ui import choices, link, weights
 from kseg.ui.measure import truth
 from kseg.ui.measure.evaluation import Evaluation
+from kseg.ui.measure.sample import new_project
+from kseg.ui.samples import ASSETS
 from kseg.ui.upload_store import Allowance, UploadStore
 from kseg.ui.workspace import Workspace
 
@@ -524,3 +526,19 @@ def test_a_click_fills_a_thing_around_what_was_brushed_on_it():
     assert example.marks[60, 300] == 2 and (example.marks[leaf] == 1).mean() > 0.9
     assert not (example.marks[:, 200:][~leaf[:, 200:]] == 1).any()
     assert load_project(project_bytes(space.store.project, None, True)) == space.store.project
+
+
+def test_a_server_without_networks_teaches_by_colour_and_asks_for_no_example(monkeypatch):
+    monkeypatch.setattr("kseg.ui.hosting.Host.has_networks", False)
+    space = Workspace(page="measure")
+    do(space, lambda project: new_project())
+    space.upload_to_batch([("flag.png", FLAG)])
+    do(space, actions.answered, Question.AFFECTED)
+    do(space, actions.painted, space.store.project.pictures[0].key, STROKES)
+    app = page_of(space, choices.CLASS_STEP)
+    assert "kseg_measure_viewer" in components(app) and not app.info
+    assert not now(space).model.needs_weights
+
+    space = measuring({"a.jpg": (ASSETS / "meadow.jpg").read_bytes()}, Method.PLAIN, Question.COUNT)
+    (advice,) = page_of(space, choices.CLASS_STEP).info
+    assert "switched off. Try **Paint examples**" in advice.value

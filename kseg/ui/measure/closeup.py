@@ -36,6 +36,7 @@ from kseg.support.errors import NeedsExampleError, PictureError
 from kseg.support.memory import room_for
 from kseg.support.words import counted
 from kseg.ui import cache, choices, controls, widgets
+from kseg.ui.hosting import host
 from kseg.ui.measure import examples, object_controls, parts, scale_controls, step_controls
 from kseg.ui.measure.context import MeasureContext
 from kseg.ui.measure.images import ENLARGED, working
@@ -50,6 +51,10 @@ _EDITING = (
 _ASKING = (
     "**Click one of the things to count,** or drag a box around it. This picture has no plain "
     "background to tell them from."
+)
+_NO_EXAMPLES = (
+    "This picture has no plain background to tell the things from, and this server has counting by "
+    "example switched off. Try **Paint examples** under 2 Classes, or a photo on plain paper."
 )
 _LEVELS = {THINGS: "Whole things", SPOTS: "Their spots"}
 
@@ -286,7 +291,7 @@ def show(context: MeasureContext) -> None:
     with right:
         with st.container():
             if isinstance(problem, NeedsExampleError):
-                st.info(_ASKING)
+                st.info(_ASKING if host().has_networks else _NO_EXAMPLES)
             elif problem:
                 st.warning(widgets.plain(str(problem)))
             else:

@@ -18,6 +18,7 @@ from kseg.support.caching import Key
 from kseg.support.errors import KsegError
 from kseg.support.lazy import cached_property
 from kseg.ui import cache, weights
+from kseg.ui.hosting import host
 from kseg.ui.measure.images import THUMBNAIL, BatchImages
 from kseg.ui.measure.sample import counting_sample, sample_project
 from kseg.ui.measure.teacher import Teacher
@@ -36,7 +37,8 @@ class NoWeightsError(NotYetError):
     """The network must be downloaded first. `needed_by` begins the offer to do so."""
 
     def __init__(self, needed_by: str, otherwise: str, network: Weights = DINOV2) -> None:
-        super().__init__(f"Download the network first, or {otherwise}.")
+        first = "Download the network first, or" if host().has_networks else "To go on,"
+        super().__init__(f"{first} {otherwise}.")
         self.needed_by, self.network = needed_by, network
 
 

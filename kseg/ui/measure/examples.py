@@ -21,6 +21,7 @@ from kseg.shapes.contours import Shape, enclosed
 from kseg.support.checks import Point
 from kseg.support.words import counted
 from kseg.ui import weights, widgets
+from kseg.ui.hosting import host
 from kseg.ui.measure.context import MeasureContext
 from kseg.ui.measure.evaluation import BY_EXAMPLE
 from kseg.ui.viewer import Tool
@@ -37,6 +38,8 @@ _LEAST_DRAG = 0.004  # of the picture's sides; a smaller box or loop is a click 
 
 def tools(project: Project) -> list[Tool]:
     """One for each kind, and one for a further kind."""
+    if not host().has_networks:
+        return []
     kinds = kinds_of(project.rules.examples)
     labels = [kind or "Example" for kind in kinds or [""]]
     if 0 < len(kinds) < MOST_KINDS:
@@ -98,7 +101,7 @@ def marks(project: Project, counter: Counter) -> dict[str, Any]:
 
 def offer(context: MeasureContext, is_needed: bool) -> None:
     """To download the network, once an example is needed or has been tried."""
-    if is_needed or context.space.local_state.get(_WAS_TRIED):
+    if host().has_networks and (is_needed or context.space.local_state.get(_WAS_TRIED)):
         weights.ready(BY_EXAMPLE, SAM)
 
 

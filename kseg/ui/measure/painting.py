@@ -22,6 +22,7 @@ from kseg.support.arrays import Array
 from kseg.support.errors import PictureError
 from kseg.support.words import counted, listed
 from kseg.ui import cache, weights, widgets
+from kseg.ui.hosting import host
 from kseg.ui.measure import parts, step_controls
 from kseg.ui.measure.context import MeasureContext
 from kseg.ui.measure.evaluation import TEACHING
@@ -99,7 +100,7 @@ def _color_switch(context: MeasureContext) -> None:
 
 
 def _more_settings(context: MeasureContext) -> None:
-    if weights.are_here() or not context.project.is_sample:
+    if weights.are_here() or (host().has_networks and not context.project.is_sample):
         _color_switch(context)
     step_controls.picture_settings(context)
 
@@ -174,7 +175,7 @@ def _canvas(context: MeasureContext) -> Array | None:
         [*tools, Tool(str(ERASER), "Eraser", "brush", "Drag to rub out strokes.")],
         None if labels is None else _overlay(context, item, labels),
         project.settings.crop,
-        canFill=True,
+        canFill=host().has_networks,
         strokes=[
             {"tool": str(label), "width": width, "points": points, "rings": rings}
             for label, width, points, rings in project.strokes.get(item.key, ())

@@ -7,7 +7,6 @@ import streamlit as st
 
 from kseg.project import actions
 from kseg.project.classes import Question
-from kseg.project.project import Project
 from kseg.project.project_file import project_bytes
 from kseg.project.provenance import selection_in_words
 from kseg.project.scaling import Way
@@ -17,7 +16,7 @@ from kseg.ui import choices, widgets
 from kseg.ui.measure import parts
 from kseg.ui.measure.context import MeasureContext
 from kseg.ui.measure.evaluation import Evaluation
-from kseg.ui.measure.sample import sample_project
+from kseg.ui.measure.sample import new_project, sample_project
 from kseg.ui.measure.scale_controls import WAY_TITLES
 
 _ROOM_FOR_WORK = 5_000_000  # bytes, in a project that must fit the uploader with its pictures
@@ -59,7 +58,7 @@ def _open_or_begin(context: MeasureContext) -> None:
     widgets.uploader("A saved project (.kseg)", "project-file", context.space.open_project)
     widgets.note("It takes the place of this one, which Undo brings back.")
     with st.container(horizontal=True):
-        context.button("Start a new project", lambda project: Project())
+        context.button("Start a new project", lambda project: new_project())
         context.button("Open the sample", lambda project: sample_project())
 
 

@@ -1,11 +1,13 @@
 """The project that Measure opens with, and one to count."""
 
 import json
+from dataclasses import replace
 from functools import cache
 
 from kseg.project.classes import PaintedClass, Question, classes_for
 from kseg.project.project import File, Method, Project
 from kseg.project.strokes import Stroke
+from kseg.ui.hosting import host
 from kseg.ui.samples import ASSETS
 
 _LEAVES_CREDIT = (
@@ -16,13 +18,19 @@ _NUCLEI_CREDIT = "Nuclei from the 2018 Data Science Bowl, by the Carpenter lab, 
 _NUMBERS = "28", "288", "1737", "397", "73", "157", "920", "1152"
 
 
+def new_project() -> Project:
+    """An empty one, which needs no network on a server that has none."""
+    return Project(is_color_only=not host().has_networks)
+
+
 @cache
 def sample_project() -> Project:
     """Eight leaves, some of them painted."""
     paths = {number: ASSETS / "leaves" / f"{number}.jpg" for number in _NUMBERS}
     files = {n: File.of(f"leaf-{n}.jpg", path.read_bytes()) for n, path in paths.items()}
     painted = json.loads((ASSETS / "leaves" / "strokes.json").read_bytes())
-    return Project(
+    return replace(
+        new_project(),
         is_sample=True,
         pictures=tuple(files.values()),
         contents={files[number].key: path for number, path in paths.items()},
@@ -45,7 +53,8 @@ def counting_sample() -> Project:
     """Three pictures of nuclei, which need no example."""
     paths = sorted((ASSETS / "nuclei").glob("*.jpg"))
     files = [File.of(f"nuclei-{path.name}", path.read_bytes()) for path in paths]
-    return Project(
+    return replace(
+        new_project(),
         is_sample=True,
         pictures=tuple(files),
         contents={file.key: path for file, path in zip(files, paths, strict=True)},

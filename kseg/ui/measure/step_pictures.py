@@ -82,7 +82,7 @@ def _sample(context: MeasureContext) -> None:
     text = "sample leaves.** A few brush strokes teach kseg what is healthy and what is diseased."
     label, other = "Try a sample to count", sample.counting_sample
     if sample.is_of_nuclei(context.project):
-        text = "sample nuclei.** kseg counts them unaided, or from an example that you click."
+        text = "sample nuclei.** kseg finds and counts them unaided."
         label, other = "Try the sample leaves", sample.sample_project
     with st.container(horizontal=True, vertical_alignment="center"):
         st.markdown(f"**Add your pictures above, or try the steps on these {text}")

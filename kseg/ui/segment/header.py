@@ -2,11 +2,13 @@
 
 import functools
 from html import escape
+from urllib.parse import urlsplit
 
 import streamlit as st
 
 from kseg.output import render
 from kseg.ui import cache, controls, internals, widgets
+from kseg.ui.hosting import THIS_MACHINE
 from kseg.ui.samples import SAMPLES, web_file
 from kseg.ui.upload_store import SAMPLE_ITEMS
 from kseg.ui.workspace import Workspace
@@ -25,6 +27,12 @@ def _style() -> str:
     return f"<style>{web_file('segment/page.css')}{''.join(faces)}</style>"
 
 
+def _may_have_camera() -> bool:
+    """Browsers refuse it over plain HTTP, as in a classroom. A phone's Upload still offers it."""
+    address = urlsplit(st.context.url or "")
+    return address.scheme != "http" or address.hostname in THIS_MACHINE
+
+
 def masthead(space: Workspace) -> None:
     """The page's title, the ways to choose a picture, and any problem with the last one."""
     st.html(_style())
@@ -40,13 +48,14 @@ def masthead(space: Workspace) -> None:
             widgets.uploader(
                 "Upload a picture", "upload", space.upload, label_visibility="collapsed"
             )
-            st.button(
-                "Camera",
-                key="open-camera",
-                icon=":material/photo_camera:",
-                on_click=st.session_state.update,
-                args=({_CAMERA: True},),
-            )
+            if _may_have_camera():
+                st.button(
+                    "Camera",
+                    key="open-camera",
+                    icon=":material/photo_camera:",
+                    on_click=st.session_state.update,
+                    args=({_CAMERA: True},),
+                )
             widgets.bound(
                 st.pills,
                 "Samples",

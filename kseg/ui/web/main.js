@@ -14,6 +14,7 @@ import { Table } from "./measure/table.js";
 import { Viewer } from "./measure/viewer.js";
 import { deferClicks } from "./page/defer_clicks.js";
 import { keepIdentity } from "./page/identity.js";
+import { allowCopying } from "./page/plain_http_copy.js";
 import { Reconnect } from "./page/reconnect.js";
 import { guardUnsavedWork } from "./page/unsaved_guard.js";
 import { NarrowScreen } from "./segment/narrow_screen.js";
@@ -69,6 +70,7 @@ export function render(component) {
   return () => root.isConnected || instance.lifetime.abort();
 }
 
+allowCopying();
 deferClicks();
 guardUnsavedWork();
 keepIdentity();
