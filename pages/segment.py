@@ -15,21 +15,25 @@ with st.sidebar:
     controls.reset()
 
 header.masthead(space)
-with st.container(key="pocket"):
-    if is_narrow:
-        choosers.k_and_grouping(space, is_explained=False)
-with st.container(key="asking"):
+asking = st.container(key="asking")
+with st.container(key="choosers"):
+    # The views come first, so that they never move under a finger.
+    with (view_row := st.container(horizontal=True, vertical_alignment="center", key="views")):
+        choosers.view(space)
+    with st.container(key="pocket"):
+        if is_narrow:
+            choosers.k_and_grouping(space, is_explained=False)
+    start_row = st.container(horizontal=True, vertical_alignment="center", key="starts")
+with asking:
     header.camera(space)
     if view != views.CUT_OUT:
         weights.require(space.settings)
-with st.container(key="choosers"):
-    with st.container(horizontal=True, vertical_alignment="center", key="views"):
-        choosers.view(space)
-        if view != views.CUT_OUT:
-            downloads.menu(space)
-    with st.container(horizontal=True, vertical_alignment="center", key="starts"):
-        if actions.shows_clusters(space):
-            choosers.start(space)
+with view_row:
+    if view != views.CUT_OUT:
+        downloads.menu(space)
+with start_row:
+    if actions.shows_clusters(space):
+        choosers.start(space)
 
 if view == views.CUT_OUT:
     cutting.show(space)

@@ -201,7 +201,7 @@ class ThingsReplay:
                 **self._marked(self._states[index].centers),
             )
             yield last
-        labels = np.append(clusters[pauses[-1]], LEFT_OUT)[self._ids]
+        labels = np.concatenate([clusters[pauses[-1]], [LEFT_OUT]])[self._ids]
         yield replace(
             last,
             title="Now it finds things",

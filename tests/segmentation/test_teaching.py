@@ -99,6 +99,15 @@ def test_an_unlike_picture_is_flagged_and_held_out_pictures_show_a_wrong_stroke(
     assert rows[3].agreement < 0.9 < rows[0].agreement
 
 
+def test_a_class_on_one_picture_only_is_not_tested():
+    painted = [leaf(seed)[::2] for seed in range(3)]
+    for _, marks in painted[1:]:
+        marks[marks == 2] = -1
+    rows = kseg.held_out(kseg.teach(painted, NAMES, features="color"))
+    assert [row.confusion[2].sum() for row in rows] == [0, 0, 0]
+    assert rows[0].agreement > 0.9
+
+
 def test_a_class_that_nobody_painted_is_named_and_never_found():
     pixels, _, marks = leaf(0)
     result = kseg.apply(kseg.teach([(pixels, marks)], [*NAMES, "rust"], features="color"), pixels)

@@ -70,6 +70,13 @@ def test_a_link_gives_the_librarys_numbers():
     assert all(f"{share:.1%}" in text(app) for share in expected.shares)
 
 
+def test_segment_owns_up_to_settings_that_are_out_of_sight():
+    assert "Changed in" not in text(visit(k="5", init="random"))
+    shown = text(visit(refine="none", smooth="0.2"))
+    assert "Changed in the settings: refinement, smoothing." in shown
+    assert "k-means then improves" not in shown
+
+
 def test_only_the_controls_that_apply_are_shown():
     app = unfolded(visit(), "Method details")
     for init, numbers in {

@@ -193,6 +193,9 @@ def test_the_downloads_are_those_of_the_view(visit):
     archive = zipfile.ZipFile(result_in("Each cluster", "zipped"))
     shown = [np.asarray(Image.open(archive.open(name)))[..., 3] > 0 for name in archive.namelist()]
     assert np.array_equal(shown, [expected.labels == index for index in range(3)])
+    regions = render.outlined(picture, kseg.regions(picture))
+    assert np.array_equal(Image.open(result_in("Regions")), regions)
+    pick(page, "Clusters")
     page.get_by_role("radio", name="Things").click()
     features = Image.open(result_in("Features")).convert("RGB")
     assert features.size == picture.size and len(features.getcolors(1 << 20)) > 100
@@ -259,9 +262,12 @@ def test_a_cut_out_by_touch(visit):
     upload(page, {"bad.png": b"nonsense"})
     expect(page.get_by_test_id("stAlert")).to_be_in_viewport(ratio=0.99)
 
-    page.get_by_text("Cut-out", exact=True).tap()
+    pick(page, "Poster")
+    place = (view := page.get_by_text("Cut-out", exact=True)).bounding_box()
+    view.tap()
     expect(page.get_by_text("Your cut-out appears here")).to_be_visible()
     settle(page)
+    assert view.bounding_box() == pytest.approx(place, abs=5)
 
     def tap(x, y):
         page.locator(".stage").scroll_into_view_if_needed()

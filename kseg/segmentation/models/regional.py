@@ -68,7 +68,7 @@ class RegionModel(Model):
 
     def mark(self, scene: Scene, kept: Array) -> Marked:
         """The stored labels, mapped through `kept`. The scene must be of the same picture."""
-        lookup = np.append(kept, -1).astype(np.int32)  # The last entry is for label -1.
+        lookup = np.append(kept.astype(np.int32), np.int32(-1))  # The last entry is for label -1.
         labels = lookup[self.run_labels].repeat(self.run_lengths)
         return Marked(labels.reshape(scene.picture.size[::-1]))
 

@@ -42,22 +42,27 @@ def held_out_rows(context: MeasureContext) -> list[HeldOut]:
         return _held_out(context.owner, model, report=report)
 
 
-def verdict(tests: Sequence[HeldOut]) -> str:
-    """The tests in one sentence."""
-    if not tests:
+def verdict(context: MeasureContext, tests: Sequence[HeldOut]) -> str:
+    """The tests in a sentence or two."""
+    if not tests or not context.model:
         return (
-            "**This is untested.** Paint at least two pictures: kseg then tests itself on each, "
-            "having learned only from the others."
+            "**This is untested.** Paint each class on at least two pictures: kseg then tests "
+            "itself on each, having learned only from the others."
         )
-    return (
+    text = (
         f"kseg agrees with **{np.mean([row.agreement for row in tests]):.0%}** of what you painted "
         "on a picture, when it has learned only from the others."
     )
+    tested = np.sum([row.confusion.sum(axis=1) for row in tests], axis=0)
+    pairs = zip(context.model.names, tested, strict=True)
+    if untested := [name for name, pixels in pairs if not pixels]:
+        return f"{text} **Untested: {widgets.plain(listed(untested))}.** Paint it on more pictures."
+    return text
 
 
 def _on_strokes(context: MeasureContext, model: Model) -> None:
     st.markdown("#### On your strokes")
-    st.markdown(verdict(tests := held_out_rows(context)))
+    st.markdown(verdict(context, tests := held_out_rows(context)))
     if not tests:
         return
 

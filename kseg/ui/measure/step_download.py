@@ -116,7 +116,7 @@ def show(context: MeasureContext) -> None:
     st.code(context.report.methods, None, wrap_lines=True)
     if isinstance(context.model, TaughtModel) and len(context.images.readable) > 1:
         st.markdown("#### How far to trust it")
-        st.markdown(accuracy.verdict(accuracy.held_out_rows(context)))
+        st.markdown(accuracy.verdict(context, accuracy.held_out_rows(context)))
         widgets.note(
             "That holds only for pictures like those painted, and strokes miss the edges. True "
             "masks for a few pictures give the error of the shares themselves."

@@ -99,11 +99,21 @@ def _start_label(start: str) -> str:
     return f"**{STARTS[start].title}** :small[{_IN_PLAIN_WORDS[start]}]"
 
 
+def _what_a_start_is(space: Workspace) -> str:
+    refine = space.settings.refine
+    if actions.is_palette(space):
+        return "that goes back from own colours to centres."
+    if refine == "none":
+        return "the first guess, with refining switched off."
+    method = "k-means" if refine == "kmeans" else refine.upper()
+    return f"the first guess, which {method} then improves."
+
+
 def start(space: Workspace) -> None:
     """The three starts, and any other that is in force."""
     init = space.settings.init
     chosen = init if isinstance(init, str) and not actions.is_palette(space) else None
-    st.html('<p class="lead"><b>Try a start:</b> the first guess, which k-means then improves.</p>')
+    st.html(f'<p class="lead"><b>Try a start:</b> {_what_a_start_is(space)}</p>')
     widgets.bound(
         st.segmented_control,
         "Start",

@@ -78,6 +78,7 @@ def _on_screen(item: Item, model: Model, view: str) -> None:
         _offer(item, model, "image", "svg", "card")
     else:
         _offer(item, model, "image")
+        widgets.note("The Poster view has SVG, and a card to share.")
 
 
 def _of_clusters(space: Workspace) -> None:
@@ -86,7 +87,7 @@ def _of_clusters(space: Workspace) -> None:
         tiles = {f"{title}: {score}": image for image, title, score in actions.three_starts(space)}
         name = f"{export.stem(item.name)}-three-starts.png"
         components.grid_download(
-            "All three as PNG", name, {item.name: tiles}, cache.SCREEN, type="tertiary"
+            "All three starts as PNG", name, {item.name: tiles}, cache.SCREEN, type="tertiary"
         )
     _on_screen(item, result.model, actions.view_of(space))
     if not CutOut(result.picture, result.labels >= 0).problem:
@@ -102,7 +103,10 @@ def _of_clusters(space: Workspace) -> None:
 def _of_regions(space: Workspace) -> None:
     """Only the files that can hold thousands of labels."""
     model = cache.regions(space.item, space.settings).model
-    _offer(space.item, model, "image", prefix="regions-")
+    _on_screen(space.item, model, views.OUTLINES)
+    name = f"{export.stem(space.item.name)}-regions-{export.EXPORTS['image'].ending}"
+    make = partial(cache.exported, space.item, model, "image")
+    widgets.download("In their mean colours, as PNG", name, make, type="tertiary")
     st.html(f"{_CUBE}<hr>")
     _offer(space.item, model, "labels", "csv", prefix="regions-")
 

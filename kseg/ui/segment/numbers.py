@@ -1,5 +1,6 @@
 """A result's scores, with the finer figures in a fold."""
 
+import re
 from functools import partial
 from html import escape
 
@@ -11,13 +12,15 @@ from kseg.picture.picture import Picture
 from kseg.segmentation.models.clustered import ClusteredModel
 from kseg.segmentation.result import Result
 from kseg.segmentation.scores import psnr
-from kseg.support.words import counted
+from kseg.segmentation.settings import DESCRIPTIONS
+from kseg.support.words import counted, listed
 from kseg.ui import code_button, widgets
 from kseg.ui.samples import SAMPLES
 from kseg.ui.segment import actions
 from kseg.ui.workspace import Workspace
 
 Figure = tuple[str, str, str]  # title, value and help
+_IN_SIGHT = "k", "init", "features", "place"
 
 
 def _figures(*figures: Figure) -> None:
@@ -70,6 +73,13 @@ def show(space: Workspace, result: Result, caption: str) -> None:
         f"<b data-rmse>{result.rmse:.2f}</b>: a pixel's typical distance from its "
         "new colour, out of 255.</p>"
     )
+    settings = result.model.settings
+    folded = [name for name in settings.changed() if name not in _IN_SIGHT and settings.uses(name)]
+    if not isinstance(space.settings.init, str):
+        folded.insert(0, "init")
+    if folded and not actions.is_palette(space):
+        labels = [re.split(r",| \(", DESCRIPTIONS[name].label)[0].lower() for name in folded]
+        widgets.note(f"Changed in the settings: {listed(labels)}.")
     widgets.fold("Numbers and code", partial(_details, space, result), type="compact")
     if notes := [note for note in result.notes if note not in result.picture.notes]:
         widgets.note(" ".join(notes))

@@ -120,7 +120,7 @@ def regions(space: Workspace) -> None:
             **_picking(space),
         )
         parts.palette(space, legend)
-        widgets.note("As a person might draw them. The start and k do not apply.")
+        widgets.note("Connected areas, parted at clear edges. The start and k do not apply.")
     with right:
         components.regions_cube(cache.table(item, settings), result.centers)
         numbers.show(space, result, caption)

@@ -111,7 +111,9 @@ def fitted(
                 for weights, bias in zip(classifier.coefs_, classifier.intercepts_, strict=True)
             ]
         else:
-            classifier = LogisticRegression(C=1 / recipe.penalty, max_iter=60).fit(x, y)
+            # Lighter samples are a heavier penalty, whose own argument differs between versions.
+            lightened = np.full(len(y), 1 / recipe.penalty)
+            classifier = LogisticRegression(max_iter=60).fit(x, y, lightened)
             layers = [np.column_stack([classifier.coef_, classifier.intercept_])]
     is_wrong = classifier.predict(x) != y
     errors = np.array([is_wrong[y == label].mean() for label in classifier.classes_])

@@ -154,8 +154,8 @@ def held_out(
 ) -> list[HeldOut]:
     """Test a taught model on each of its pictures, when it is taught again without that one.
 
-    Each row has a k x k `confusion` in pixels, and an `agreement` from 0 to 1. One picture alone
-    gives no row.
+    Each row has a k x k `confusion` in pixels, and an `agreement` from 0 to 1. A class that no
+    other picture has cannot be tested, and is left out. One picture alone gives no row.
 
     >>> marks = np.full((225, 300), -1)
     >>> marks[2:6, 10:100], marks[110:114, 130:170] = 0, 1
@@ -175,7 +175,9 @@ def held_out(
             learned = Learner(rest, k, model.needs_weights).learned(model.ignored)
             fold_model = replace(model, **learned._asdict())
             for index in range(fold, len(examples), folds):
-                example, is_painted = examples[index], examples[index].marks >= 0
+                example, is_painted = examples[index], np.isin(examples[index].marks, list(classes))
+                if not is_painted.any():
+                    continue
                 predicted = fold_model.labels_of(example)[is_painted]
                 pairs = np.bincount(
                     example.marks[is_painted].astype(int) * k + predicted, minlength=k * k
