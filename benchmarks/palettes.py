@@ -19,7 +19,8 @@ WIDTH, HEIGHT = 440, 110
 
 
 def median_cut(pixels: Array, k: int) -> Array:
-    colors = np.reshape(Image.fromarray(pixels).quantize(k).getpalette()[: 3 * k], (-1, 3))
+    reduced = Image.fromarray(pixels).quantize(k, Image.Quantize.MEDIANCUT)
+    colors = np.reshape(reduced.getpalette()[: 3 * k], (-1, 3))
     return colors[np.argsort(luma(colors))]
 
 

@@ -42,8 +42,8 @@ def with_opencv(pixels: Array, k: int) -> tuple[Array, Array]:
     )[1:]
 
 
-def with_pillow(pixels: Array, k: int) -> tuple[Array, Array]:
-    image = Image.fromarray(pixels).quantize(k)
+def with_pillow(method: Image.Quantize, pixels: Array, k: int) -> tuple[Array, Array]:
+    image = Image.fromarray(pixels).quantize(k, method)
     return np.asarray(image), np.reshape(image.getpalette(), (-1, 3))
 
 
@@ -52,7 +52,8 @@ TOOLS: dict[str, Callable[[Array, int], tuple[Array, Array]]] = {
     "faiss": with_faiss,
     "scikit-learn": with_sklearn,
     "OpenCV": with_opencv,
-    "Pillow": with_pillow,
+    "median cut": partial(with_pillow, Image.Quantize.MEDIANCUT),
+    "octree": partial(with_pillow, Image.Quantize.FASTOCTREE),
 }
 
 
