@@ -66,7 +66,11 @@ def tally_colors(
 
 def tally_pixels(pixels: Array, labels: Array, centers: Array) -> Tally:
     """The tally from H x W x 3 pixels and their H x W labels."""
-    sums = label_sums(pixels, labels, len(centers))
+    return tally_sums(label_sums(pixels, labels, len(centers)), centers)
+
+
+def tally_sums(sums: Array, centers: Array) -> Tally:
+    """The tally from `label_sums`."""
     crossed = np.einsum("kc,ck->k", centers, sums[0] * centers.T - 2 * sums[1:4])
     return Tally(sums[0].astype(np.int64), np.maximum(sums[4] + crossed, 0))
 

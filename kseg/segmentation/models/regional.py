@@ -11,6 +11,7 @@ from kseg.picture.picture import Picture
 from kseg.segmentation.models.base import Document, Marked, Model
 from kseg.segmentation.regions import regions
 from kseg.segmentation.scene import Scene, included
+from kseg.segmentation.scores import Tally, tally_sums
 from kseg.segmentation.settings import Settings
 from kseg.segmentation.settings.kinds import Stage
 from kseg.shapes.pieces import label_sums
@@ -26,6 +27,7 @@ class RegionModel(Model):
 
     run_labels: Array  # The label map, row by row, as runs of one label.
     run_lengths: Array
+    tally: Tally
 
     @staticmethod
     def reads(settings: Settings) -> Settings:
@@ -44,7 +46,8 @@ class RegionModel(Model):
         starts = run_starts(flat[1:] != flat[:-1])
         return cls(
             settings=cls.reads(settings),
-            centers=(sums[1:4] / sums[0]).T,
+            centers=(centers := (sums[1:4] / sums[0]).T),
+            tally=tally_sums(sums, centers),
             seconds=seconds,
             run_labels=flat[starts],
             run_lengths=np.diff(starts, append=len(flat)),
@@ -70,7 +73,7 @@ class RegionModel(Model):
         """The stored labels, mapped through `kept`. The scene must be of the same picture."""
         lookup = np.append(kept.astype(np.int32), np.int32(-1))  # The last entry is for label -1.
         labels = lookup[self.run_labels].repeat(self.run_lengths)
-        return Marked(labels.reshape(scene.picture.size[::-1]))
+        return Marked(labels.reshape(scene.picture.size[::-1]), lambda: self.tally)
 
     def saved(self) -> tuple[list[Document], Document]:
         """Always a ValueError, as regions fit no other picture."""
