@@ -109,6 +109,8 @@ class Visitor:
     def download(self, label: str) -> bytes:
         """From Segment's menu. It is empty if the server refused."""
         self.rerun(WidgetState(id=self.widgets["Download"], bool_value=True))
+        if label not in self.widgets:
+            return b""
         message = BackMsg()
         message.backend_operation_request.session_id = self.session
         message.backend_operation_request.deferred_file.file_id = self.widgets[label]

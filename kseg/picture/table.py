@@ -36,8 +36,8 @@ class ColorTable:
 
     @property
     def nbytes(self) -> int:
-        """An upper estimate that includes the cloud, for caches."""
-        return 36 * len(self) + min(200 * len(self), 2_000_000)
+        """For caches, with its cloud in RGB. A cloud in another space adds two thirds."""
+        return 17 * len(self) + min(200 * len(self), 500_000)
 
     @cached_property
     def rgb(self) -> Array:

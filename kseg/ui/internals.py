@@ -18,10 +18,13 @@ from streamlit import config, runtime
 from streamlit.components.v2.get_bidi_component_manager import get_bidi_component_manager
 from streamlit.components.v2.manifest_scanner import ComponentConfig, ComponentManifest
 from streamlit.runtime import forward_msg_queue
+from streamlit.runtime.backend_operation_handler import DeferredFileHandler
 from streamlit.runtime.media_file_manager import MediaFileManager
+from streamlit.runtime.media_file_storage import MediaFileStorageError
 from streamlit.runtime.scriptrunner import ScriptRunContext, get_script_run_ctx
 from streamlit.runtime.state import SessionState
 
+from kseg.support.errors import KsegError
 from kseg.ui.samples import WEB_FOLDER, web_file
 
 NO_ROOM = b"kseg had no room for this file"
@@ -35,16 +38,24 @@ MultiPartParser.spool_max_size = 1 << 40
 forward_msg_queue._LIFECYCLE_MSG_TYPES |= {"file_urls_response", "backend_operation_response"}
 
 
-_make_download = MediaFileManager.execute_deferred
+_make_download, _answer_download = MediaFileManager.execute_deferred, DeferredFileHandler.handle
+_refusals: dict[str, str] = {}  # by the download that was asked for
 
 
 def _make_and_hold(files: MediaFileManager, asked: str) -> str:
     """Streamlit drops a download once any two runs have ended, which in a crowd is at once."""
     session = files._deferred_callables.get(asked, {"session_id": ""})["session_id"]
-    url = _make_download(files, asked)
-    holder = f"{session} {secrets.token_hex(4)}"
-    with files._lock:
-        files._files_by_session_and_coord[holder] = {"": PurePosixPath(url).stem}
+    holder, is_held = f"{session} {secrets.token_hex(4)}", False
+    while not is_held:  # It can be dropped even before these few lines are done.
+        try:
+            url = _make_download(files, asked)
+        except MediaFileStorageError as failure:
+            if isinstance(failure.__cause__, KsegError):
+                _refusals[asked] = str(failure.__cause__)
+            raise
+        with files._lock:
+            if is_held := (made := PurePosixPath(url).stem) in files._file_metadata:
+                files._files_by_session_and_coord[holder] = {"": made}
     timer = threading.Timer(_SECONDS_TO_FETCH, _let_downloads_go, (files, holder))
     timer.daemon = True
     timer.start()
@@ -59,7 +70,16 @@ def _let_downloads_go(files: MediaFileManager, holders_begin: str) -> None:
         files.remove_orphaned_files()
 
 
+async def _answer_with_the_reason(handler: DeferredFileHandler, request: Any, session: str) -> Any:
+    """Streamlit would say only that the download failed."""
+    answer = await _answer_download(handler, request, session)
+    if reason := _refusals.pop(request.deferred_file.file_id, ""):
+        answer.error_msg = reason
+    return answer
+
+
 MediaFileManager.execute_deferred = _make_and_hold  # type: ignore[assignment]
+DeferredFileHandler.handle = _answer_with_the_reason  # type: ignore[assignment]
 
 
 def limit_uploads(most_bytes: int, room: Callable[[], float]) -> None:

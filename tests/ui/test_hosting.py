@@ -42,8 +42,14 @@ SMALL = {
 }
 WITH_THREE_TABS = """
 from kseg.cli import main
+from kseg.output import export
+from kseg.support.errors import KsegError
 from kseg.ui import hosting
 
+def refuse(result):
+    raise KsegError("Too busy for masks.")
+
+export.EXPORTS["masks"] = export.EXPORTS["masks"]._replace(make=refuse)
 hosting.addresses.append("http://192.0.2.7:8501")
 hosting.Host.most_tabs = 3
 main()
@@ -149,6 +155,11 @@ def test_a_small_host_refuses_what_is_past_its_limits_and_carries_on(visit, smal
         upload(page, {f"{number}.png": data})
     expect(page.get_by_test_id("stAlert")).to_contain_text("2.png: The server is full")
     assert np.array_equal(Image.open(io.BytesIO(from_menu(page))), kseg.segment(blobs(1)).labels)
+
+    page.get_by_role("button", name="Download").click()
+    page.get_by_role("button", name="A mask per class").click()
+    expect(page.get_by_text("Too busy for masks.")).to_be_visible()
+    page.keyboard.press("Escape")
 
     choose_files(page, {"huge.png": bytes(20 * MB)})
     assert page.get_by_text("must be 15.0MB or smaller").bounding_box()["width"] > 100

@@ -193,6 +193,24 @@ def test_a_download_outlasts_the_ends_of_other_runs_but_not_its_session():
     assert not storage._files_by_id
 
 
+def test_a_download_that_is_dropped_as_it_is_made_is_made_again(monkeypatch):
+    internals, made = importlib.import_module("kseg.ui.internals"), []
+    files, make = (
+        MediaFileManager(storage := MemoryMediaFileStorage("/media")),
+        internals._make_download,
+    )
+
+    def in_a_crowd(*arguments):
+        made.append(make(*arguments))
+        for _ in range(2 if len(made) == 1 else 0):
+            files.remove_orphaned_files()
+        return made[-1]
+
+    monkeypatch.setattr(internals, "_make_download", in_a_crowd)
+    files.execute_deferred(files.add_deferred(lambda: b"made", "text/plain", "here"))
+    assert [file.content for file in storage._files_by_id.values()] == [b"made"]
+
+
 def test_superseded_work_is_dropped(visit, watched):
     address, comes_to = watched
     page = visit(at=address)
