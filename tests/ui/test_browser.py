@@ -127,7 +127,7 @@ def test_regions_have_their_own_numbers_and_files(visit, photo):
     expect(shown_error(page)).to_have_text(f"{error:.2f}")
     expect(page.locator(".strip .swatch")).to_have_count(len(means))
     assert np.array_equal(Image.open(io.BytesIO(from_menu(page, "Label map"))), labels)
-    image = Image.open(io.BytesIO(from_menu(page))).convert("RGB")
+    image = Image.open(io.BytesIO(from_menu(page, "In their mean colours"))).convert("RGB")
     assert np.abs(image - means[labels]).max() < 0.51
 
 
