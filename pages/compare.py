@@ -163,7 +163,7 @@ with st.container(horizontal=True):
     widgets.download(
         "Table as CSV", "kseg-comparison.csv", partial(report.table_csv, compared.rows)
     )
-    components.grid_download("Grid as PNG", "kseg-comparison.png", compared.grid)
+    components.grid_download("Grid as PNG", "kseg-comparison.png", lambda: compared.grid)
     widgets.download(
         "Report as HTML",
         "kseg-comparison.html",

@@ -78,7 +78,9 @@ def _handle_acts() -> None:
                 handlers[key](act)
 
 
-def grid_download(label: str, file_name: str, grid: Grid, tile: int = 360, **button: Any) -> None:
+def grid_download(
+    label: str, file_name: str, make: Callable[[], Grid], tile: int = 360, **button: Any
+) -> None:
     """The browser draws the PNG, as it has fonts for the names of the visitor's files."""
     data: dict[str, Any] = {}
     if st.button(label, icon=":material/download:", **button):
@@ -90,7 +92,7 @@ def grid_download(label: str, file_name: str, grid: Grid, tile: int = 360, **but
                     for title, image in tiles.items()
                 ],
             }
-            for name, tiles in grid.items()
+            for name, tiles in make().items()
         ]
         data = {"rows": rows, "tile": tile, "name": file_name, "request": secrets.token_hex(4)}
     internals.mount("grid", "grid", data)

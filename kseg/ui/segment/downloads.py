@@ -13,6 +13,7 @@ from kseg.segmentation.models.base import Model
 from kseg.segmentation.models.model_file import model_json
 from kseg.segmentation.result import Result
 from kseg.segmentation.scene import prepare
+from kseg.studies.report import Grid
 from kseg.ui import cache, components, views, widgets
 from kseg.ui.segment import actions
 from kseg.ui.workspace import Workspace
@@ -31,12 +32,12 @@ _CUBE = "".join(
 )
 
 
-def _offer(item: Item, model: Model, *kinds: str, prefix: str = "") -> None:
+def _offer(item: Item, model: Model, *kinds: str, prefix: str = "", title: str = "") -> None:
     for kind in kinds:
         how = export.EXPORTS[kind]
         name = f"{export.stem(item.name)}-{prefix}{how.ending}"
         make = partial(cache.exported, item, model, kind)
-        widgets.download(_TITLES.get(kind, how.title), name, make, type="tertiary")
+        widgets.download(title or _TITLES.get(kind, how.title), name, make, type="tertiary")
 
 
 def _outlined(result: Result) -> bytes:
@@ -81,13 +82,17 @@ def _on_screen(item: Item, model: Model, view: str) -> None:
         widgets.note("The Poster view has SVG, and a card to share.")
 
 
+def _three_starts(space: Workspace) -> Grid:
+    tiles = actions.three_starts(space)
+    return {space.item.name: {f"{title}: {score}": image for image, title, score in tiles}}
+
+
 def _of_clusters(space: Workspace) -> None:
     item, result = space.item, actions.result_of(space)
     if actions.shows_three(space):
-        tiles = {f"{title}: {score}": image for image, title, score in actions.three_starts(space)}
-        name = f"{export.stem(item.name)}-three-starts.png"
+        name, make = f"{export.stem(item.name)}-three-starts.png", partial(_three_starts, space)
         components.grid_download(
-            "All three starts as PNG", name, {item.name: tiles}, cache.SCREEN, type="tertiary"
+            "All three starts as PNG", name, make, cache.SCREEN, type="tertiary"
         )
     _on_screen(item, result.model, actions.view_of(space))
     if not CutOut(result.picture, result.labels >= 0).problem:
@@ -104,9 +109,7 @@ def _of_regions(space: Workspace) -> None:
     """Only the files that can hold thousands of labels."""
     model = cache.regions(space.item, space.settings).model
     _on_screen(space.item, model, views.OUTLINES)
-    name = f"{export.stem(space.item.name)}-regions-{export.EXPORTS['image'].ending}"
-    make = partial(cache.exported, space.item, model, "image")
-    widgets.download("In their mean colours, as PNG", name, make, type="tertiary")
+    _offer(space.item, model, "image", prefix="regions-", title="In their mean colours, as PNG")
     st.html(f"{_CUBE}<hr>")
     _offer(space.item, model, "labels", "csv", prefix="regions-")
 
